@@ -1,0 +1,122 @@
+package io.rockpool;
+
+import java.time.Duration;
+import java.util.List;
+
+/**
+ * An immutable snapshot of a registry. It holds no secret.
+ *
+ * @param pools pools in the registry
+ * @param handles open handles
+ * @param waiters callers waiting for a connection
+ * @param usage physical connections by state
+ * @param limits the bounds in force
+ * @param totals what has happened since the registry was built
+ * @param perServer each server that a pool, a connection or a recent failure refers to
+ * @param perPool each pool, least recently used first
+ */
+public record RegistryStats(
+    int pools,
+    int handles,
+    int waiters,
+    Usage usage,
+    Limits limits,
+    Totals totals,
+    List<Server> perServer,
+    List<Pool> perPool) {
+
+  public RegistryStats {
+    perServer = List.copyOf(perServer);
+    perPool = List.copyOf(perPool);
+  }
+
+  /** Physical connections in any state. */
+  public int connections() {
+    return usage.total();
+  }
+
+  /** Leaves out the lists, which can be long and name every tenant. */
+  @Override
+  public String toString() {
+    return "RegistryStats[pools=%d, handles=%d, waiters=%d, %s, %s, %s]"
+        .formatted(pools, handles, waiters, usage, limits, totals);
+  }
+
+  /** Physical connections by state. All four count against the budgets. */
+  public record Usage(int idle, int borrowed, int opening, int closing) {
+    public int total() {
+      return idle + borrowed + opening + closing;
+    }
+  }
+
+  /** The registry-wide settings of the same names. */
+  public record Limits(
+      int maxPools, int poolSize, int maxConnectionsPerServer, int maxConnections) {}
+
+  /**
+   * Counts that only grow, whatever is evicted.
+   *
+   * @param borrows connections lent
+   * @param waits requests that found no idle connection
+   * @param waitTime how long those requests took, logins included
+   * @param logins connections opened
+   * @param failedLogins logins that failed
+   * @param poolEvictions pools evicted to stay within {@code maxPools}
+   * @param connectionEvictions connections closed to make room for another pool's
+   * @param refusals new targets refused because every pool was active
+   * @param timeouts requests that reached {@code acquireTimeout}
+   * @param resets sessions reset on return
+   * @param discards connections dropped as broken, or as impossible to clean
+   * @param leakedHandles handles collected without being closed
+   * @param leakedConnections borrowed connections collected without being closed
+   * @param leakWarnings connections held for longer than {@code leakWarningAfter}
+   */
+  public record Totals(
+      long borrows,
+      long waits,
+      Duration waitTime,
+      long logins,
+      long failedLogins,
+      long poolEvictions,
+      long connectionEvictions,
+      long refusals,
+      long timeouts,
+      long resets,
+      long discards,
+      long leakedHandles,
+      long leakedConnections,
+      long leakWarnings) {}
+
+  /**
+   * One server.
+   *
+   * @param address {@code host:port}
+   * @param limit its connection budget
+   * @param usage our connections to it
+   * @param waiters callers waiting that would dial it
+   * @param reachable false from a login that got no answer until the next that gets one
+   * @param throttled true while Rockpool holds back because the server said "too many connections"
+   */
+  public record Server(
+      String address, int limit, Usage usage, int waiters, boolean reachable, boolean throttled) {}
+
+  /**
+   * One pool.
+   *
+   * @param target user, hosts and database; pools that differ in password or parameters print alike
+   * @param limit its {@code poolSize}
+   * @param handles open handles on it
+   * @param usage its connections
+   * @param waiters callers waiting on it
+   * @param holders who has its borrowed connections
+   */
+  public record Pool(
+      String target, int limit, int handles, Usage usage, int waiters, List<Holder> holders) {
+    public Pool {
+      holders = List.copyOf(holders);
+    }
+  }
+
+  /** The name of the thread that borrowed a connection, and how long ago. */
+  public record Holder(String thread, Duration heldFor) {}
+}

@@ -1,0 +1,5 @@
+/** The public API. Start at {@code PoolRegistry}. */
+@NullMarked
+package io.rockpool;
+
+import org.jspecify.annotations.NullMarked;
