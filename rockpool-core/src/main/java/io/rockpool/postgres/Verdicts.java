@@ -1,0 +1,4 @@
+package io.rockpool.postgres;
+
+/** What one registry has learnt about SQL texts. Thread-safe. */
+public final class Verdicts {}
