@@ -1,0 +1,103 @@
+package io.rockpool.testkit;
+
+import static java.util.concurrent.TimeUnit.NANOSECONDS;
+
+import java.time.Duration;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Records the most sessions that some roles had at once, as the server reports them. It samples on
+ * its own connection and thread ({@code kit-sampler}): when made, at each interval and when closed.
+ * If a sample failed, every reading throws, so a blind sampler cannot pass for a kept bound.
+ */
+public final class SessionSampler implements AutoCloseable {
+  private final Activity activity;
+  private final Set<String> roles;
+  private final CountDownLatch closing = new CountDownLatch(1);
+  private final Thread thread;
+
+  private final Map<String, Integer> peakByRole = new ConcurrentHashMap<>();
+  private final AtomicInteger peak = new AtomicInteger();
+  private final AtomicInteger samples = new AtomicInteger();
+  private volatile int current;
+  private volatile @Nullable Exception failure;
+
+  SessionSampler(Activity activity, Set<String> roles, Duration interval) {
+    this.activity = activity;
+    this.roles = roles;
+    sample();
+    thread = new Thread(() -> run(interval), "kit-sampler");
+    thread.setDaemon(true);
+    thread.start();
+  }
+
+  /** The most sessions of all the roles together. */
+  public int peak() {
+    return checked(peak.get());
+  }
+
+  public int peak(Tenant tenant) {
+    if (!roles.contains(tenant.user())) {
+      throw new IllegalArgumentException(tenant + " is not being sampled");
+    }
+    return checked(peakByRole.getOrDefault(tenant.user(), 0));
+  }
+
+  /** The most sessions that any one role had. */
+  public int peakPerRole() {
+    return checked(peakByRole.values().stream().reduce(0, Math::max));
+  }
+
+  /** The total in the latest sample. */
+  public int current() {
+    return checked(current);
+  }
+
+  public int samples() {
+    return checked(samples.get());
+  }
+
+  /** Takes a last sample and stops. The readings stay available. */
+  @Override
+  public void close() {
+    closing.countDown();
+    Unchecked.run(thread::join);
+  }
+
+  private int checked(int reading) {
+    if (failure != null) {
+      throw new IllegalStateException("Sampling pg_stat_activity failed", failure);
+    }
+    return reading;
+  }
+
+  private void run(Duration interval) {
+    try {
+      boolean last;
+      do {
+        last = closing.await(interval.toNanos(), NANOSECONDS);
+        sample();
+      } while (!last);
+    } catch (InterruptedException | RuntimeException e) {
+      failure = e;
+    } finally {
+      activity.close();
+    }
+  }
+
+  private void sample() {
+    Map<Integer, String> sessions = activity.sessions(roles);
+    Map<String, Integer> byRole = new HashMap<>();
+    sessions.values().forEach(role -> byRole.merge(role, 1, Integer::sum));
+    byRole.forEach((role, count) -> peakByRole.merge(role, count, Math::max));
+    current = sessions.size();
+    peak.accumulateAndGet(sessions.size(), Math::max);
+    samples.incrementAndGet();
+  }
+}
