@@ -9,30 +9,42 @@ import java.sql.SQLException;
 import java.util.Collection;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.Callable;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
-/** Reads {@code pg_stat_activity} on a superuser connection of its own. */
+/** Reads {@code pg_stat_activity} on a connection of its own. */
 final class Activity {
-  private static final String SESSIONS =
-      "select pid, usename from pg_stat_activity"
-          + " where backend_type = 'client backend' and usename is not null";
-
-  private final Tenant superuser;
+  private final Callable<Connection> login;
+  private final String query;
   private final ReentrantLock lock = new ReentrantLock(); // guards the connection and its use
   private @Nullable Connection connection;
 
-  Activity(Tenant superuser) {
-    this.superuser = superuser;
+  private Activity(Callable<Connection> login, String query) {
+    this.login = login;
+    this.query = query;
   }
 
-  static Set<String> roles(Collection<Tenant> tenants) {
+  /** A session's owner is its role. */
+  static Activity byRole(Tenant superuser) {
+    return new Activity(
+        superuser::open,
+        "select pid, usename from pg_stat_activity"
+            + " where backend_type = 'client backend' and usename is not null");
+  }
+
+  /** A session's owner is its application name, which any role may see. */
+  static Activity byApplication(Callable<Connection> login) {
+    return new Activity(
+        login, "select pid, application_name from pg_stat_activity where application_name <> ''");
+  }
+
+  static Predicate<String> roles(Collection<Tenant> tenants) {
     if (tenants.isEmpty()) {
       throw new IllegalArgumentException("Name at least one tenant: a count of none is always 0");
     }
-    return tenants.stream().map(Tenant::user).collect(toUnmodifiableSet());
+    return tenants.stream().map(Tenant::user).collect(toUnmodifiableSet())::contains;
   }
 
   void connect() {
@@ -40,17 +52,17 @@ final class Activity {
   }
 
   /**
-   * Role by pid, of sessions that really existed together. The view is not read atomically: one
+   * Owner by pid, of sessions that really existed together. The view is not read atomically: one
    * scan can show both a backend that has just left and its successor. Whatever two scans in a row
    * both show was there in between.
    */
-  Map<Integer, String> sessions(Set<String> roles) {
+  Map<Integer, String> sessions(Predicate<String> owners) {
     return locked(
         () -> {
-          try (PreparedStatement statement = connection().prepareStatement(SESSIONS)) {
+          try (PreparedStatement statement = connection().prepareStatement(query)) {
             Map<Integer, String> sessions = scan(statement);
             sessions.keySet().retainAll(scan(statement).keySet());
-            sessions.values().retainAll(roles);
+            sessions.values().removeIf(owners.negate());
             return sessions;
           }
         });
@@ -99,7 +111,7 @@ final class Activity {
 
   private Connection connection() throws SQLException {
     if (connection == null || connection.isClosed()) {
-      connection = superuser.open();
+      connection = Unchecked.get(login);
     }
     return connection;
   }

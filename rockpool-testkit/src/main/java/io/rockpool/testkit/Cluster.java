@@ -53,12 +53,15 @@ final class Cluster {
     Runtime.getRuntime()
         .addShutdownHook(new Thread(() -> Unchecked.run(() -> exit(root, clusters)), "kit-exit"));
     Programs programs = Programs.locate(root);
-    Path template = root.resolve("template");
+    Path seed = Files.createTempDirectory(root, "seed");
+    Path template = seed.resolve("template");
+    Path password = Files.writeString(seed.resolve("password"), SUPERUSER_PASSWORD);
+    programs.grant(seed);
     programs.run(
         "initdb",
         "--pgdata=" + template,
         "--username=" + SUPERUSER,
-        "--pwfile=" + Files.writeString(root.resolve("password"), SUPERUSER_PASSWORD),
+        "--pwfile=" + password,
         "--auth=scram-sha-256",
         "--encoding=UTF8",
         "--locale=C",
@@ -102,6 +105,7 @@ final class Cluster {
       if (running()) {
         return;
       }
+      owner.programs.grant(data);
       try {
         control("start", "--log=" + file("server.log"));
       } catch (IOException e) {

@@ -112,7 +112,8 @@ final class Link {
     long flush(long now, long dripNanos) {
       congested = false;
       for (Chunk chunk = outbox.peek(); chunk != null && !congested; chunk = outbox.peek()) {
-        long wait = Math.max(chunk.dueNanos - now, dripNanos > 0 ? lastDripNanos + dripNanos - now : 0);
+        long wait =
+            Math.max(chunk.dueNanos - now, dripNanos > 0 ? lastDripNanos + dripNanos - now : 0);
         if (wait > 0) {
           return wait;
         }
@@ -147,7 +148,8 @@ final class Link {
     void watch(End other) {
       boolean reading = !readEnded && other.outboxBytes < WINDOW_BYTES;
       key.interestOps(
-          (reading ? SelectionKey.OP_READ : 0) | (congested && !frozen ? SelectionKey.OP_WRITE : 0));
+          (reading ? SelectionKey.OP_READ : 0)
+              | (congested && !frozen ? SelectionKey.OP_WRITE : 0));
     }
   }
 }

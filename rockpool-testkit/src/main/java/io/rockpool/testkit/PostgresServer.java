@@ -50,7 +50,7 @@ public final class PostgresServer implements AutoCloseable {
   private PostgresServer(Cluster cluster, int port) {
     this.cluster = cluster;
     this.port = port;
-    this.activity = new Activity(superuser());
+    this.activity = Activity.byRole(superuser());
   }
 
   /** The JVM's common server, with 400 connections. It cannot be stopped, and ends with the JVM. */
@@ -123,7 +123,7 @@ public final class PostgresServer implements AutoCloseable {
   public static int freePort() {
     return Unchecked.get(
         () -> {
-          try (var socket = new ServerSocket(0, 1, InetAddress.getByName(Tenant.HOST))) {
+          try (var socket = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
             return socket.getLocalPort();
           }
         });
@@ -251,7 +251,8 @@ public final class PostgresServer implements AutoCloseable {
   /** A role that owns a new database. Its tables go to {@code public}. */
   public Tenant newTenantWithDatabase() {
     Tenant tenant = invent(newDatabase());
-    execute(createRole(tenant) + "alter database " + tenant.database() + " owner to " + tenant.user());
+    execute(
+        createRole(tenant) + "alter database " + tenant.database() + " owner to " + tenant.user());
     return tenant;
   }
 
@@ -268,7 +269,9 @@ public final class PostgresServer implements AutoCloseable {
 
   private List<Tenant> createRoles(int roles, List<String> databases) {
     List<Tenant> tenants =
-        IntStream.range(0, roles).mapToObj(i -> invent(databases.get(i % databases.size()))).toList();
+        IntStream.range(0, roles)
+            .mapToObj(i -> invent(databases.get(i % databases.size())))
+            .toList();
     for (String database : databases) {
       execute(
           database,
@@ -320,6 +323,6 @@ public final class PostgresServer implements AutoCloseable {
   }
 
   public SessionSampler sample(Duration interval, Collection<Tenant> tenants) {
-    return new SessionSampler(new Activity(superuser()), Activity.roles(tenants), interval);
+    return new SessionSampler(Activity.byRole(superuser()), Activity.roles(tenants), interval);
   }
 }

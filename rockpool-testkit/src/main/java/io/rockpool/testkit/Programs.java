@@ -16,31 +16,60 @@ import org.apache.commons.compress.archivers.tar.TarArchiveEntry;
 import org.apache.commons.compress.archivers.tar.TarArchiveInputStream;
 import org.apache.commons.compress.compressors.xz.XZCompressorInputStream;
 import org.apache.commons.io.file.PathUtils;
+import org.apache.commons.lang3.StringUtils;
 
 /**
  * PostgreSQL's programs: Zonky's build for this platform, or an installed one. Zonky's own launcher
  * can neither restart a server nor run an installed one, so the kit calls the programs itself.
  */
 final class Programs {
-  private final Path bin;
+  private static final int NOBODY = 65534;
 
-  private Programs(Path bin) {
-    this.bin = bin;
+  private final Path bin;
+  private final Identity identity;
+
+  /** Who runs the programs. PostgreSQL refuses to run as root. */
+  private enum Identity {
+    OURSELVES(""),
+    /** In a user namespace of its own, root seems to be nobody and keeps its files. */
+    ROOT_IN_NAMESPACE("unshare -U"),
+    /** Most containers forbid user namespaces, so there root really becomes nobody. */
+    ROOT_AS_NOBODY("setpriv --clear-groups --reuid=" + NOBODY + " --regid=" + NOBODY);
+
+    final String launcher;
+
+    Identity(String launcher) {
+      this.launcher = launcher;
+    }
   }
 
-  /** Unpacks into {@code scratch}, a private temporary directory, unless an earlier run has. */
+  private Programs(Path bin, Identity identity) {
+    this.bin = bin;
+    this.identity = identity;
+  }
+
+  /** Unpacks beside {@code scratch}, a private temporary directory, unless an earlier run has. */
   static Programs locate(Path scratch) throws IOException {
+    Identity identity = Identity.OURSELVES;
+    if (Files.getOwner(scratch).getName().equals("root")) {
+      identity =
+          LinuxUtils.isUnshareAvailable() ? Identity.ROOT_IN_NAMESPACE : Identity.ROOT_AS_NOBODY;
+      scratch.toFile().setExecutable(true, false);
+    }
     String installed = System.getProperty("rockpool.test.postgres", "");
-    return new Programs(
-        installed.isBlank() ? embedded(scratch).resolve("bin") : Path.of(installed));
+    Path bin = installed.isBlank() ? embedded(scratch).resolve("bin") : Path.of(installed);
+    return new Programs(bin.toAbsolutePath(), identity);
+  }
+
+  /** Lets the programs write to a private directory of ours. */
+  void grant(Path directory) throws IOException {
+    if (identity == Identity.ROOT_AS_NOBODY) {
+      exec(List.of("chown", "-R", String.valueOf(NOBODY), directory.toString()));
+    }
   }
 
   void run(String program, String... arguments) throws IOException {
-    List<String> command = new ArrayList<>();
-    // PostgreSQL refuses to run as root. In a user namespace of its own, root is nobody.
-    if (LinuxUtils.isUnshareAvailable()) {
-      command.addAll(List.of("unshare", "-U"));
-    }
+    List<String> command = new ArrayList<>(List.of(StringUtils.split(identity.launcher)));
     command.add(bin.resolve(program).toString());
     command.addAll(List.of(arguments));
     exec(command);
@@ -49,6 +78,7 @@ final class Programs {
   /** Runs a command to its end, interrupted or not: a server half started would be left behind. */
   static void exec(List<String> command) throws IOException {
     ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true);
+    builder.directory(PathUtils.getTempDirectory().toFile());
     builder.environment().keySet().removeIf(name -> name.startsWith("PG"));
     Process process = builder.start();
     String output = new String(process.getInputStream().readAllBytes(), UTF_8);
@@ -80,6 +110,7 @@ final class Programs {
     if (!Files.getOwner(home).equals(Files.getOwner(scratch))) {
       throw new IOException(home + " belongs to another user; its programs will not be run");
     }
+    home.toFile().setExecutable(true, false);
     return home;
   }
 
@@ -93,7 +124,7 @@ final class Programs {
           Files.createSymbolicLink(file, Path.of(entry.getLinkName()));
         } else if (entry.isFile()) {
           Files.copy(tar, file);
-          file.toFile().setExecutable(true);
+          file.toFile().setExecutable(true, false);
         }
       }
     }

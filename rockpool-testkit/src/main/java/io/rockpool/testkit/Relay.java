@@ -165,9 +165,14 @@ public final class Relay implements AutoCloseable {
   private static ServerSocketChannel listen(Selector selector, int port) throws IOException {
     ServerSocketChannel channel = ServerSocketChannel.open();
     channel.setOption(StandardSocketOptions.SO_REUSEADDR, true);
-    channel.bind(new InetSocketAddress(Tenant.HOST, port), 1024).configureBlocking(false);
+    channel.bind(loopback(port), 1024).configureBlocking(false);
     channel.register(selector, SelectionKey.OP_ACCEPT);
     return channel;
+  }
+
+  @SuppressWarnings("AddressSelection") // a literal is one address
+  private static InetSocketAddress loopback(int port) {
+    return new InetSocketAddress(Tenant.HOST, port);
   }
 
   private void acceptNew(boolean stall) throws IOException {
@@ -224,7 +229,7 @@ public final class Relay implements AutoCloseable {
   private void accept(SocketChannel client) throws IOException {
     accepted.incrementAndGet();
     try {
-      InetSocketAddress target = new InetSocketAddress(Tenant.HOST, targetPort);
+      InetSocketAddress target = loopback(targetPort);
       links.add(new Link(selector, client, stalling ? null : SocketChannel.open(target)));
     } catch (IOException targetDown) {
       client.close();

@@ -2,13 +2,15 @@ package io.rockpool.testkit;
 
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 
+import java.sql.Connection;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
-import java.util.Set;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.atomic.AtomicInteger;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,7 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 public final class SessionSampler implements AutoCloseable {
   private final Activity activity;
-  private final Set<String> roles;
+  private final Predicate<String> roles;
   private final CountDownLatch closing = new CountDownLatch(1);
   private final Thread thread;
 
@@ -28,7 +30,7 @@ public final class SessionSampler implements AutoCloseable {
   private volatile int current;
   private volatile @Nullable Exception failure;
 
-  SessionSampler(Activity activity, Set<String> roles, Duration interval) {
+  SessionSampler(Activity activity, Predicate<String> roles, Duration interval) {
     this.activity = activity;
     this.roles = roles;
     sample();
@@ -37,13 +39,23 @@ public final class SessionSampler implements AutoCloseable {
     thread.start();
   }
 
+  /**
+   * For a server on which we are no superuser: samples the sessions whose application name starts
+   * with {@code prefix}, and counts each such name as a role.
+   */
+  public static SessionSampler ofApplications(
+      Callable<Connection> login, String prefix, Duration interval) {
+    return new SessionSampler(
+        Activity.byApplication(login), name -> name.startsWith(prefix), interval);
+  }
+
   /** The most sessions of all the roles together. */
   public int peak() {
     return checked(peak.get());
   }
 
   public int peak(Tenant tenant) {
-    if (!roles.contains(tenant.user())) {
+    if (!roles.test(tenant.user())) {
       throw new IllegalArgumentException(tenant + " is not being sampled");
     }
     return checked(peakByRole.getOrDefault(tenant.user(), 0));

@@ -103,11 +103,11 @@ class RelayTest {
   }
 
   private static ServerSocket listen() {
-    return Unchecked.get(() -> new ServerSocket(0, 8, InetAddress.getByName(Tenant.HOST)));
+    return Unchecked.get(() -> new ServerSocket(0, 8, InetAddress.getLoopbackAddress()));
   }
 
   private Socket dial() throws IOException {
-    return new Socket(Tenant.HOST, relay.port());
+    return new Socket(InetAddress.getLoopbackAddress(), relay.port());
   }
 
   private static Duration send(Socket from, Socket to, int bytes) throws IOException {
