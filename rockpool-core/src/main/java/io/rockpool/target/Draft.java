@@ -37,7 +37,8 @@ final class Draft {
       throw malformed(Parameters.quotable(name) + " " + parameter.syntax().complaint());
     }
     String key = parameter.key();
-    if (key == null) {
+    // Prisma has two ways to turn prepared statements off, and neither turns them back on.
+    if (key == null || (canonical.isEmpty() && key.equals("prepareThreshold"))) {
       return;
     }
     // For libpq, empty means unset. To pgjdbc an empty search path or name is a value, and an

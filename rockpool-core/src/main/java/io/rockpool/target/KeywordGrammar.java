@@ -47,9 +47,10 @@ final class KeywordGrammar {
           "semicolon-separated .NET and ODBC strings are not supported;"
               + " write host=... dbname=... user=... password=... with spaces between them");
     }
-    if (position == 1 && (text.indexOf("://", at) >= 0 || text.indexOf("psql ", at) >= 0)) {
+    if (position == 1 && looksLikeAssignment()) {
       return malformed(
-          "it starts with a variable assignment; leave out everything before the scheme");
+          "it starts with a variable assignment; leave out everything before the scheme or the"
+              + " first keyword");
     }
     if (name.equals(";")) {
       return malformed("it has a stray semicolon");
@@ -60,6 +61,15 @@ final class KeywordGrammar {
     }
     Paste.checkVisible("parameter " + position, name);
     return malformed("parameter " + position + " has no '='; " + advice);
+  }
+
+  /** Whether what follows the first name is a whole connection string, or a command. */
+  private boolean looksLikeAssignment() {
+    skipSpaces();
+    return text.indexOf("://", at) >= 0
+        || text.indexOf("psql ", at) >= 0
+        || Parameters.startsAt(text, at)
+        || Parameters.startsAt(text, at + 1); // after a quote
   }
 
   private boolean looksLikeDotNet() {

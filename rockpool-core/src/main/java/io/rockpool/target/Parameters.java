@@ -68,7 +68,7 @@ final class Parameters {
     accept(oneOf("always", "never", "conservative"), "autosave");
     accept(oneOf("disable", "prefer", "require"), "channelBinding");
     accept(oneOf("select", "callIfNoReturn", "call"), "escapeSyntaxCallMode");
-    accept(oneOf("3"), "protocolVersion");
+    accept(oneOf("3", "3.0>3", "3.2"), "protocolVersion");
     accept(oneOf("ignore", "transaction", "always"), "readOnlyMode");
     accept(oneOf("postgres", "direct"), "sslNegotiation");
     accept(oneOf("unspecified", "varchar"), "stringtype");

@@ -24,7 +24,9 @@ final class Parser {
       throw malformed("it is empty");
     }
     try {
-      return read(text).finish();
+      Draft draft = read(text);
+      Paste.checkEnd("it", text); // where it may also be the end of a password
+      return draft.finish();
     } catch (IllegalArgumentException e) {
       // From Address and Target, whose messages hold none of the text.
       throw malformed(String.valueOf(e.getMessage()));

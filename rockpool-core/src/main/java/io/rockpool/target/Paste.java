@@ -64,12 +64,13 @@ final class Paste {
       throw malformed(name + " is a placeholder or a mask, not a real value" + ESCAPE);
     }
     if (Parameters.isSecret(name)) {
+      if (raw.indexOf('\n') >= 0 || raw.indexOf('\r') >= 0) {
+        throw malformed(name + " holds a line break" + ESCAPE);
+      }
       return;
     }
     checkVisible(name, raw);
-    if (raw.endsWith(";")) {
-      throw malformed(name + " ends with a semicolon" + ESCAPE);
-    }
+    checkEnd(name, raw);
     if (hasStrayQuote(raw)) {
       throw malformed(name + " ends with a stray quote" + ESCAPE);
     }
@@ -77,7 +78,14 @@ final class Paste {
       throw malformed(
           name
               + " runs into another parameter. A URL has '?' before the first and '&' between"
-              + " them; keywords have spaces between them, not semicolons, and '' for no value");
+              + " them; keywords have spaces between them, not semicolons, and '' for no value"
+              + ESCAPE);
+    }
+  }
+
+  static void checkEnd(String what, String raw) throws SQLException {
+    if (raw.endsWith(";")) {
+      throw malformed(what + " ends with a semicolon" + ESCAPE);
     }
   }
 
