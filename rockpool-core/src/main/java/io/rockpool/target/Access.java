@@ -136,7 +136,7 @@ public final class Access {
 
   /** Takes the same time wherever the two differ. */
   private static boolean sameSecret(@Nullable String a, @Nullable String b) {
-    return a == null || b == null
+    return (a == null || b == null)
         ? Objects.equals(a, b)
         : MessageDigest.isEqual(a.getBytes(UTF_8), b.getBytes(UTF_8));
   }

@@ -56,7 +56,9 @@ final class Parameters {
             + " disableColumnSanitiser flushCacheOnDdl hideUnprivilegedObjects loadBalanceHosts"
             + " logServerErrorDetail quoteReturningIdentifiers readOnly reWriteBatchedInserts"
             + " tcpKeepAlive tcpNoDelay");
-    accept(SECONDS, "cancelSignalTimeout connectTimeout hostRecheckSeconds queryTimeout socketTimeout");
+    accept(
+        SECONDS,
+        "cancelSignalTimeout connectTimeout hostRecheckSeconds queryTimeout socketTimeout");
     accept(
         COUNT,
         "adaptiveFetchMinimum defaultRowFetchSize gssResponseTimeout reWriteBatchedInsertsSize"

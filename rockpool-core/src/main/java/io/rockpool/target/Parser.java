@@ -54,7 +54,8 @@ final class Parser {
     } else if (KeywordGrammar.startsWithPair(text)) {
       return KeywordGrammar.read(text);
     }
-    Paste.checkVisible("the text before the host", text.substring(0, Text.indexOrEnd(text, '/', 0)));
+    Paste.checkVisible(
+        "the text before the host", text.substring(0, Text.indexOrEnd(text, '/', 0)));
     throw malformed(
         "it must start with the scheme postgresql://, postgres:// or jdbc:postgresql://, or be"
             + " keyword=value pairs; leave out any command, such as psql or export");

@@ -76,7 +76,8 @@ public final class Policy {
     for (int i = 0; i < hosts.size(); i++) {
       Address host = hosts.get(i);
       if (!admits(host) && !(hasRanges && Address.literal(host.host()) == null)) {
-        throw refused((hosts.size() == 1 ? "its host" : "host " + (i + 1)) + " is not in allowedHosts");
+        throw refused(
+            (hosts.size() == 1 ? "its host" : "host " + (i + 1)) + " is not in allowedHosts");
       }
     }
     Map<String, String> parameters = target.parameters();
@@ -163,7 +164,8 @@ public final class Policy {
     }
     properties.setProperty("gssEncMode", "disable");
     String methods = properties.getProperty("requireAuth");
-    properties.setProperty("requireAuth", methods == null ? "!gss,!sspi" : withoutKerberos(methods));
+    properties.setProperty(
+        "requireAuth", methods == null ? "!gss,!sspi" : withoutKerberos(methods));
   }
 
   private static String withoutKerberos(String requireAuth) throws SQLException {

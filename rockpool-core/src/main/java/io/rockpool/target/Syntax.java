@@ -68,7 +68,8 @@ final class Syntax {
   private static final Pattern SIZE = Pattern.compile("\\d{1,12}[KMGT]?|\\d{1,3}(p|pct|percent)");
   static final Syntax MEMORY =
       new Syntax(
-          "must be a size, such as 100M or 10p", value -> SIZE.matcher(value).matches() ? value : null);
+          "must be a size, such as 100M or 10p",
+          value -> SIZE.matcher(value).matches() ? value : null);
 
   private interface Reader {
     @Nullable String read(String value) throws SQLException;

@@ -149,7 +149,9 @@ final class UrlGrammar {
             || !HexFormat.isHexDigit(bytes[i + 2])) {
           throw malformed(what + " has a percent sign without two hex digits; write it as %25");
         }
-        b = (byte) (HexFormat.fromHexDigit(bytes[i + 1]) * 16 + HexFormat.fromHexDigit(bytes[i + 2]));
+        b =
+            (byte)
+                (HexFormat.fromHexDigit(bytes[i + 1]) * 16 + HexFormat.fromHexDigit(bytes[i + 2]));
         i += 2;
         if (b == 0) {
           throw malformed(what + " has a percent-encoded NUL; write a percent sign as %25");

@@ -36,7 +36,8 @@ class AccessTest {
     Access access = Access.parse(URL);
     Fingerprinter fingerprinter = new Fingerprinter();
     Key key = fingerprinter.key(access);
-    assertThat(IntStream.range(0, 500).parallel().mapToObj(i -> fingerprinter.key(access)).distinct())
+    assertThat(
+            IntStream.range(0, 500).parallel().mapToObj(i -> fingerprinter.key(access)).distinct())
         .containsExactly(key);
     Key foreign = new Fingerprinter().key(access);
     assertThat(foreign).isNotEqualTo(key).hasToString(key.toString());
@@ -45,7 +46,8 @@ class AccessTest {
   @Test
   void aSupplierRunsForEachLoginAndAtNoOtherTime() throws SQLException {
     AtomicInteger calls = new AtomicInteger();
-    Access access = Access.parse(URL).withPasswordSupplier("id", () -> "t" + calls.incrementAndGet());
+    Access access =
+        Access.parse(URL).withPasswordSupplier("id", () -> "t" + calls.incrementAndGet());
     Access sameId = access.withPasswordSupplier("id", () -> "other");
     Fingerprinter fingerprinter = new Fingerprinter();
     assertThat(fingerprinter.key(access)).isEqualTo(fingerprinter.key(sameId));

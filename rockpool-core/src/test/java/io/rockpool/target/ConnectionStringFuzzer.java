@@ -14,7 +14,8 @@ import java.util.Set;
  * same check on seeded input in every build.
  */
 public final class ConnectionStringFuzzer {
-  private static final List<String> STARTS = List.of("", "postgres://", "jdbc:postgresql://", "host=");
+  private static final List<String> STARTS =
+      List.of("", "postgres://", "jdbc:postgresql://", "host=");
   private static final Policy POLICY =
       new Policy(List.of("*.example.com", "192.0.2.0/24"), Set.of(), false);
 

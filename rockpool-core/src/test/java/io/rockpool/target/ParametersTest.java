@@ -110,8 +110,10 @@ class ParametersTest {
 
   @Test
   void hostsAreLimitedTo32() throws SQLException {
-    for (String form : List.of("postgres://#/d", "jdbc:postgresql://#/d", "host=#", URI + "host=#")) {
-      assertThat(Access.parse(form.replace("#", "h,".repeat(31) + "h")).target().hosts()).hasSize(32);
+    for (String form :
+        List.of("postgres://#/d", "jdbc:postgresql://#/d", "host=#", URI + "host=#")) {
+      assertThat(Access.parse(form.replace("#", "h,".repeat(31) + "h")).target().hosts())
+          .hasSize(32);
       assertThat(malformed(form.replace("#", "h,".repeat(32) + "h"))).contains("32");
     }
   }

@@ -56,7 +56,8 @@ class PolicyTest {
   void everyHostIsCheckedAfterOverrides() {
     Policy policy = hosts("a.test");
     assertThat(refused(() -> policy.check(target("a.test,b.test", "")))).contains("host 2");
-    assertThat(refused(() -> policy.check(target("a.test", "host=b.test")))).contains("allowedHosts");
+    assertThat(refused(() -> policy.check(target("a.test", "host=b.test"))))
+        .contains("allowedHosts");
   }
 
   @Test
@@ -132,7 +133,8 @@ class PolicyTest {
             + " databaseMetadataCacheFields databaseMetadataCacheFieldsMiB datatype.*";
     for (String entry : names.split(" ", -1)) {
       String name = entry.split("=", -1)[0];
-      Target target = target("h", (entry.contains("=") ? entry : entry + "=9").replace("*", "Zorb"));
+      Target target =
+          target("h", (entry.contains("=") ? entry : entry + "=9").replace("*", "Zorb"));
       assertThat(refused(() -> AMBIENT.check(target))).contains(name, "trustedParameters");
       assertThat(properties(new Policy(List.of(), Set.of(name), false), target))
           .containsAllEntriesOf(target.parameters());
@@ -213,7 +215,8 @@ class PolicyTest {
   }
 
   private static Target rootCertificate(Path path) throws SQLException {
-    return Access.parse("host=h sslrootcert='" + path.toString().replace("\\", "\\\\") + "'").target();
+    return Access.parse("host=h sslrootcert='" + path.toString().replace("\\", "\\\\") + "'")
+        .target();
   }
 
   private static Properties properties(Policy policy, Target target) throws SQLException {

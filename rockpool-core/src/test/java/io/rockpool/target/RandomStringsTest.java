@@ -51,7 +51,8 @@ class RandomStringsTest {
   void anAcceptedJdbcUrlMeansWhatItMeansToPgjdbc() throws SQLException {
     int compared = 0;
     for (int i = 0; i < 500; i++) {
-      String url = jdbc(hosts(), values(text())) + "&password=" + text() + "z&options=" + text() + "z";
+      String url =
+          jdbc(hosts(), values(text())) + "&password=" + text() + "z&options=" + text() + "z";
       if (ConnectionStringFuzzer.check(url).startsWith("Invalid")) {
         continue;
       }
@@ -76,7 +77,8 @@ class RandomStringsTest {
     for (int i = 0; i < 1000; i++) {
       List<Address> hosts = hosts();
       Map<String, String> values = values("Kvq7Zorb");
-      for (String clean : List.of(uri(hosts, values), jdbc(hosts, values), keywords(hosts, values))) {
+      for (String clean :
+          List.of(uri(hosts, values), jdbc(hosts, values), keywords(hosts, values))) {
         StringBuilder input = new StringBuilder(clean);
         // Half of the edits land in or beside the password.
         int at =
@@ -114,7 +116,8 @@ class RandomStringsTest {
   }
 
   private String text() {
-    int[] points = random.ints(1 + random.nextInt(6), 0, ALPHABET.length).map(i -> ALPHABET[i]).toArray();
+    int[] points =
+        random.ints(1 + random.nextInt(6), 0, ALPHABET.length).map(i -> ALPHABET[i]).toArray();
     return new String(points, 0, points.length);
   }
 

@@ -23,7 +23,9 @@ final class Refusals {
     SQLException e = assertThrows(SQLNonTransientConnectionException.class, action);
     assertThat(e.getSQLState()).isEqualTo(state);
     assertThat(e.getCause()).isNull();
-    assertThat(e.getMessage()).doesNotContainIgnoringCase("Kvq7").doesNotContainIgnoringCase("Zorb");
+    assertThat(e.getMessage())
+        .doesNotContainIgnoringCase("Kvq7")
+        .doesNotContainIgnoringCase("Zorb");
     return e.getMessage();
   }
 }
