@@ -1,11 +1,18 @@
 package io.rockpool.postgres;
 
+import io.rockpool.postgres.Classifier.Verdict;
 import java.sql.SQLException;
-import java.util.HashMap;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.postgresql.core.QueryExecutor;
 import org.postgresql.core.TransactionState;
 import org.postgresql.jdbc.PgConnection;
 
-/** Tracks what a borrower does to one physical connection, and undoes it on return. */
+/**
+ * Tracks what a borrower does to one physical connection, and undoes it on return.
+ *
+ * <p>Any of the borrower's threads may report. One thread then calls {@link #isClean} and {@link
+ * #clean}, and the pool's hand-over orders that before the next borrower.
+ */
 public final class Session {
   /** When the server's session is reset. */
   public enum Mode {
@@ -16,26 +23,74 @@ public final class Session {
 
   /** What {@link #clean} made of the connection. */
   public enum Outcome {
+    /** Ready for the next borrower, without a reset. */
     KEPT,
+    /** Ready for the next borrower, after a reset. */
     RESET,
+    /** Must be discarded. */
     BROKEN,
+    /** Must be discarded, as must its siblings: the server no longer takes writes. */
     DEMOTED
   }
 
-  private final PgConnection raw;
-  private final Mode mode;
-  private final boolean readOnly;
-  private final int holdability;
-  private final int networkTimeout;
-  private volatile boolean used;
+  // What the borrower did, as bits.
+  private static final int RAN = 1;
+  private static final int SET_ATTRIBUTE = 1 << 1;
+  private static final int FAILED = 1 << 2;
+  private static final int WROTE = 1 << 3;
+  private static final int LEFT_STATE = 1 << 4;
+  private static final int NAMED_HAZARD = 1 << 5;
+  private static final int RAN_DDL = 1 << 6;
+  private static final int TAINTED = 1 << 7;
+  private static final int EXPOSED = 1 << 8;
+  private static final int WRITE_REFUSED = 1 << 9;
+  private static final int RUINED = 1 << 10;
 
+  private static final int HARMLESS = RAN | SET_ATTRIBUTE | FAILED;
+  private static final int NEEDS_RESET = LEFT_STATE | NAMED_HAZARD | RAN_DDL | TAINTED | EXPOSED;
+
+  /** Unlike the current value, reset_val is beyond the reach of a borrower's SET. */
+  private static final String READ_ONLY_BY_DEFAULT =
+      "SELECT 1 FROM pg_catalog.pg_settings WHERE name = 'default_transaction_read_only'"
+          + " AND (reset_val = 'on' OR pg_catalog.pg_is_in_recovery())";
+
+  private record Seen(String sql, Effect effect) {}
+
+  private final PgConnection raw;
+  private final QueryExecutor executor;
+  private final Mode mode;
+  private final Verdicts verdicts;
+  private final Catalog catalog;
+  private final DriverState driver;
+  private final Attributes attributes;
+  private final ReportedSettings reported;
+  private final Reset reset;
+  private final boolean writableAtLogin;
+
+  private final AtomicInteger deeds = new AtomicInteger();
+
+  /** The schema's version before the borrower's first write. Published by {@link #WROTE}. */
+  private long versionAtWrite;
+
+  /** Spares a repeated text the shared cache. Immutable, so a race only loses the shortcut. */
+  private Seen last = new Seen("", Effect.NONE);
+
+  /** Takes the connection's present state, right after login, as the one to restore. No I/O. */
   public Session(PgConnection raw, Mode mode, Verdicts verdicts, Catalog catalog)
       throws SQLException {
     this.raw = raw;
     this.mode = mode;
-    readOnly = raw.isReadOnly();
-    holdability = raw.getHoldability();
-    networkTimeout = raw.getNetworkTimeout();
+    this.verdicts = verdicts;
+    this.catalog = catalog;
+    executor = raw.getQueryExecutor();
+    driver = new DriverState(raw);
+    attributes = new Attributes(raw);
+    reported = new ReportedSettings(executor);
+    reset = new Reset(executor);
+    writableAtLogin = reported.includeReadOnly() && !reported.sayReadOnly() && !raw.isReadOnly();
+    if (writableAtLogin) {
+      catalog.sawWritable();
+    }
   }
 
   public PgConnection raw() {
@@ -44,58 +99,207 @@ public final class Session {
 
   /** Called before {@code sql} can reach the server. */
   public void runs(String sql) {
-    used = true;
+    switch (effectOf(sql)) {
+      case NONE -> note(RAN);
+      case WRITE -> writes();
+      case STATE -> note(LEFT_STATE);
+      case DDL -> changesSchema(RAN_DDL);
+      case LASTING -> changesSchema(mode == Mode.NEVER ? RAN_DDL : RAN_DDL | RUINED);
+    }
+    if (catalog.hazards().areNamedIn(sql)) {
+      note(NAMED_HAZARD);
+    }
   }
 
-  /** The driver writes rows with SQL of its own. */
+  /** The driver is about to write rows with SQL of its own. */
   public void writes() {
-    used = true;
+    if ((deeds.get() & WROTE) == 0) {
+      versionAtWrite = verdicts.schemaChanges().version(executor);
+      note(WROTE);
+    }
   }
 
-  /** The driver changes the server's session with SQL of its own. */
+  /** The driver is about to change the server's session with SQL of its own. */
   public void taint() {
-    used = true;
+    note(TAINTED);
   }
 
   /** A driver object is out, so anything may happen. */
   public void exposed() {
-    used = true;
+    note(DriverState.isVisible() ? EXPOSED : EXPOSED | RUINED);
   }
 
   /** A JDBC setter of the connection is called. */
   public void attributesChanged() {
-    used = true;
+    note(SET_ATTRIBUTE);
   }
 
-  /** A call of the borrower's failed. */
+  /** The driver failed one of the borrower's calls. */
   public void failed(SQLException e) {
-    used = true;
+    String state = String.valueOf(e.getSQLState());
+    if (state.startsWith("08") || state.startsWith("57P")) {
+      note(RUINED);
+    } else {
+      note(state.equals("25006") ? FAILED | WRITE_REFUSED : FAILED);
+    }
   }
 
-  /** True if the connection can go back as it is. Does no I/O. */
+  /** True if the connection is ready for the next borrower. Does no I/O and never blocks. */
   public boolean isClean() {
-    return !used && raw.getTransactionState() == TransactionState.IDLE;
+    if (executor.getTransactionState() != TransactionState.IDLE || executor.isClosed()) {
+      return false;
+    }
+    int did = deeds.get();
+    if (did == 0) {
+      return true;
+    } else if ((did & ~HARMLESS) != 0 || mode == Mode.ALWAYS || reported.haveChanged()) {
+      return false;
+    } else if (((did & SET_ATTRIBUTE) != 0 || mode == Mode.NEVER) && !tidiesUpLocally()) {
+      return false;
+    }
+    deeds.setRelease(0);
+    return true;
   }
 
-  /** Undoes what the borrower did. The caller bounds the time, and discards on an exception. */
+  /**
+   * Undoes what the borrower did. Never waits for the driver's locks; the caller bounds the I/O,
+   * and discards the connection on an exception.
+   */
   public Outcome clean(long nowNanos) throws SQLException {
-    if (raw.isClosed()) {
+    int did = deeds.getAndSet(0);
+    if ((did & (RAN_DDL | EXPOSED)) != 0) {
+      // Whatever was not committed by now never will be.
+      verdicts.schemaChanges().end(executor);
+    }
+    if ((did & RUINED) != 0 || executor.isClosed() || !driver.tryAcquire()) {
       return Outcome.BROKEN;
     }
-    if (raw.getTransactionState() != TransactionState.IDLE) {
-      raw.execSQLUpdate("ROLLBACK");
+    try {
+      boolean wasReset = undo(did, nowNanos);
+      if (isDemoted(did)) {
+        return Outcome.DEMOTED;
+      } else if (driver.isWornOut() || executor.getTransactionState() != TransactionState.IDLE) {
+        return Outcome.BROKEN;
+      }
+      reported.accept();
+      dropMessages();
+      return wasReset ? Outcome.RESET : Outcome.KEPT;
+    } finally {
+      driver.release();
     }
-    raw.setAutoCommit(true);
-    if (mode != Mode.NEVER) {
-      raw.execSQLUpdate("DISCARD ALL");
+  }
+
+  private Effect effectOf(String sql) {
+    Seen seen = last;
+    if (seen.sql.equals(sql)) {
+      return seen.effect;
     }
-    raw.setReadOnly(readOnly);
-    raw.setHoldability(holdability);
-    raw.setNetworkTimeout(null, networkTimeout);
-    raw.setTypeMap(new HashMap<>());
-    raw.getQueryExecutor().getNotifications();
+    Verdict verdict = verdicts.of(sql);
+    if (Verdicts.mayKeep(sql, verdict)) {
+      last = new Seen(sql, verdict.effect());
+    } else if (!executor.getStandardConformingStrings() && sql.indexOf('\\') >= 0) {
+      // This server may end a string elsewhere than the classifier did.
+      return verdict.effect().max(Effect.STATE);
+    }
+    return verdict.effect();
+  }
+
+  private void changesSchema(int bits) {
+    if ((deeds.get() & RAN_DDL) == 0) {
+      verdicts.schemaChanges().begin(executor);
+    }
+    note(bits);
+  }
+
+  private void note(int bits) {
+    int did = deeds.get();
+    while ((did & bits) != bits && !deeds.compareAndSet(did, did | bits)) {
+      did = deeds.get();
+    }
+  }
+
+  private boolean tidiesUpLocally() {
+    if (!driver.tryAcquire()) {
+      return false;
+    }
+    try {
+      dropMessages();
+      return attributes.areIntact();
+    } catch (SQLException closed) {
+      return false;
+    } finally {
+      driver.release();
+    }
+  }
+
+  private void dropMessages() throws SQLException {
+    executor.getNotifications();
     raw.clearWarnings();
-    used = false;
-    return mode == Mode.NEVER ? Outcome.KEPT : Outcome.RESET;
+  }
+
+  /** Returns whether that took a reset. */
+  private boolean undo(int did, long nowNanos) throws SQLException {
+    if ((did & EXPOSED) != 0) {
+      attributes.restoreExtensions();
+    }
+    if ((did & (SET_ATTRIBUTE | TAINTED | EXPOSED)) != 0) {
+      attributes.restoreLocal();
+    }
+    if (mode == Mode.ALWAYS || (mode == Mode.AUTO && (did & NEEDS_RESET) != 0)) {
+      resetSession();
+      if (mode == Mode.AUTO && (did & (RAN_DDL | NAMED_HAZARD)) != 0) {
+        refreshCatalog(nowNanos);
+      }
+      return true;
+    }
+    Commands.rollBack(executor);
+    attributes.restoreTransactionMode();
+    if (mode == Mode.NEVER) {
+      boolean setOnServer = (did & TAINTED) != 0 || reported.haveChanged();
+      if ((did & EXPOSED) != 0 || ((did & SET_ATTRIBUTE) != 0 && setOnServer)) {
+        attributes.restoreOnServer();
+      }
+    } else if (reported.haveChanged() || ((did & WROTE) != 0 && !wasPlainWrite(nowNanos))) {
+      resetSession();
+      return true;
+    }
+    return false;
+  }
+
+  private void resetSession() throws SQLException {
+    if (!attributes.areIntact()) {
+      // Restoring the mode may itself change the session, so it goes before the reset.
+      Commands.rollBack(executor);
+      attributes.restoreTransactionMode();
+    }
+    reset.run();
+    attributes.reassertReadOnly();
+  }
+
+  private void refreshCatalog(long nowNanos) throws SQLException {
+    long version = verdicts.schemaChanges().version(executor);
+    if (version != SchemaChanges.CHANGING) {
+      catalog.currentHazards(executor, version, nowNanos);
+    }
+  }
+
+  /** Asks both findings, since a trigger that has just been dropped may have fired before. */
+  private boolean wasPlainWrite(long nowNanos) throws SQLException {
+    long version = verdicts.schemaChanges().version(executor);
+    if (version == SchemaChanges.CHANGING || version != versionAtWrite) {
+      return false;
+    }
+    Hazards before = catalog.hazards();
+    return !catalog.currentHazards(executor, version, nowNanos).onWrite() && !before.onWrite();
+  }
+
+  private boolean isDemoted(int did) throws SQLException {
+    if ((did & (WROTE | FAILED)) == WROTE && !writableAtLogin && !reported.includeReadOnly()) {
+      catalog.sawWritable(); // Where the server does not say so, a successful write does.
+    }
+    boolean suspected =
+        (writableAtLogin && reported.haveChanged() && reported.sayReadOnly())
+            || ((did & WRITE_REFUSED) != 0 && catalog.wasEverWritable());
+    return suspected && !Commands.run(executor, READ_ONLY_BY_DEFAULT).isEmpty();
   }
 }

@@ -1,0 +1,105 @@
+package io.rockpool.postgres;
+
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.Map;
+import org.postgresql.core.QueryExecutor;
+import org.postgresql.jdbc.AutoSave;
+import org.postgresql.jdbc.PgConnection;
+import org.postgresql.jdbc.PreferQueryMode;
+
+/** The attributes that the driver holds for a connection, as they were at login. */
+final class Attributes {
+  private final PgConnection raw;
+  private final boolean readOnly;
+  private final int holdability;
+  private final int networkTimeout;
+  private final String applicationName;
+  private Map<String, Class<?>> typeMap;
+
+  // Only unwrap reaches these.
+  private final int prepareThreshold;
+  private final int fetchSize;
+  private final int queryTimeout;
+  private final boolean adaptiveFetch;
+  private final boolean forceBinary;
+  private final boolean columnSanitiserDisabled;
+  private final AutoSave autosave;
+  private final PreferQueryMode queryMode;
+
+  Attributes(PgConnection raw) throws SQLException {
+    this.raw = raw;
+    readOnly = raw.isReadOnly();
+    holdability = raw.getHoldability();
+    networkTimeout = raw.getNetworkTimeout();
+    applicationName = raw.getQueryExecutor().getApplicationName();
+    typeMap = raw.getTypeMap();
+    prepareThreshold = raw.getPrepareThreshold();
+    fetchSize = raw.getDefaultFetchSize();
+    queryTimeout = raw.getQueryTimeout();
+    adaptiveFetch = raw.getAdaptiveFetch();
+    forceBinary = raw.getForceBinary();
+    columnSanitiserDisabled = raw.isColumnSanitiserDisabled();
+    autosave = raw.getAutosave();
+    queryMode = raw.getPreferQueryMode();
+  }
+
+  /** Whether the JDBC attributes that the driver holds are as at login. No I/O. */
+  @SuppressWarnings("ReferenceEquality") // An equal map may be one that the borrower still holds.
+  boolean areIntact() throws SQLException {
+    return raw.getAutoCommit()
+        && raw.isReadOnly() == readOnly
+        && raw.getHoldability() == holdability
+        && raw.getNetworkTimeout() == networkTimeout
+        && raw.getTypeMap() == typeMap
+        && typeMap.isEmpty();
+  }
+
+  /** Restores pgjdbc's own attributes. No I/O. */
+  void restoreExtensions() throws SQLException {
+    raw.setPrepareThreshold(prepareThreshold);
+    raw.setDefaultFetchSize(fetchSize);
+    raw.setQueryTimeout(queryTimeout);
+    raw.setAdaptiveFetch(adaptiveFetch);
+    raw.setForceBinary(forceBinary);
+    raw.setDisableColumnSanitiser(columnSanitiserDisabled);
+    raw.setAutosave(autosave);
+    QueryExecutor executor = raw.getQueryExecutor();
+    executor.setPreferQueryMode(queryMode);
+    executor.setFlushCacheOnDeallocate(true);
+  }
+
+  /** Restores the attributes that need no I/O, and must not hold up what does. */
+  void restoreLocal() throws SQLException {
+    raw.setHoldability(holdability);
+    if (raw.getNetworkTimeout() != networkTimeout) {
+      raw.setNetworkTimeout(null, networkTimeout);
+    }
+    typeMap = new HashMap<>();
+    raw.setTypeMap(typeMap);
+    raw.getClientInfo().clear(); // The driver puts the application name back on each read.
+  }
+
+  /** Would commit an open transaction. Does I/O only under {@code readOnlyMode=always}. */
+  void restoreTransactionMode() throws SQLException {
+    raw.setAutoCommit(true);
+    raw.setReadOnly(readOnly);
+  }
+
+  /** Restores the JDBC attributes that the server holds, and no other part of the session. */
+  void restoreOnServer() throws SQLException {
+    Commands.run(
+        raw.getQueryExecutor(),
+        "RESET default_transaction_isolation; RESET default_transaction_read_only; RESET search_path");
+    raw.setClientInfo("ApplicationName", applicationName);
+    reassertReadOnly();
+  }
+
+  /** Under {@code readOnlyMode=always} the driver keeps the flag in a setting, which resets lose. */
+  void reassertReadOnly() throws SQLException {
+    if (readOnly) {
+      raw.setReadOnly(false);
+      raw.setReadOnly(true);
+    }
+  }
+}

@@ -1,0 +1,64 @@
+package io.rockpool.postgres;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.postgresql.core.QueryExecutor;
+
+/**
+ * Watches the settings whose changes the server reports unasked. They show a demotion, and some of
+ * what a view or a policy may have set, with no round trip.
+ */
+final class ReportedSettings {
+  static final String READ_ONLY = "default_transaction_read_only";
+  private static final String STANDBY = "in_hot_standby";
+
+  private static final Set<String> CONSTANT =
+      Words.of("integer_datetimes server_encoding server_version");
+
+  private final QueryExecutor executor;
+
+  /**
+   * Live entries of the driver's table, which it updates in place and never removes from. Reading
+   * them spares each return a dozen case-insensitive searches.
+   */
+  private final List<Map.Entry<String, String>> entries;
+
+  private final String[] accepted;
+
+  ReportedSettings(QueryExecutor executor) {
+    this.executor = executor;
+    entries =
+        executor.getParameterStatuses().entrySet().stream()
+            .filter(entry -> !CONSTANT.contains(entry.getKey()))
+            .toList();
+    accepted = new String[entries.size()];
+    accept();
+  }
+
+  /** Takes the present values as the ones to compare with. */
+  void accept() {
+    for (int i = 0; i < accepted.length; i++) {
+      accepted[i] = entries.get(i).getValue();
+    }
+  }
+
+  boolean haveChanged() {
+    for (int i = 0; i < accepted.length; i++) {
+      if (!accepted[i].equals(entries.get(i).getValue())) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  /** False before PostgreSQL 14, and behind some proxies. */
+  boolean includeReadOnly() {
+    return executor.getParameterStatus(READ_ONLY) != null;
+  }
+
+  boolean sayReadOnly() {
+    return "on".equals(executor.getParameterStatus(READ_ONLY))
+        || "on".equals(executor.getParameterStatus(STANDBY));
+  }
+}
