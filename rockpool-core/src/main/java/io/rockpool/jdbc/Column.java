@@ -1,0 +1,120 @@
+package io.rockpool.jdbc;
+
+import java.nio.ByteBuffer;
+import java.sql.Array;
+import java.sql.SQLException;
+import java.sql.Types;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.OffsetDateTime;
+import java.time.OffsetTime;
+import java.time.ZoneOffset;
+import java.util.ArrayList;
+import java.util.Collections;
+import java.util.List;
+import java.util.Objects;
+import java.util.concurrent.TimeUnit;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.PGResultSetMetaData;
+import org.postgresql.core.Field;
+import org.postgresql.core.Oid;
+import org.postgresql.jdbc.PgArray;
+import org.postgresql.jdbc.PgConnection;
+import org.postgresql.jdbc.PgResultSet;
+
+/**
+ * Reads one column of a result into values with no tie to the connection. A value is the same
+ * whether the driver received it as text or, as it does from a statement's sixth run, in binary.
+ *
+ * <p>It goes by type OID, because the driver's metadata runs a catalog query to name a type.
+ */
+final class Column {
+  private final PgConnection connection;
+  private final PgResultSet result;
+  private final int position;
+  private final int oid;
+  private final boolean binary;
+
+  Column(PgConnection connection, PgResultSet result, int position) throws SQLException {
+    this.connection = connection;
+    this.result = result;
+    this.position = position;
+    oid = result.getColumnOID(position);
+    binary =
+        ((PGResultSetMetaData) result.getMetaData()).getFormat(position) == Field.BINARY_FORMAT;
+  }
+
+  /** The value in the current row. */
+  @Nullable Object read() throws SQLException {
+    return switch (oid) {
+      case Oid.TEXT, Oid.VARCHAR, Oid.BPCHAR, Oid.JSON, Oid.JSONB -> result.getString(position);
+      case Oid.BOOL, Oid.INT2, Oid.INT4, Oid.INT8, Oid.FLOAT4, Oid.FLOAT8, Oid.NUMERIC, Oid.UUID ->
+          result.getObject(position);
+      case Oid.BYTEA -> result.getBytes(position);
+      case Oid.DATE -> result.getObject(position, LocalDate.class);
+      case Oid.TIME -> result.getObject(position, LocalTime.class);
+      case Oid.TIMESTAMP -> result.getObject(position, LocalDateTime.class);
+      case Oid.TIMESTAMPTZ -> result.getObject(position, OffsetDateTime.class);
+      case Oid.TIMETZ -> timeWithZone();
+      case Oid.OID -> binary ? binaryOid() : result.getObject(position);
+      // The driver spells these its own way in binary, so have it do so for text as well.
+      case Oid.POINT, Oid.BOX -> Objects.toString(result.getObject(position), null);
+      default -> arrayOrText();
+    };
+  }
+
+  /** The driver loses the zone of 24:00 as text, and fails on it in binary. */
+  private @Nullable OffsetTime timeWithZone() throws SQLException {
+    String midnight = "24:00:00";
+    if (binary) {
+      byte[] bytes = result.getBytes(position);
+      if (bytes != null && ByteBuffer.wrap(bytes).getLong() == TimeUnit.DAYS.toMicros(1)) {
+        int secondsWest = ByteBuffer.wrap(bytes).getInt(Long.BYTES);
+        return LocalTime.MAX.atOffset(ZoneOffset.ofTotalSeconds(-secondsWest));
+      }
+    } else {
+      String text = result.getString(position);
+      if (text != null && text.startsWith(midnight)) {
+        return LocalTime.MAX.atOffset(ZoneOffset.of(text.substring(midnight.length())));
+      }
+    }
+    return result.getObject(position, OffsetTime.class);
+  }
+
+  private @Nullable Long binaryOid() throws SQLException {
+    byte[] bytes = result.getBytes(position);
+    return bytes == null ? null : Integer.toUnsignedLong(ByteBuffer.wrap(bytes).getInt());
+  }
+
+  private @Nullable Object arrayOrText() throws SQLException {
+    if (binary) {
+      return isArray() ? elements(result.getArray(position)) : result.getString(position);
+    }
+    String text = result.getString(position);
+    // The driver looks a type up once per connection. Most values rule an array out without that.
+    if (text != null && (text.startsWith("{") || text.startsWith("[")) && isArray()) {
+      return elements(new PgArray(connection, Domains.plainArrayType(connection, oid), text));
+    }
+    return text;
+  }
+
+  private boolean isArray() throws SQLException {
+    return connection.getTypeInfo().getSQLType(oid) == Types.ARRAY;
+  }
+
+  /** As a result set, an array has its elements in column 2, which are read like any column. */
+  private @Nullable List<@Nullable Object> elements(@Nullable Array array) throws SQLException {
+    if (array == null) {
+      return null;
+    }
+    List<@Nullable Object> values = new ArrayList<>();
+    try (PgResultSet elements = (PgResultSet) array.getResultSet()) {
+      Column element = new Column(connection, elements, 2);
+      while (elements.next()) {
+        values.add(element.read());
+      }
+    }
+    return Collections.unmodifiableList(values);
+  }
+}

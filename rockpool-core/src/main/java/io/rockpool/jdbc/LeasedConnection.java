@@ -1,0 +1,152 @@
+package io.rockpool.jdbc;
+
+import java.sql.SQLClientInfoException;
+import java.sql.SQLException;
+import java.sql.SQLNonTransientException;
+import java.sql.Statement;
+import java.util.Map;
+import java.util.Properties;
+import java.util.concurrent.Executor;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.core.TransactionState;
+import org.postgresql.jdbc.PgConnection;
+
+/** The connection that a borrower sees. It alone holds the loan's token. */
+public class LeasedConnection extends ForwardingConnection {
+  private @Nullable Object token;
+
+  LeasedConnection(Lease lease, @Nullable Object token) {
+    super(lease, lease.session.raw());
+    this.token = token;
+  }
+
+  /** A connection that works in this one's transaction, and cannot end it. */
+  public final LeasedConnection join() throws SQLException {
+    check();
+    return new JoinedConnection(this);
+  }
+
+  @Override
+  final LeasedConnection connection() {
+    return this;
+  }
+
+  final PgConnection raw() {
+    return lease.session.raw();
+  }
+
+  /** A call in flight is about to hand this text to the driver. */
+  void runs(String sql) throws SQLException {
+    session().runs(sql);
+  }
+
+  /** A call in flight made this statement of the driver's. */
+  void opened(Statement statement) {
+    lease.opened(statement);
+  }
+
+  @Override
+  public void close() {
+    lease.close(takeToken());
+  }
+
+  @Override
+  public void abort(@Nullable Executor executor) throws SQLException {
+    if (executor == null) {
+      throw new SQLNonTransientException("abort needs an executor.", "22004");
+    }
+    lease.abort(takeToken(), executor);
+  }
+
+  private @Nullable Object takeToken() {
+    Object taken = token;
+    token = null;
+    return taken;
+  }
+
+  @Override
+  public boolean isClosed() throws SQLException {
+    return lease.isClosed() || raw().isClosed();
+  }
+
+  @Override
+  public final boolean isValid(int timeoutSeconds) throws SQLException {
+    if (timeoutSeconds < 0) {
+      throw new SQLNonTransientException("The timeout must not be negative.", "22023");
+    }
+    try {
+      return counted(() -> raw().isValid(timeoutSeconds));
+    } catch (SQLException closed) {
+      return false;
+    }
+  }
+
+  @Override
+  public void commit() throws SQLException {
+    refuseAbortedCommit();
+    super.commit();
+  }
+
+  @Override
+  public void setAutoCommit(boolean autoCommit) throws SQLException {
+    if (autoCommit) {
+      refuseAbortedCommit();
+    }
+    super.setAutoCommit(autoCommit);
+  }
+
+  /** The server would answer COMMIT with a rollback, and the driver would report success. */
+  private void refuseAbortedCommit() throws SQLException {
+    if (getAutoCommit() || counted(raw()::getTransactionState) != TransactionState.FAILED) {
+      return;
+    }
+    SQLException refusal =
+        new SQLNonTransientException(
+            "The transaction was rolled back, not committed: an earlier error had aborted it.",
+            "25P02",
+            lease.lastError());
+    try {
+      super.rollback();
+    } catch (SQLException e) {
+      refusal.addSuppressed(e);
+    }
+    throw refusal;
+  }
+
+  /** A copy: the driver's own object would outlive the lease. */
+  @Override
+  public final Properties getClientInfo() throws SQLException {
+    return counted(() -> (Properties) raw().getClientInfo().clone());
+  }
+
+  @Override
+  public final void setClientInfo(String name, @Nullable String value)
+      throws SQLClientInfoException {
+    changeClientInfo(() -> raw().setClientInfo(name, value));
+  }
+
+  @Override
+  public final void setClientInfo(Properties properties) throws SQLClientInfoException {
+    changeClientInfo(() -> raw().setClientInfo(properties));
+  }
+
+  private interface ClientInfoChange {
+    void run() throws SQLClientInfoException;
+  }
+
+  private void changeClientInfo(ClientInfoChange change) throws SQLClientInfoException {
+    try {
+      counted(
+          () -> {
+            session().taint();
+            session().attributesChanged();
+            change.run();
+            return true;
+          });
+    } catch (SQLClientInfoException e) {
+      throw e;
+    } catch (SQLException e) {
+      throw new SQLClientInfoException(e.getMessage(), e.getSQLState(), Map.of(), e);
+    }
+  }
+}
