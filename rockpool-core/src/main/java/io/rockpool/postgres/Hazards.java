@@ -1,7 +1,6 @@
 package io.rockpool.postgres;
 
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -31,51 +30,67 @@ record Hazards(boolean onWrite, List<String> names) {
           uuid_generate_v4
           """);
 
-  /**
-   * Each row is a letter for its kind, then a text. Users' objects have OIDs from 16384, and
-   * languages 12 and 13 are internal and C. Stored expressions are searched in their raw form:
-   * pg_depend omits built-ins, and pg_get_expr waits for table locks.
-   */
-  private static final String LOOKUP =
-      """
-      BEGIN ISOLATION LEVEL READ COMMITTED;
-      SELECT pg_catalog.set_config('statement_timeout', '500', true),
-        pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true);
-      WITH calls AS (
-        SELECT domain, (regexp_matches(tree, 'funcid ([0-9]+)', 'g'))[1]::oid AS function FROM (
-          SELECT 0::oid, adbin::text FROM pg_attrdef
-          UNION ALL SELECT contypid, conbin::text FROM pg_constraint WHERE oid >= 16384
-          UNION ALL SELECT 0::oid, typdefaultbin::text FROM pg_type WHERE oid >= 16384
-          UNION ALL SELECT 0::oid, tgqual::text FROM pg_trigger) e (domain, tree)
-        UNION SELECT 0::oid, tgfoid FROM pg_trigger WHERE NOT tgisinternal AND tgenabled <> 'D'),
-      stateful AS (
-        SELECT domain, proname, prolang, prorettype, prosrc FROM calls JOIN pg_proc ON oid = function
-        WHERE provolatile = 'v' OR (provolatile = 's' AND oid >= 16384) OR prorettype = 2279),
-      own AS (
-        SELECT oid, proname, pronargs - pronargdefaults AS required, proargtypes[0] AS argument
-        FROM pg_proc WHERE oid >= 16384 AND prolang NOT IN (12, 13) AND provolatile <> 'i')
-      SELECT CASE
-          WHEN prolang IN (12, 13) THEN 'c' || proname
-          WHEN prorettype = 2279 AND length(prosrc) < 4096
-            AND prolang = (SELECT oid FROM pg_language WHERE lanname = 'plpgsql') THEN 't' || prosrc
-          ELSE 'w' END FROM stateful
-      UNION SELECT 'w' FROM pg_rewrite WHERE oid >= 16384 AND ev_type <> '1'
-      UNION SELECT 'n' || typname FROM stateful JOIN pg_type ON oid = domain
-      UNION SELECT 'n' || proname FROM own
-        WHERE proname = ANY ('{conflict,ilike,insert,like,set_config,%s}')
-      UNION SELECT 'n' || proname FROM own JOIN pg_type t ON t.oid = argument
-        WHERE required <= 1 AND typtype IN ('c', 'p')
-      UNION SELECT 'n' || oprname FROM own JOIN pg_operator o ON oprcode = own.oid AND o.oid >= 16384
-      UNION SELECT 'n' || CASE castcontext WHEN 'e' THEN typname ELSE '' END
-        FROM own JOIN pg_cast ON castfunc = own.oid JOIN pg_type t ON t.oid = casttarget
-      LIMIT %s;
-      ROLLBACK"""
-          .formatted(String.join(",", Words.HARMLESS_FUNCTIONS), MAX_ROWS);
+  // Users' objects have OIDs from 16384, languages 12 and 13 are internal and C, and type 2279 is
+  // trigger. A function that is declared IMMUTABLE is taken at its word.
+  private static final String OWN_FUNCTIONS =
+      "FROM pg_proc WHERE oid >= 16384 AND prolang > 13 AND provolatile <> 'i'";
 
-  /** Takes one round trip, on a connection with no open transaction. */
+  /**
+   * Each row is a letter and a text: a function in C, the body of a trigger, other code that writes
+   * can run, or the mere existence of users' functions. It has no join, as planning one on a new
+   * backend takes as long as a login. Stored expressions are searched in their raw form, because
+   * pg_depend omits built-ins and pg_get_expr waits for table locks.
+   */
+  private static final String CODE_RUN_BY_WRITES =
+      """
+      SELECT CASE WHEN prolang <= 13 THEN concat('c', proname)
+          WHEN prorettype = 2279 AND length(prosrc) < 4096
+            AND prolang = (SELECT oid FROM pg_language WHERE lanname = 'plpgsql')
+            THEN concat('t', prosrc)
+          ELSE 'w' END
+        FROM pg_proc
+        WHERE (provolatile = 'v' OR prorettype = 2279 OR (provolatile = 's' AND oid >= 16384))
+          AND oid = ANY (ARRAY(
+            SELECT (regexp_matches(tree, 'funcid ([0-9]+)', 'g'))[1]::oid FROM (
+              SELECT adbin FROM pg_attrdef
+              UNION ALL SELECT conbin FROM pg_constraint WHERE oid >= 16384
+              UNION ALL SELECT typdefaultbin FROM pg_type WHERE oid >= 16384
+              UNION ALL SELECT tgqual FROM pg_trigger) expressions (tree)
+            UNION ALL SELECT tgfoid FROM pg_trigger WHERE NOT tgisinternal AND tgenabled <> 'D'))
+      UNION ALL (SELECT 'w' FROM pg_rewrite WHERE oid >= 16384 AND ev_type <> '1' LIMIT 1)
+      UNION ALL SELECT 'u' WHERE ARRAY(SELECT oid %s) <> '{}'"""
+          .formatted(OWN_FUNCTIONS);
+
+  /** Overloads, functions that pass for columns, operators, casts and domains. */
+  private static final String DISGUISED_CALLS =
+      """
+      WITH own AS (
+        SELECT oid, proname, pronargs - pronargdefaults AS required, proargtypes[0] AS argument %s)
+      SELECT proname::text FROM own
+        WHERE proname::text = ANY ('{conflict,ilike,insert,like,set_config,%s}')
+      UNION SELECT proname FROM own JOIN pg_type t ON t.oid = argument
+        WHERE required <= 1 AND typtype IN ('c', 'p')
+      UNION SELECT oprname FROM own JOIN pg_operator o ON oprcode = own.oid AND o.oid >= 16384
+      UNION SELECT CASE castcontext WHEN 'e' THEN typname ELSE '' END
+        FROM own JOIN pg_cast ON castfunc = own.oid JOIN pg_type t ON t.oid = casttarget
+      UNION SELECT typname FROM own
+        JOIN pg_depend ON refclassid = 'pg_proc'::regclass AND refobjid = own.oid
+        JOIN pg_constraint c ON classid = 'pg_constraint'::regclass AND objid = c.oid
+        JOIN pg_type t ON t.oid = contypid"""
+          .formatted(OWN_FUNCTIONS, String.join(",", Words.HARMLESS_FUNCTIONS));
+
+  /** Takes a round trip, and a second where users have functions. Needs an idle session. */
   static Hazards lookUp(QueryExecutor executor) throws SQLException {
     try {
-      return of(Commands.run(executor, LOOKUP));
+      List<String> code = query(executor, CODE_RUN_BY_WRITES);
+      List<String> found = code.contains("u") ? query(executor, DISGUISED_CALLS) : List.of();
+      // Every text contains the empty name.
+      List<String> names =
+          found.size() > MAX_NAMES
+              ? List.of("")
+              : found.stream().map(name -> name.toLowerCase(Locale.ROOT)).toList();
+      return new Hazards(
+          code.size() >= MAX_ROWS || code.stream().anyMatch(row -> canSetState(row, names)), names);
     } catch (SQLException e) {
       if (executor.isClosed()) {
         throw e;
@@ -85,28 +100,27 @@ record Hazards(boolean onWrite, List<String> names) {
     }
   }
 
-  private static Hazards of(List<String> rows) {
-    boolean onWrite = false;
-    List<String> names = new ArrayList<>();
-    List<String> triggers = new ArrayList<>();
-    for (String row : rows) {
-      String text = row.substring(1);
-      switch (row.charAt(0)) {
-        case 'c' ->
-            onWrite |=
-                !Words.HARMLESS_FUNCTIONS.contains(text) && !HARMLESS_IN_SCHEMAS.contains(text);
-        case 't' -> triggers.add(text);
-        case 'n' -> names.add(text.toLowerCase(Locale.ROOT));
-        default -> onWrite = true;
-      }
-    }
-    if (rows.size() >= MAX_ROWS || names.size() > MAX_NAMES) {
-      return new Hazards(true, List.of("")); // Every text contains the empty name.
-    }
-    for (String body : triggers) {
-      onWrite |= !Classifier.isPlainTrigger(body) || hasAny(names, body);
-    }
-    return new Hazards(onWrite, List.copyOf(names));
+  private static List<String> query(QueryExecutor executor, String select) throws SQLException {
+    return Commands.run(
+        executor,
+        """
+        BEGIN ISOLATION LEVEL READ COMMITTED;
+        SELECT pg_catalog.set_config('statement_timeout', '400', true),
+          pg_catalog.set_config('search_path', 'pg_catalog, pg_temp', true),
+          pg_catalog.set_config('jit', 'off', true);
+        %s LIMIT %s;
+        ROLLBACK"""
+            .formatted(select, MAX_ROWS));
+  }
+
+  private static boolean canSetState(String row, List<String> names) {
+    String text = row.substring(1);
+    return switch (row.charAt(0)) {
+      case 'u' -> false;
+      case 'c' -> !Words.HARMLESS_FUNCTIONS.contains(text) && !HARMLESS_IN_SCHEMAS.contains(text);
+      case 't' -> !Classifier.isPlainTrigger(text) || hasAny(names, text);
+      default -> true;
+    };
   }
 
   /** Whether the text has one of the names anywhere, even inside another word. */

@@ -73,12 +73,12 @@ class SessionTest {
       assertThat(request(session, "select * from item")).isEqualTo(KEPT);
       assertThat(relay.roundTrips() - start).isEqualTo(1);
       assertThat(request(session, INSERT)).isEqualTo(KEPT);
-      assertThat(relay.roundTrips() - start).isEqualTo(3);
+      assertThat(relay.roundTrips() - start).isEqualTo(4); // The lookup takes two here.
 
       asOwner(TRIGGER);
       now += Duration.ofSeconds(59).toNanos();
       assertThat(request(session, "delete from item")).isEqualTo(KEPT);
-      assertThat(relay.roundTrips() - start).isEqualTo(4);
+      assertThat(relay.roundTrips() - start).isEqualTo(5);
       now += Duration.ofSeconds(1).toNanos();
       assertThat(request(session, INSERT)).isEqualTo(RESET);
       assertThat(leaked(session)).isFalse();
