@@ -2,7 +2,6 @@ package io.rockpool.postgres;
 
 import java.sql.SQLException;
 import java.util.HashMap;
-import java.util.Map;
 import org.postgresql.core.QueryExecutor;
 import org.postgresql.jdbc.AutoSave;
 import org.postgresql.jdbc.PgConnection;
@@ -15,7 +14,6 @@ final class Attributes {
   private final int holdability;
   private final int networkTimeout;
   private final String applicationName;
-  private Map<String, Class<?>> typeMap;
 
   // Only unwrap reaches these.
   private final int prepareThreshold;
@@ -33,7 +31,6 @@ final class Attributes {
     holdability = raw.getHoldability();
     networkTimeout = raw.getNetworkTimeout();
     applicationName = raw.getQueryExecutor().getApplicationName();
-    typeMap = raw.getTypeMap();
     prepareThreshold = raw.getPrepareThreshold();
     fetchSize = raw.getDefaultFetchSize();
     queryTimeout = raw.getQueryTimeout();
@@ -44,15 +41,9 @@ final class Attributes {
     queryMode = raw.getPreferQueryMode();
   }
 
-  /** Whether the JDBC attributes that the driver holds are as at login. No I/O. */
-  @SuppressWarnings("ReferenceEquality") // An equal map may be one that the borrower still holds.
-  boolean areIntact() throws SQLException {
-    return raw.getAutoCommit()
-        && raw.isReadOnly() == readOnly
-        && raw.getHoldability() == holdability
-        && raw.getNetworkTimeout() == networkTimeout
-        && raw.getTypeMap() == typeMap
-        && typeMap.isEmpty();
+  /** Whether {@link #restoreTransactionMode} has nothing to do. */
+  boolean isTransactionModeIntact() throws SQLException {
+    return raw.getAutoCommit() && raw.isReadOnly() == readOnly;
   }
 
   /** Restores pgjdbc's own attributes. No I/O. */
@@ -64,20 +55,19 @@ final class Attributes {
     raw.setForceBinary(forceBinary);
     raw.setDisableColumnSanitiser(columnSanitiserDisabled);
     raw.setAutosave(autosave);
+    raw.getClientInfo().clear(); // The driver puts the application name back on each read.
     QueryExecutor executor = raw.getQueryExecutor();
     executor.setPreferQueryMode(queryMode);
     executor.setFlushCacheOnDeallocate(true);
   }
 
-  /** Restores the attributes that need no I/O, and must not hold up what does. */
+  /** Restores the JDBC attributes that never need I/O. */
   void restoreLocal() throws SQLException {
     raw.setHoldability(holdability);
     if (raw.getNetworkTimeout() != networkTimeout) {
       raw.setNetworkTimeout(null, networkTimeout);
     }
-    typeMap = new HashMap<>();
-    raw.setTypeMap(typeMap);
-    raw.getClientInfo().clear(); // The driver puts the application name back on each read.
+    raw.setTypeMap(new HashMap<>()); // The borrower may still hold the old one.
   }
 
   /** Would commit an open transaction. Does I/O only under {@code readOnlyMode=always}. */

@@ -13,14 +13,14 @@ final class ReportedSettings {
   static final String READ_ONLY = "default_transaction_read_only";
   private static final String STANDBY = "in_hot_standby";
 
-  private static final Set<String> CONSTANT =
-      Words.of("integer_datetimes server_encoding server_version");
+  /** Each costs every request a few nanoseconds. The path is reported from PostgreSQL 18 on. */
+  private static final Set<String> WATCHED = Set.of(READ_ONLY, STANDBY, "search_path", "TimeZone");
 
   private final QueryExecutor executor;
 
   /**
    * Live entries of the driver's table, which it updates in place and never removes from. Reading
-   * them spares each return a dozen case-insensitive searches.
+   * them spares each return a case-insensitive search for each.
    */
   private final List<Map.Entry<String, String>> entries;
 
@@ -30,7 +30,7 @@ final class ReportedSettings {
     this.executor = executor;
     entries =
         executor.getParameterStatuses().entrySet().stream()
-            .filter(entry -> !CONSTANT.contains(entry.getKey()))
+            .filter(entry -> WATCHED.contains(entry.getKey()))
             .toList();
     accepted = new String[entries.size()];
     accept();

@@ -50,11 +50,13 @@ final class Reset {
     if (executor.getTransactionState() != TransactionState.IDLE) {
       sql.append("ROLLBACK;");
     }
-    // DISCARD ALL keeps the seed of random(), and before the minor releases of November 2024 it
-    // drops a role that the login configured. A null value resets a setting.
-    sql.append("DISCARD ALL;SELECT pg_catalog.set_config('role', NULL, false), pg_catalog.setseed(")
-        .append(SEEDS.nextDouble())
-        .append(')');
+    sql.append("DISCARD ALL;");
+    if (executor.getServerVersionNum() < 170_002) {
+      // Until the minor releases of November 2024, DISCARD ALL dropped a login's default role.
+      sql.append("RESET ROLE;");
+    }
+    // DISCARD ALL keeps the seed of random(). SET would fill pg_stat_statements with its values.
+    sql.append("SELECT pg_catalog.setseed(").append(SEEDS.nextDouble()).append(')');
     if (!toReapply.isEmpty()) {
       sql.append(';').append(reapplyBehindPooler());
     }

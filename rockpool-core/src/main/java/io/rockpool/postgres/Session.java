@@ -224,7 +224,8 @@ public final class Session {
     }
     try {
       dropMessages();
-      return attributes.areIntact();
+      attributes.restoreLocal();
+      return attributes.isTransactionModeIntact();
     } catch (SQLException closed) {
       return false;
     } finally {
@@ -242,7 +243,7 @@ public final class Session {
     if ((did & EXPOSED) != 0) {
       attributes.restoreExtensions();
     }
-    if ((did & (SET_ATTRIBUTE | TAINTED | EXPOSED)) != 0) {
+    if ((did & (SET_ATTRIBUTE | EXPOSED)) != 0) {
       attributes.restoreLocal();
     }
     if (mode == Mode.ALWAYS || (mode == Mode.AUTO && (did & NEEDS_RESET) != 0)) {
@@ -267,7 +268,7 @@ public final class Session {
   }
 
   private void resetSession() throws SQLException {
-    if (!attributes.areIntact()) {
+    if (!attributes.isTransactionModeIntact()) {
       // Restoring the mode may itself change the session, so it goes before the reset.
       Commands.rollBack(executor);
       attributes.restoreTransactionMode();
