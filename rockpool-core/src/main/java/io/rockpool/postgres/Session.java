@@ -65,6 +65,9 @@ public final class Session {
   private final Attributes attributes;
   private final ReportedSettings reported;
   private final Reset reset;
+  private final boolean readOnlyAtLogin;
+
+  /** False too if the server did not say, or the target asks for read-only. */
   private final boolean writableAtLogin;
 
   private final AtomicInteger deeds = new AtomicInteger();
@@ -87,7 +90,8 @@ public final class Session {
     attributes = new Attributes(raw);
     reported = new ReportedSettings(executor);
     reset = new Reset(executor);
-    writableAtLogin = reported.includeReadOnly() && !reported.sayReadOnly() && !raw.isReadOnly();
+    readOnlyAtLogin = reported.sayReadOnly();
+    writableAtLogin = reported.includeReadOnly() && !readOnlyAtLogin && !raw.isReadOnly();
     if (writableAtLogin) {
       catalog.sawWritable();
     }
@@ -256,7 +260,7 @@ public final class Session {
     Commands.rollBack(executor);
     attributes.restoreTransactionMode();
     if (mode == Mode.NEVER) {
-      boolean setOnServer = (did & TAINTED) != 0 || reported.haveChanged();
+      boolean setOnServer = (did & TAINTED) != 0 || reported.sayReadOnly() != readOnlyAtLogin;
       if ((did & EXPOSED) != 0 || ((did & SET_ATTRIBUTE) != 0 && setOnServer)) {
         attributes.restoreOnServer();
       }
