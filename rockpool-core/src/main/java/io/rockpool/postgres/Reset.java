@@ -5,7 +5,6 @@ import java.sql.SQLException;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.StringJoiner;
 import org.postgresql.core.QueryExecutor;
 import org.postgresql.core.TransactionState;
 import org.postgresql.core.Utils;
@@ -25,22 +24,30 @@ final class Reset {
           "search_path",
           "standard_conforming_strings");
 
-  private final QueryExecutor executor;
+  private static final String FIND_LOGIN_TRIGGER =
+      "SELECT 'trigger' FROM pg_catalog.pg_database"
+          + " WHERE datname = pg_catalog.current_database() AND dathasloginevt";
 
-  /** The values at login. Emptied when the first reset shows that no pooler is in between. */
-  private Map<String, String> toReapply = new LinkedHashMap<>();
+  private final QueryExecutor executor;
+  private final Map<String, String> atLogin = new LinkedHashMap<>();
+
+  /** The first reset also finds out what lies between us and the server, and behind the login. */
+  private boolean first = true;
+
+  private boolean behindPooler;
+  private boolean lostLoginState;
 
   Reset(QueryExecutor executor) {
     this.executor = executor;
     for (String name : SET_BY_POOLERS) {
       String value = executor.getParameterStatus(name);
       if (value != null) {
-        toReapply.put(name, value);
+        atLogin.put(name, value);
       }
     }
     // Reapplying "off" would hide a demotion.
     if ("on".equals(executor.getParameterStatus(ReportedSettings.READ_ONLY))) {
-      toReapply.put(ReportedSettings.READ_ONLY, "on");
+      atLogin.put(ReportedSettings.READ_ONLY, "on");
     }
   }
 
@@ -57,23 +64,32 @@ final class Reset {
     }
     // DISCARD ALL keeps the seed of random(). SET would fill pg_stat_statements with its values.
     sql.append("SELECT pg_catalog.setseed(").append(SEEDS.nextDouble()).append(')');
-    if (!toReapply.isEmpty()) {
+    if (first || behindPooler) {
       sql.append(';').append(reapplyBehindPooler());
     }
-    if (Commands.run(executor, sql.toString()).isEmpty()) {
-      toReapply = Map.of();
+    if (first && executor.getServerVersionNum() >= 170_000) {
+      sql.append(" UNION ALL ").append(FIND_LOGIN_TRIGGER);
     }
+    List<String> found = Commands.run(executor, sql.toString());
+    first = false;
+    behindPooler = found.contains("pooler");
+    lostLoginState = found.contains("trigger");
+  }
+
+  /** Whether a login trigger may have configured the session, which only a new login redoes. */
+  boolean lostLoginState() {
+    return lostLoginState;
   }
 
   /** Gives a row only behind a pooler, which makes up the process id that it tells the driver. */
   private String reapplyBehindPooler() throws SQLException {
-    StringJoiner select =
-        new StringJoiner(
-            ", ", "SELECT ", " WHERE pg_catalog.pg_backend_pid() <> " + executor.getBackendPID());
-    for (Map.Entry<String, String> setting : toReapply.entrySet()) {
-      StringBuilder value = Utils.escapeLiteral(null, setting.getValue(), false);
-      select.add("pg_catalog.set_config('" + setting.getKey() + "', E'" + value + "', false)");
+    StringBuilder sql = new StringBuilder("SELECT CASE WHEN pg_catalog.concat(''");
+    for (Map.Entry<String, String> setting : atLogin.entrySet()) {
+      sql.append(", pg_catalog.set_config('").append(setting.getKey()).append("', E'");
+      Utils.escapeLiteral(sql, setting.getValue(), false).append("', false)");
     }
-    return select.toString();
+    return sql
+        + ") IS NOT NULL THEN 'pooler' END WHERE pg_catalog.pg_backend_pid() <> "
+        + executor.getBackendPID();
   }
 }

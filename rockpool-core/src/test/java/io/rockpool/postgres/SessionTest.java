@@ -7,6 +7,7 @@ import static io.rockpool.postgres.Session.Outcome.RESET;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.awaitility.Awaitility.await;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.rockpool.postgres.Session.Mode;
 import io.rockpool.postgres.Session.Outcome;
@@ -227,6 +228,27 @@ class SessionTest {
   void stateThatNoResetClearsEndsTheConnection() throws SQLException {
     Session session = open(server.superuser(), "", Mode.AUTO, catalog);
     assertThat(request(session, "load 'auto_explain'")).isEqualTo(BROKEN);
+  }
+
+  @Test
+  void whatALoginTriggerSetIsNotResetAway() throws SQLException {
+    assumeTrue(server.majorVersion() >= 17);
+    schema("");
+    server.execute(
+        """
+        create function %1$s.greet() returns event_trigger language plpgsql
+          as $$ begin set app.x = 'login'; end $$;
+        create event trigger greet on login execute function %1$s.greet()"""
+            .formatted(tenant.user()));
+    try {
+      Session session = open("");
+      assertThat(request(session, "select 1")).isEqualTo(KEPT);
+      assertThat(show(session, "app.x")).isEqualTo("login");
+      assertThat(request(session, "select leak()")).isEqualTo(BROKEN);
+    } finally {
+      server.execute("drop event trigger greet");
+      tenant.open().close(); // The server clears its flag at the next login.
+    }
   }
 
   @Test
