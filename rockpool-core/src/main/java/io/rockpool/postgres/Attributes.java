@@ -33,7 +33,7 @@ final class Attributes {
     applicationName = raw.getQueryExecutor().getApplicationName();
     prepareThreshold = raw.getPrepareThreshold();
     fetchSize = raw.getDefaultFetchSize();
-    queryTimeout = raw.getQueryTimeout();
+    queryTimeout = DriverState.HAS_QUERY_TIMEOUT ? raw.getQueryTimeout() : 0;
     adaptiveFetch = raw.getAdaptiveFetch();
     forceBinary = raw.getForceBinary();
     columnSanitiserDisabled = raw.isColumnSanitiserDisabled();
@@ -50,7 +50,9 @@ final class Attributes {
   void restoreExtensions() throws SQLException {
     raw.setPrepareThreshold(prepareThreshold);
     raw.setDefaultFetchSize(fetchSize);
-    raw.setQueryTimeout(queryTimeout);
+    if (DriverState.HAS_QUERY_TIMEOUT) {
+      raw.setQueryTimeout(queryTimeout);
+    }
     raw.setAdaptiveFetch(adaptiveFetch);
     raw.setForceBinary(forceBinary);
     raw.setDisableColumnSanitiser(columnSanitiserDisabled);
@@ -85,7 +87,9 @@ final class Attributes {
     reassertReadOnly();
   }
 
-  /** Under {@code readOnlyMode=always} the driver keeps the flag in a setting, which resets lose. */
+  /**
+   * Under {@code readOnlyMode=always} the driver keeps the flag in a setting, which resets lose.
+   */
   void reassertReadOnly() throws SQLException {
     if (readOnly) {
       raw.setReadOnly(false);

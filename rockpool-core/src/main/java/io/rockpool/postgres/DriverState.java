@@ -15,6 +15,9 @@ import org.postgresql.jdbc.PgConnection;
  * false and callers must assume the worst.
  */
 final class DriverState {
+  /** False for 42.7.8 and older, which an application's dependency management may pick. */
+  static final boolean HAS_QUERY_TIMEOUT = field(PgConnection.class, "queryTimeout") != null;
+
   private static final @Nullable Field CONNECTION_LOCK = field(PgConnection.class, "lock");
   private static final @Nullable Field EXECUTOR_LOCK = field(QueryExecutorBase.class, "lock");
   private static final @Nullable Field COPY = field(QueryExecutorImpl.class, "lockedFor");

@@ -106,7 +106,8 @@ final class QueryScan {
   private static boolean mayBeStatefulBuiltIn(String name, String qualifier) {
     return name.equals("setseed")
         || name.equals("ts_stat")
-        || (name.startsWith("pg_") && (name.contains("advisory") || !qualifier.equals("pg_catalog")));
+        || (name.startsWith("pg_")
+            && (name.contains("advisory") || !qualifier.equals("pg_catalog")));
   }
 
   private boolean opening(Token before) {

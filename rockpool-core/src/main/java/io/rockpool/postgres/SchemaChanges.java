@@ -10,7 +10,9 @@ import org.postgresql.core.QueryExecutor;
  * alone, as one server may go by several names. A collision costs a catalog lookup.
  */
 final class SchemaChanges {
-  /** The version of a database while a borrower that ran DDL, and may commit it any time, is out. */
+  /**
+   * The version of a database while a borrower that ran DDL, and may commit it any time, is out.
+   */
   static final long CHANGING = -1;
 
   private static final int STRIPES = 256;

@@ -182,7 +182,9 @@ public final class Session {
       boolean wasReset = undo(did, nowNanos);
       if (isDemoted(did)) {
         return Outcome.DEMOTED;
-      } else if (driver.isWornOut() || reset.lostLoginState() || executor.getTransactionState() != TransactionState.IDLE) {
+      } else if (driver.isWornOut()
+          || reset.lostLoginState()
+          || executor.getTransactionState() != TransactionState.IDLE) {
         return Outcome.BROKEN;
       }
       reported.accept();

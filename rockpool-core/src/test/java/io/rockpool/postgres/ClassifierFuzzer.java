@@ -13,7 +13,8 @@ public final class ClassifierFuzzer {
   private ClassifierFuzzer() {}
 
   public static void fuzzerTestOneInput(FuzzedDataProvider data) throws SQLException {
-    String start = data.consumeBoolean() ? new Statements(n -> data.consumeInt(0, n - 1)).next() : "";
+    String start =
+        data.consumeBoolean() ? new Statements(n -> data.consumeInt(0, n - 1)).next() : "";
     String sql = start + data.consumeRemainingAsString();
     Classifier.isPlainTrigger(sql);
     if (isHarmless(sql + "\n;set role admin")) {

@@ -3,8 +3,8 @@ package io.rockpool.postgres;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.SoftAssertions.assertSoftly;
 
-import java.lang.ref.WeakReference;
 import java.lang.ref.Reference;
+import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.util.List;
 import java.util.stream.IntStream;
@@ -250,7 +250,8 @@ class ClassifierTest {
               return dropped.stream().allMatch(text -> text.refersTo(null));
             });
     assertThat(plain.get()).isNotNull();
-    assertThat(verdicts.of("select name from item where id = ?")).isSameAs(verdicts.of(plain.get()));
+    assertThat(verdicts.of("select name from item where id = ?"))
+        .isSameAs(verdicts.of(plain.get()));
   }
 
   @Test
@@ -258,9 +259,7 @@ class ClassifierTest {
     Verdicts verdicts = new Verdicts();
     String padding = " ".repeat(10_000);
     List<WeakReference<String>> texts =
-        IntStream.range(0, 1000)
-            .mapToObj(i -> judged(verdicts, "select " + i + padding))
-            .toList();
+        IntStream.range(0, 1000).mapToObj(i -> judged(verdicts, "select " + i + padding)).toList();
     System.gc();
 
     assertThat(texts.stream().filter(text -> !text.refersTo(null)).count()).isBetween(1L, 210L);

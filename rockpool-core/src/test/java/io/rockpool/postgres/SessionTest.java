@@ -315,8 +315,7 @@ class SessionTest {
   }
 
   private static void asOwner(String sql) {
-    server.execute(
-        "begin; set local role %s; %s; commit".formatted(tenant.user(), sql));
+    server.execute("begin; set local role %s; %s; commit".formatted(tenant.user(), sql));
   }
 
   private Session open(String parameters) throws SQLException {

@@ -97,8 +97,20 @@ final class Statements {
 
   private static final List<String> TEXTS =
       List.of(
-          "'a'", "'X'", "'\\'", "''''", "'--'", "'/*'", "e'\\''", "e'\\\\'", "e'a'\n'\\''", "$$'$$",
-          "$a$ $$ X $a$", "U&'a'", "T || T", "(E)::text");
+          "'a'",
+          "'X'",
+          "'\\'",
+          "''''",
+          "'--'",
+          "'/*'",
+          "e'\\''",
+          "e'\\\\'",
+          "e'a'\n'\\''",
+          "$$'$$",
+          "$a$ $$ X $a$",
+          "U&'a'",
+          "T || T",
+          "(E)::text");
 
   private static final List<String> GAPS =
       List.of(
