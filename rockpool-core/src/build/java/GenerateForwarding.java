@@ -93,7 +93,7 @@ public final class GenerateForwarding {
           Map.entry(
               "Connection.(set(?!Savepoint|Catalog|Sharding)|getTypeMap).*",
               "session().attributesChanged();"),
-          Map.entry("ResultSet.(insert|update|delete)Row.*", "session().writes();"));
+          Map.entry("ResultSet.(insert|update|delete)Row\\(\\)", "session().writes();"));
 
   /** Results that lead back to the connection; {@code Guard} has a wrap method for each. */
   private static final String WRAPPED =
@@ -171,7 +171,9 @@ public final class GenerateForwarding {
   private Stream<ExecutableElement> methodsOf(TypeElement type) {
     boolean unwraps =
         type.getInterfaces().stream().anyMatch(i -> i.toString().equals("java.sql.Wrapper"));
-    return (unwraps ? Stream.of(type, elements.getTypeElement("java.sql.Wrapper")) : Stream.of(type))
+    return (unwraps
+            ? Stream.of(type, elements.getTypeElement("java.sql.Wrapper"))
+            : Stream.of(type))
         .flatMap(owner -> ElementFilter.methodsIn(owner.getEnclosedElements()).stream())
         .filter(m -> m.getModifiers().contains(Modifier.PUBLIC))
         .filter(m -> !m.getModifiers().contains(Modifier.STATIC));

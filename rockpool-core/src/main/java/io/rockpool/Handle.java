@@ -77,13 +77,16 @@ final class Handle extends DataSourceBase implements Database {
 
   private LeasedConnection borrow() throws SQLException {
     Lender from = lender;
-    LeasedConnection connection =
-        from == null || leases.isClosed() ? null : leases.open(from.borrow());
-    Reference.reachabilityFence(this); // a handle that waits for a connection is not forgotten
-    if (connection == null) {
-      throw closedError();
+    try {
+      LeasedConnection connection =
+          from == null || leases.isClosed() ? null : leases.open(from.borrow());
+      if (connection == null) {
+        throw closedError();
+      }
+      return connection;
+    } finally {
+      Reference.reachabilityFence(this); // a handle that waits for a connection is not forgotten
     }
-    return connection;
   }
 
   @Override

@@ -61,7 +61,8 @@ final class ArrayLiteral {
   }
 
   static boolean isArray(Object value) {
-    return value instanceof Collection || (value.getClass().isArray() && !(value instanceof byte[]));
+    return value instanceof Collection
+        || (value.getClass().isArray() && !(value instanceof byte[]));
   }
 
   String text() {

@@ -1,9 +1,12 @@
 package io.rockpool.jdbc;
 
 import java.nio.ByteBuffer;
+import java.nio.charset.StandardCharsets;
 import java.sql.Array;
+import java.sql.SQLDataException;
 import java.sql.SQLException;
 import java.sql.Types;
+import java.time.DateTimeException;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
 import java.time.LocalTime;
@@ -14,6 +17,7 @@ import java.util.ArrayList;
 import java.util.Collections;
 import java.util.List;
 import java.util.Objects;
+import java.util.TimeZone;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGResultSetMetaData;
@@ -22,6 +26,7 @@ import org.postgresql.core.Oid;
 import org.postgresql.jdbc.PgArray;
 import org.postgresql.jdbc.PgConnection;
 import org.postgresql.jdbc.PgResultSet;
+import org.postgresql.jdbc.TimestampUtils;
 
 /**
  * Reads one column of a result into values with no tie to the connection. A value is the same
@@ -52,16 +57,35 @@ final class Column {
       case Oid.BOOL, Oid.INT2, Oid.INT4, Oid.INT8, Oid.FLOAT4, Oid.FLOAT8, Oid.NUMERIC, Oid.UUID ->
           result.getObject(position);
       case Oid.BYTEA -> result.getBytes(position);
-      case Oid.DATE -> result.getObject(position, LocalDate.class);
+      case Oid.DATE -> dated(LocalDate.class);
       case Oid.TIME -> result.getObject(position, LocalTime.class);
-      case Oid.TIMESTAMP -> result.getObject(position, LocalDateTime.class);
-      case Oid.TIMESTAMPTZ -> result.getObject(position, OffsetDateTime.class);
+      case Oid.TIMESTAMP -> dated(LocalDateTime.class);
+      case Oid.TIMESTAMPTZ -> dated(OffsetDateTime.class);
       case Oid.TIMETZ -> timeWithZone();
       case Oid.OID -> binary ? binaryOid() : result.getObject(position);
       // The driver spells these its own way in binary, so have it do so for text as well.
       case Oid.POINT, Oid.BOX -> Objects.toString(result.getObject(position), null);
       default -> arrayOrText();
     };
+  }
+
+  private @Nullable Object dated(Class<?> type) throws SQLException {
+    try {
+      return result.getObject(position, type);
+    } catch (DateTimeException e) {
+      // As text, the driver refuses the leap days before the common era. It takes the day before.
+      String text = result.getString(position);
+      if (!text.contains("-02-29")) {
+        throw new SQLDataException("The driver cannot read this date.", "22008", e);
+      }
+      byte[] eve = text.replace("-02-29", "-02-28").getBytes(StandardCharsets.UTF_8);
+      TimestampUtils times = new TimestampUtils(false, TimeZone::getDefault);
+      return switch (oid) {
+        case Oid.DATE -> times.toLocalDate(eve).plusDays(1);
+        case Oid.TIMESTAMP -> times.toLocalDateTime(eve).plusDays(1);
+        default -> times.toOffsetDateTime(eve).plusDays(1).withOffsetSameInstant(ZoneOffset.UTC);
+      };
+    }
   }
 
   /** The driver loses the zone of 24:00 as text, and fails on it in binary. */

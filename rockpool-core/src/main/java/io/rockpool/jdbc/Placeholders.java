@@ -40,7 +40,8 @@ final class Placeholders {
       String token = text.token().toLowerCase(Locale.ROOT);
       if (previous.equals("?")) {
         boolean whole = startsItem && endsItem(token);
-        untyped.set(index, token.equals("is") ? isNullTest(text) : whole && TAKE_ANY.contains(context));
+        untyped.set(
+            index, token.equals("is") ? isNullTest(text) : whole && TAKE_ANY.contains(context));
         selected.set(index, whole && !inserts && context.equals("select"));
       }
       switch (token) {
