@@ -100,7 +100,7 @@ public record Address(String host, int port) {
    * The address that a host spells in standard notation, with no lookup. Null for names, and for
    * spellings such as {@code 127.1} or {@code 010.0.0.1}, on which resolvers disagree.
    */
-  static @Nullable InetAddress literal(String host) {
+  public static @Nullable InetAddress literal(String host) {
     try {
       if (host.indexOf(':') >= 0) {
         int zone = Text.indexOrEnd(host, '%', 0);

@@ -1,0 +1,23 @@
+package io.rockpool.pool;
+
+import java.util.LinkedHashSet;
+import java.util.Set;
+
+/**
+ * The slots that count against one limit. Needs the lock.
+ *
+ * <p>A full budget takes a slot only as the successor of one of its own. It then holds both for a
+ * moment, but the successor stays RESERVED until the other is gone.
+ */
+final class Budget {
+  final int limit;
+  final Set<Slot> slots = new LinkedHashSet<>();
+
+  Budget(int limit) {
+    this.limit = limit;
+  }
+
+  boolean isFull() {
+    return slots.size() >= limit;
+  }
+}

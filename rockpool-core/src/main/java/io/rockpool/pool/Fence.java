@@ -1,0 +1,18 @@
+package io.rockpool.pool;
+
+import io.rockpool.target.Target;
+import java.util.Collections;
+
+/** Keeps work away from one database on some servers, whatever the login. Compared by identity. */
+public final class Fence {
+  private final Target around;
+
+  public Fence(Target around) {
+    this.around = around;
+  }
+
+  boolean covers(Target target) {
+    return target.database().equals(around.database())
+        && !Collections.disjoint(target.hosts(), around.hosts());
+  }
+}

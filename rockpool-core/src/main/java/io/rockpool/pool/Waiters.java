@@ -1,0 +1,47 @@
+package io.rockpool.pool;
+
+import java.util.ArrayDeque;
+import java.util.List;
+
+/** One pool's queue, oldest first. Never empty while a pool refers to it. Needs the lock. */
+final class Waiters {
+  private final ArrayDeque<Request> queue = new ArrayDeque<>(4);
+
+  /** May wrap around, as the clock may: only differences are used. */
+  private long sumOfSince;
+
+  void add(Request request) {
+    // A caller that is back from a refused login, or from fetching its password, keeps its turn.
+    if (!queue.isEmpty() && request.asked > 1) {
+      queue.addFirst(request);
+    } else {
+      queue.addLast(request);
+    }
+    sumOfSince += request.since;
+  }
+
+  void remove(Request request) {
+    queue.remove(request);
+    sumOfSince -= request.since;
+  }
+
+  Request first() {
+    return queue.getFirst();
+  }
+
+  int size() {
+    return queue.size();
+  }
+
+  List<Request> copy() {
+    return List.copyOf(queue);
+  }
+
+  long longestWait(long now) {
+    return now - first().since;
+  }
+
+  long totalWait(long now) {
+    return now * queue.size() - sumOfSince;
+  }
+}

@@ -1,0 +1,59 @@
+package io.rockpool.postgres;
+
+import io.rockpool.pool.Scope;
+import io.rockpool.target.Address;
+import java.sql.SQLException;
+import java.sql.SQLTransientConnectionException;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.util.PSQLException;
+import org.postgresql.util.ServerErrorMessage;
+
+/** Why a login failed, and what to tell its caller. */
+public record LoginFailure(Kind kind, SQLException error) {
+  /** What the failure says about the next login. */
+  public enum Kind {
+    /** The server sent nothing, and failed us before the deadline. */
+    UNREACHABLE,
+    /** The server sent nothing until the deadline. */
+    SILENT,
+    /** "Too many connections". */
+    TOO_MANY,
+    /** The credentials or the database are wrong, and will be on every host. */
+    REJECTED,
+    OTHER
+  }
+
+  static LoginFailure of(Address address, Line line, Exception cause) {
+    if (line.refusal != null) {
+      return new LoginFailure(Kind.OTHER, line.refusal);
+    }
+    String state = cause instanceof SQLException e ? String.valueOf(e.getSQLState()) : "08001";
+    if (cause instanceof SQLException error && !line.timedOut && !state.equals("08001")) {
+      boolean rejected = state.startsWith("28") || state.equals("3D000");
+      return new LoginFailure(
+          state.equals("53300") ? Kind.TOO_MANY : rejected ? Kind.REJECTED : Kind.OTHER, error);
+    }
+    // Our deadline and the network's failures alike reach us wrapped by the driver.
+    Throwable reason = cause.getCause() == null ? cause : cause.getCause();
+    String why = line.timedOut ? "it did not answer in time" : reason.getMessage();
+    Kind kind = line.wasHeard ? Kind.OTHER : line.timedOut ? Kind.SILENT : Kind.UNREACHABLE;
+    return new LoginFailure(
+        kind,
+        new SQLTransientConnectionException(
+            "Cannot connect to " + address + ": " + why, "08001", cause));
+  }
+
+  /** Which of the server's limits was reached. The routine's name is the same in any language. */
+  public Scope scope() {
+    return switch (String.valueOf(routine())) {
+      case "InitializeSessionUserId" -> Scope.ROLE;
+      case "CheckMyDatabase" -> Scope.DATABASE;
+      default -> Scope.SERVER;
+    };
+  }
+
+  private @Nullable String routine() {
+    ServerErrorMessage message = error instanceof PSQLException e ? e.getServerErrorMessage() : null;
+    return message == null ? null : message.getRoutine();
+  }
+}

@@ -1,0 +1,236 @@
+package io.rockpool.postgres;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.Socket;
+import java.net.SocketException;
+import java.net.SocketTimeoutException;
+
+/**
+ * The socket that pgjdbc sees. Its reads obey the {@link Line}'s deadline, and closing it only ends
+ * our side, so that {@link #awaitExit} can see the backend end its own: PostgreSQL keeps the socket
+ * open until the process has left the server's connection count.
+ *
+ * <p>pgjdbc reads and writes from one thread at a time. Any thread may close.
+ */
+final class Wire extends ForwardingSocket {
+  /** How soon a login notices an interrupt, which a socket read ignores. */
+  private static final int INTERRUPT_CHECK_MILLIS = 50;
+
+  private final Line line;
+  private final boolean lingers;
+  private final InputStream in;
+  private final OutputStream out;
+  private volatile boolean closed;
+  private volatile boolean inCall;
+  private volatile int driverTimeoutMillis;
+  private int appliedTimeoutMillis;
+
+  /** Only a socket that {@code lingers} needs {@link #awaitExit} to release it. */
+  Wire(Socket connected, Line line, boolean lingers) throws IOException {
+    super(connected);
+    this.line = line;
+    this.lingers = lingers;
+    this.in = connected.getInputStream();
+    this.out = connected.getOutputStream();
+  }
+
+  /** An idle backend speaks only to say goodbye, or to pass on a notice. Costs no round trip. */
+  boolean hasInput() {
+    try {
+      return closed || in.available() > 0;
+    } catch (IOException e) {
+      return true;
+    }
+  }
+
+  /** Ends our side, and fails the driver's calls from now on. */
+  void sever() {
+    if (!closed) {
+      closed = true;
+      try {
+        socket.shutdownOutput();
+      } catch (IOException | UnsupportedOperationException e) {
+        release();
+      }
+    }
+  }
+
+  /** Releases the socket once the server has closed it, or at the deadline. */
+  void awaitExit(long deadline) {
+    sever();
+    try {
+      byte[] ignored = new byte[512];
+      do {
+        socket.setSoTimeout(Line.millisUntil(deadline));
+      } while (in.read(ignored) >= 0);
+    } catch (IOException e) {
+      // A reset is an exit too, and after a timeout we stop caring.
+    } finally {
+      release();
+    }
+  }
+
+  private void release() {
+    try {
+      socket.close();
+    } catch (IOException e) {
+      // The descriptor is gone all the same.
+    }
+  }
+
+  @Override
+  public void close() {
+    boolean wakeCaller = inCall && !closed;
+    sever();
+    if (wakeCaller || !lingers) {
+      release();
+    }
+  }
+
+  @Override
+  public boolean isClosed() {
+    return closed;
+  }
+
+  /** TLS calls this while closing, which would hide the server's end of stream. */
+  @Override
+  public void shutdownInput() {}
+
+  @Override
+  public void shutdownOutput() {
+    sever();
+  }
+
+  @Override
+  public boolean isOutputShutdown() {
+    return closed;
+  }
+
+  @Override
+  public void setSoTimeout(int millis) {
+    driverTimeoutMillis = millis;
+  }
+
+  @Override
+  public int getSoTimeout() {
+    return driverTimeoutMillis;
+  }
+
+  @Override
+  public InputStream getInputStream() {
+    return new InputStream() {
+      @Override
+      public int read() throws IOException {
+        byte[] one = new byte[1];
+        return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
+      }
+
+      @Override
+      public int read(byte[] into, int offset, int length) throws IOException {
+        return receive(into, offset, length);
+      }
+
+      @Override
+      public int available() throws IOException {
+        return closed ? 0 : in.available();
+      }
+
+      @Override
+      public void close() {
+        Wire.this.close();
+      }
+    };
+  }
+
+  @Override
+  public OutputStream getOutputStream() {
+    return new OutputStream() {
+      @Override
+      public void write(int value) throws IOException {
+        write(new byte[] {(byte) value}, 0, 1);
+      }
+
+      @Override
+      public void write(byte[] bytes, int offset, int length) throws IOException {
+        inCall = true;
+        try {
+          checkOpen();
+          out.write(bytes, offset, length);
+        } finally {
+          inCall = false;
+        }
+      }
+
+      @Override
+      public void flush() throws IOException {
+        out.flush();
+      }
+
+      @Override
+      public void close() {
+        Wire.this.close();
+      }
+    };
+  }
+
+  private int receive(byte[] into, int offset, int length) throws IOException {
+    inCall = true;
+    try {
+      checkOpen();
+      int count =
+          line.hasDeadline()
+              ? receiveByDeadline(into, offset, length)
+              : receiveWithin(driverTimeoutMillis, into, offset, length);
+      // Whoever severed us reads too, so these bytes may not follow the last ones.
+      checkOpen();
+      return count;
+    } finally {
+      inCall = false;
+    }
+  }
+
+  private int receiveByDeadline(byte[] into, int offset, int length) throws IOException {
+    int driverMillis = driverTimeoutMillis;
+    long driverDeadline = System.nanoTime() + MILLISECONDS.toNanos(driverMillis);
+    while (true) {
+      int millis;
+      try {
+        millis = Math.min(line.millisLeft(), INTERRUPT_CHECK_MILLIS);
+      } catch (IOException e) {
+        sever();
+        throw e;
+      }
+      try {
+        int count =
+            receiveWithin(
+                driverMillis > 0 ? Math.min(millis, driverMillis) : millis, into, offset, length);
+        if (count > 0) {
+          line.heard();
+        }
+        return count;
+      } catch (SocketTimeoutException e) {
+        if (driverMillis > 0 && System.nanoTime() - driverDeadline >= 0) {
+          throw e;
+        }
+      }
+    }
+  }
+
+  private int receiveWithin(int millis, byte[] into, int offset, int length) throws IOException {
+    if (millis != appliedTimeoutMillis) {
+      socket.setSoTimeout(millis);
+      appliedTimeoutMillis = millis;
+    }
+    return in.read(into, offset, length);
+  }
+
+  private void checkOpen() throws SocketException {
+    if (closed) {
+      throw new SocketException("Socket closed");
+    }
+  }
+}
