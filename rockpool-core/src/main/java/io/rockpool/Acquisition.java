@@ -202,7 +202,8 @@ final class Acquisition implements AutoCloseable {
         return null;
       }
       LoginFailure failure = logIn(pooled, choice, allowed);
-      if (failure != null && (request.slot().isDoomed() || Thread.currentThread().isInterrupted())) {
+      if (failure != null
+          && (request.slot().isDoomed() || Thread.currentThread().isInterrupted())) {
         return null;
       }
       reported = true;

@@ -14,7 +14,8 @@ import java.util.regex.Pattern;
 /** Reads the {@code ROCKPOOL_} variables into a builder. A blank variable counts as unset. */
 final class Environment {
   private static final Pattern QUOTED = Pattern.compile("([\"'])(.*)\\1", Pattern.DOTALL);
-  private static final Pattern NUMBER = Pattern.compile("[+-]?(\\d{1,9}|\\d{1,3}([,_]\\d{3}){1,2})");
+  private static final Pattern NUMBER =
+      Pattern.compile("[+-]?(\\d{1,9}|\\d{1,3}([,_]\\d{3}){1,2})");
   private static final Pattern DURATION = Pattern.compile("(\\d{1,9}(?:\\.\\d{1,3})?) *([a-z]+)");
 
   private final Map<String, String> variables;

@@ -211,7 +211,9 @@ public final class PoolRegistry implements AutoCloseable {
       return this;
     }
 
-    /** Logs a warning each time the pool count rises to this; 80% of {@code maxPools} by default. */
+    /**
+     * Logs a warning each time the pool count rises to this; 80% of {@code maxPools} by default.
+     */
     public Builder poolWarningThreshold(int pools) {
       this.poolWarningThreshold = Settings.positive("poolWarningThreshold", pools);
       return this;
@@ -229,7 +231,9 @@ public final class PoolRegistry implements AutoCloseable {
       return this;
     }
 
-    /** The age, less up to a tenth, past which a connection is not reused; 30 minutes by default. */
+    /**
+     * The age, less up to a tenth, past which a connection is not reused; 30 minutes by default.
+     */
     public Builder maxLifetime(Duration lifetime) {
       this.maxLifetime = Settings.positive("maxLifetime", lifetime);
       return this;

@@ -23,12 +23,12 @@ import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The keyed pool as a state machine. It decides and the caller acts, outside the lock. A method that
- * returns slots has moved them to CLOSING: the caller closes them and reports {@link #closed}.
+ * The keyed pool as a state machine. It decides and the caller acts, outside the lock. A method
+ * that returns slots has moved them to CLOSING: the caller closes them and reports {@link #closed}.
  *
- * <p>One lock guards everything in this package that does not say otherwise. Nothing under it blocks
- * or calls out. The warm path ({@link #pin}, {@link Pool#take}, {@link #release}, {@link #unpin})
- * takes it only when someone else needs to know.
+ * <p>One lock guards everything in this package that does not say otherwise. Nothing under it
+ * blocks or calls out. The warm path ({@link #pin}, {@link Pool#take}, {@link #release}, {@link
+ * #unpin}) takes it only when someone else needs to know.
  */
 public final class Pools {
   private static final long REVIEW_EVERY = MILLISECONDS.toNanos(2);

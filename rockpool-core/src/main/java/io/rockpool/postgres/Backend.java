@@ -59,7 +59,8 @@ public final class Backend {
       Resolver resolver,
       Runnable onFirstByte,
       long nanos) {
-    // Puts the application name in the startup packet, which saves a round trip and outlasts resets.
+    // Puts the application name in the startup packet, which saves a round trip and outlasts
+    // resets.
     properties.putIfAbsent("assumeMinServerVersion", "9.0");
     properties.putIfAbsent("tcpKeepAlive", "true");
     Runnable wipe = KeyPassword.install(properties, keyPassword);

@@ -53,7 +53,8 @@ public record LoginFailure(Kind kind, SQLException error) {
   }
 
   private @Nullable String routine() {
-    ServerErrorMessage message = error instanceof PSQLException e ? e.getServerErrorMessage() : null;
+    ServerErrorMessage message =
+        error instanceof PSQLException e ? e.getServerErrorMessage() : null;
     return message == null ? null : message.getRoutine();
   }
 }

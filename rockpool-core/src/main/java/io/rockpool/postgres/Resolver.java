@@ -48,7 +48,8 @@ public final class Resolver implements AutoCloseable {
   List<InetAddress> resolve(Address address, int millis) throws IOException, SQLException {
     InetAddress literal = Address.literal(address.host());
     boolean needsLookup = literal == null || address.host().contains("%");
-    InetAddress[] found = needsLookup ? lookUp(address.host(), millis) : new InetAddress[] {literal};
+    InetAddress[] found =
+        needsLookup ? lookUp(address.host(), millis) : new InetAddress[] {literal};
     List<InetAddress> allowed = new ArrayList<>();
     for (int i = 0; i < found.length; i++) {
       try {

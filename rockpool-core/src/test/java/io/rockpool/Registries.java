@@ -1,0 +1,73 @@
+package io.rockpool;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rockpool.pool.Audit;
+import java.time.Duration;
+import java.util.List;
+import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.function.Consumer;
+import org.junit.jupiter.api.extension.AfterEachCallback;
+import org.junit.jupiter.api.extension.ExtensionContext;
+
+/**
+ * Builds registries on a clock that a test can push forward, and audits and closes them after each
+ * test. Use it as {@code @RegisterExtension final Registries registries = new Registries();}.
+ */
+public final class Registries implements AfterEachCallback {
+  private final List<PoolRegistry> built = new CopyOnWriteArrayList<>();
+  private final AtomicLong skipped = new AtomicLong();
+
+  public PoolRegistry build() {
+    return build(builder -> {});
+  }
+
+  /** The defaults, except that closing does not wait for borrowers. */
+  public PoolRegistry build(Consumer<PoolRegistry.Builder> settings) {
+    PoolRegistry.Builder builder =
+        PoolRegistry.builder()
+            .closeTimeout(Duration.ZERO)
+            .clock(() -> System.nanoTime() + skipped.get());
+    settings.accept(builder);
+    PoolRegistry registry = builder.build();
+    built.add(registry);
+    return registry;
+  }
+
+  /** Lets this much time pass at once, with no housekeeping. Socket deadlines do not notice. */
+  public void skip(Duration time) {
+    skipped.addAndGet(time.toNanos());
+  }
+
+  /** Lets this much time pass at once, with housekeeping before and after. */
+  public void advance(Duration time) {
+    sweep();
+    skip(time);
+    sweep();
+  }
+
+  /** Does now what the housekeeper would do within a second. */
+  public void sweep() {
+    built.forEach(registry -> registry.housekeeper.sweep(true));
+  }
+
+  /** Checks the state machine's invariants. Safe while other threads use the registry. */
+  public static void audit(PoolRegistry registry) {
+    Audit.check(registry.engine.pools, registry.engine.settings.poolLimits());
+  }
+
+  @Override
+  public void afterEach(ExtensionContext context) {
+    try {
+      built.forEach(Registries::audit);
+    } finally {
+      built.forEach(PoolRegistry::close);
+    }
+    for (PoolRegistry registry : built) {
+      audit(registry);
+      assertThat(registry.engine.pools.slots()).as("slots left after close").isEmpty();
+    }
+    built.clear();
+  }
+}
