@@ -21,6 +21,7 @@
   <modules>
     <module>rockpool-testkit</module>
     <module>rockpool-core</module>
+    <module>rockpool-benchmarks</module>
   </modules>
 
   <properties>

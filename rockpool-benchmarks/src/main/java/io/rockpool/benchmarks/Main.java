@@ -1,0 +1,178 @@
+package io.rockpool.benchmarks;
+
+import static java.util.Objects.requireNonNull;
+
+import io.rockpool.benchmarks.contenders.Entrant;
+import io.rockpool.benchmarks.micro.Micro;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.function.Function;
+import java.util.logging.Level;
+import java.util.logging.Logger;
+import org.jspecify.annotations.Nullable;
+import picocli.CommandLine;
+import picocli.CommandLine.Command;
+import picocli.CommandLine.Model.CommandSpec;
+import picocli.CommandLine.Option;
+import picocli.CommandLine.ParameterException;
+import picocli.CommandLine.ScopeType;
+import picocli.CommandLine.Spec;
+
+/** The command line of {@code ./benchmark}. */
+@Command(
+    name = "benchmark",
+    subcommands = Micro.class,
+    sortOptions = false,
+    description = {
+      "Runs Rockpool and its peers on an embedded PostgreSQL, and reports to stdout and"
+          + " target/benchmark.md. With no option it runs everything, in about 13 minutes, and"
+          + " redraws "
+          + Main.CHART
+          + ". JVM options go in JAVA_OPTS.",
+      "Exits with 1 if one of Rockpool's requests failed."
+    })
+public final class Main implements Callable<Integer> {
+  static final String CHART = "docs/churn.svg";
+
+  @Spec private @Nullable CommandSpec spec;
+
+  @Option(
+      names = {"-w", "--workloads"},
+      split = ",",
+      paramLabel = "REGEX",
+      description = "Which workloads to run. --list names them.")
+  private List<String> workloads = new ArrayList<>();
+
+  @Option(
+      names = {"-m", "--mix"},
+      paramLabel = "MIX",
+      description = "A workload of your own: tenants,exponent,threads,budget[,hold in ms].")
+  private List<String> mixes = new ArrayList<>();
+
+  @Option(
+      names = {"-c", "--contenders"},
+      split = ",",
+      paramLabel = "REGEX",
+      description = "Who runs, such as rockpool,keyed-1,hikari-.*")
+  private List<String> contenders = new ArrayList<>();
+
+  @Option(
+      names = {"-s", "--seconds"},
+      description = "Measured seconds a round (${DEFAULT-VALUE}).")
+  private double seconds = 1.2;
+
+  @Option(names = "--warm-up", description = "Seconds before measuring (${DEFAULT-VALUE}).")
+  private double warmUp = 0.5;
+
+  @Option(
+      names = {"-r", "--rounds"},
+      description = "Rounds of the finalists (${DEFAULT-VALUE}).")
+  private int rounds = 3;
+
+  @Option(
+      names = "--chart",
+      arity = "0..1",
+      fallbackValue = CHART,
+      paramLabel = "FILE",
+      description = "Draws the chart (to ${FALLBACK-VALUE}).")
+  private @Nullable Path chart;
+
+  @Option(names = "--list", description = "Names the workloads and contenders.")
+  private boolean list;
+
+  @Option(
+      names = {"-h", "--help"},
+      usageHelp = true,
+      scope = ScopeType.INHERIT,
+      description = "Shows this help.")
+  boolean help;
+
+  public static void main(String[] args) {
+    Logger.getLogger("").setLevel(Level.WARNING); // HikariCP logs four lines per pool at INFO
+    System.exit(new CommandLine(new Main()).execute(args));
+  }
+
+  @Override
+  public Integer call() throws IOException, SQLException, InterruptedException {
+    if (list) {
+      Scenario.ALL.forEach(each -> System.out.printf("%-13s %s%n", each.name(), each.workload()));
+      System.out.println();
+      Entrant.ALL.forEach(each -> System.out.printf("%-19s %s%n", each.name(), each.label()));
+      return 0;
+    }
+    CommandLine command = requireNonNull(spec).commandLine();
+    List<Scenario> scenarios = new ArrayList<>();
+    List<Entrant> entrants;
+    Timing timing;
+    try {
+      if (mixes.isEmpty() || !workloads.isEmpty()) {
+        scenarios.addAll(select(Scenario.ALL, Scenario::name, workloads));
+      }
+      mixes.forEach(mix -> scenarios.add(mix(mix)));
+      entrants = select(Entrant.ALL, Entrant::name, contenders);
+      timing = new Timing(millis(warmUp * 1e3), millis(seconds * 1e3), rounds);
+    } catch (IllegalArgumentException e) {
+      throw new ParameterException(command, e.getMessage(), e);
+    }
+    boolean fullRun = command.getParseResult().matchedOptions().isEmpty();
+    return run(scenarios, entrants, timing, fullRun ? Path.of(CHART) : chart);
+  }
+
+  private static int run(
+      List<Scenario> scenarios, List<Entrant> entrants, Timing timing, @Nullable Path chart)
+      throws IOException, SQLException, InterruptedException {
+    try (Site site = Contest.siteFor(scenarios)) {
+      List<Standing> standings = Contest.hold(site, scenarios, entrants, timing);
+      String platform = Markdown.platform(site);
+      Report.of(platform, timing, standings).publish("benchmark.md");
+      if (chart != null) {
+        Files.createDirectories(chart.toAbsolutePath().getParent());
+        System.err.println("wrote " + Files.writeString(chart, Chart.draw(standings, platform)));
+      }
+      boolean failed =
+          standings.stream()
+              .flatMap(each -> each.rockpool().stream())
+              .anyMatch(row -> row.failures() > 0);
+      return failed ? 1 : 0;
+    }
+  }
+
+  /** Everything, if there is no pattern. */
+  private static <T> List<T> select(List<T> all, Function<T, String> name, List<String> patterns) {
+    List<String> names = all.stream().map(name).toList();
+    for (String pattern : patterns) {
+      if (names.stream().noneMatch(each -> each.matches(pattern))) {
+        throw new IllegalArgumentException("'" + pattern + "' matches none of " + names);
+      }
+    }
+    return all.stream()
+        .filter(each -> patterns.isEmpty() || patterns.stream().anyMatch(name.apply(each)::matches))
+        .toList();
+  }
+
+  private static Scenario mix(String text) {
+    String[] parts = text.strip().split("\\s*,\\s*", -1);
+    if (parts.length < 4 || parts.length > 5) {
+      throw new IllegalArgumentException(
+          "A mix is tenants,exponent,threads,budget[,hold in ms], not '" + text + "'");
+    }
+    Workload workload =
+        Workload.of(
+            Integer.parseInt(parts[0]),
+            Double.parseDouble(parts[1]),
+            Integer.parseInt(parts[2]),
+            Integer.parseInt(parts[3]));
+    Duration hold = millis(parts.length == 5 ? Double.parseDouble(parts[4]) : 0);
+    return Scenario.of("mix " + String.join(",", parts), workload.withHold(hold));
+  }
+
+  private static Duration millis(double millis) {
+    return Duration.ofNanos(Math.round(millis * 1e6));
+  }
+}

@@ -1,0 +1,104 @@
+package io.rockpool.benchmarks;
+
+import static io.rockpool.benchmarks.Markdown.number;
+import static io.rockpool.benchmarks.Markdown.ratio;
+
+import java.util.List;
+
+/** The figures of one run, with the method and the verdicts. */
+final class Report {
+  private static final String METHOD =
+      """
+      Figures are medians over the rounds, failures their sum, and latencies in ms.
+      New pools warm up for %d ms. Peers marked `screen` had one run of %d ms.
+      Rockpool and the best rivals took turns: %d ms a round on new pools, or, where nothing
+      need be evicted, %d ms a round on warm ones.
+      "Lead" is Rockpool's throughput over that row's.
+      "Worst tenant" is the highest mean latency of a tenant with at least %d requests.
+      A request still waiting at the end counts with its wait so far, in "max" too.
+      Logins per request and peak connections (sampled every %d ms) are the server's counts.
+      A peer whose peak is over %sx the budget is marked `over`, and is no rival.
+      """;
+
+  private static final List<String> COLUMNS =
+      List.of(
+          "Contender",
+          "Requests/s",
+          "Range",
+          "Lead",
+          "Failed",
+          "p50",
+          "p99",
+          "Max",
+          "Worst tenant",
+          "Logins",
+          "Round trips",
+          "Peak",
+          "Rounds");
+
+  private Report() {}
+
+  static Markdown of(String platform, Timing timing, List<Standing> standings) {
+    Markdown page = new Markdown();
+    page.paragraph("# Rockpool beside its peers");
+    page.paragraph(platform);
+    page.paragraph(
+        METHOD.formatted(
+            timing.warmUp().toMillis(),
+            timing.screen().toMillis(),
+            timing.window().toMillis(),
+            timing.steadyWindow().toMillis(),
+            Tally.HANDFUL,
+            Site.SAMPLE_INTERVAL.toMillis(),
+            Standing.TOLERANCE));
+    for (Standing standing : standings) {
+      page.paragraph("## " + standing.scenario().name());
+      page.paragraph(describe(standing));
+      page.table(COLUMNS, standing.rows().stream().map(row -> cells(standing, row)).toList());
+    }
+    List<Targets.Mean> means = Targets.means(standings);
+    if (!means.isEmpty()) {
+      page.paragraph("## Geometric mean over the first five");
+      page.table(
+          List.of("Peer", "Lead", "Workloads over budget"),
+          means.stream()
+              .map(mean -> List.of(mean.peer().name(), ratio(mean.lead()), "" + mean.overBudget()))
+              .toList());
+    }
+    Verdict.tabulate(Targets.judge(standings), page);
+    return page;
+  }
+
+  private static String describe(Standing standing) {
+    Scenario scenario = standing.scenario();
+    String text = scenario.workload() + ".";
+    if (!scenario.delay().isZero()) {
+      text += " A relay adds %d ms to each round trip.".formatted(scenario.delay().toMillis());
+    }
+    if (scenario.paced()) {
+      text +=
+          " %s requests are due each second, %d%% of the best rival's capacity, and latency counts from then."
+              .formatted(number(standing.arrivalRate()), Math.round(100 * Contest.UTILIZATION));
+    }
+    return text;
+  }
+
+  private static List<String> cells(Standing standing, Row row) {
+    return List.of(
+        row.entrant().name(),
+        number(row.rate()),
+        row.runs().size() == 1
+            ? "-"
+            : number(row.lowest(Result::rate)) + " to " + number(row.highest(Result::rate)),
+        standing.scenario().paced() ? "-" : ratio(standing.lead(row)),
+        Long.toString(row.failures()),
+        number(row.median(Result::p50Millis)),
+        number(row.median(Result::p99Millis)),
+        number(row.median(Result::maxMillis)),
+        number(row.median(Result::worstTenantMillis)),
+        number(row.median(Result::loginsPerRequest)),
+        number(row.roundTrips()),
+        Math.round(row.median(Result::peak)) + (standing.overBudget(row) ? " over" : ""),
+        row.screened() ? "screen" : Integer.toString(row.runs().size()));
+  }
+}

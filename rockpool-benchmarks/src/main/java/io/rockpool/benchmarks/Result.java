@@ -1,0 +1,18 @@
+package io.rockpool.benchmarks;
+
+/**
+ * One run of one contender. What could not be measured is NaN.
+ *
+ * @param rate right answers a second
+ * @param worstTenantMillis the highest mean latency of a tenant with a handful of requests
+ * @param peak the most sessions that the server showed at once
+ */
+record Result(
+    double rate,
+    long failures,
+    double p50Millis,
+    double p99Millis,
+    double maxMillis,
+    double worstTenantMillis,
+    double loginsPerRequest,
+    int peak) {}

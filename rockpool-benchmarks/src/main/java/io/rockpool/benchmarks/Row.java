@@ -1,0 +1,36 @@
+package io.rockpool.benchmarks;
+
+import io.rockpool.benchmarks.contenders.Entrant;
+import java.util.List;
+import java.util.function.ToDoubleFunction;
+
+/**
+ * One entrant's runs of one scenario.
+ *
+ * @param screened whether all there is is the one brief run that picks the finalists
+ * @param roundTrips per request on a warm connection, or NaN where they were not counted
+ */
+record Row(Entrant entrant, List<Result> runs, boolean screened, double roundTrips) {
+  double rate() {
+    return median(Result::rate);
+  }
+
+  long failures() {
+    return runs.stream().mapToLong(Result::failures).sum();
+  }
+
+  /** Over the runs that have the figure; NaN if none has. */
+  double median(ToDoubleFunction<Result> figure) {
+    double[] sorted = runs.stream().mapToDouble(figure).filter(Double::isFinite).sorted().toArray();
+    int count = sorted.length;
+    return count == 0 ? Double.NaN : (sorted[(count - 1) / 2] + sorted[count / 2]) / 2;
+  }
+
+  double highest(ToDoubleFunction<Result> figure) {
+    return runs.stream().mapToDouble(figure).max().orElseThrow();
+  }
+
+  double lowest(ToDoubleFunction<Result> figure) {
+    return runs.stream().mapToDouble(figure).min().orElseThrow();
+  }
+}

@@ -1,0 +1,73 @@
+package io.rockpool.benchmarks.contenders;
+
+import java.util.List;
+import java.util.Locale;
+import java.util.stream.Stream;
+
+/**
+ * A contender's configuration, apart from the budget.
+ *
+ * @param size a peer's connections per pool; 0 for Rockpool and the driver, which are given none
+ */
+public record Entrant(Kind kind, int size) {
+  /** HikariCP's default pool size, and Rockpool's. */
+  public static final int USUAL_SIZE = 10;
+
+  public static final Entrant ROCKPOOL = new Entrant(Kind.ROCKPOOL, 0);
+  public static final Entrant DRIVER = new Entrant(Kind.DRIVER, 0);
+  public static final List<Entrant> ALL =
+      Stream.concat(
+              Stream.of(ROCKPOOL, DRIVER),
+              Stream.of(Kind.values())
+                  .filter(kind -> kind != Kind.ROCKPOOL && kind != Kind.DRIVER)
+                  .flatMap(
+                      kind -> Stream.of(1, 2, USUAL_SIZE).map(size -> new Entrant(kind, size))))
+          .toList();
+
+  /** What does the pooling. */
+  public enum Kind {
+    ROCKPOOL("Rockpool with its defaults"),
+    DRIVER("pgjdbc, a connection per thread"),
+    KEYED("commons-pool2"),
+    HIKARI_LRU("HikariCP in an LRU"),
+    AGROAL_LRU("Agroal in an LRU"),
+    HIKARI_CAFFEINE("HikariCP in Caffeine"),
+    AGROAL_CAFFEINE("Agroal in Caffeine");
+
+    private final String label;
+
+    Kind(String label) {
+      this.label = label;
+    }
+  }
+
+  public boolean isPeer() {
+    return size > 0;
+  }
+
+  /** For the command line and tables. */
+  public String name() {
+    return kind.name().toLowerCase(Locale.ROOT).replace('_', '-') + (isPeer() ? "-" + size : "");
+  }
+
+  /** For people. */
+  public String label() {
+    return kind.label + (isPeer() ? ", size " + size : "");
+  }
+
+  public Contender open(int budget, int threads) {
+    int poolSize = Math.min(size, budget);
+    int capacity = isPeer() ? budget / poolSize : 0;
+    // With no more threads than budget, a pool too many costs less than waiting for an unused one.
+    boolean overflow = threads <= budget;
+    return switch (kind) {
+      case ROCKPOOL -> new Rockpool(budget);
+      case DRIVER -> new BareDriver(threads);
+      case KEYED -> new KeyedPool(budget, poolSize);
+      case HIKARI_LRU -> new LruPools(new HikariPools(poolSize), capacity, overflow);
+      case AGROAL_LRU -> new LruPools(new AgroalPools(poolSize), capacity, overflow);
+      case HIKARI_CAFFEINE -> new CaffeinePools(new HikariPools(poolSize), capacity);
+      case AGROAL_CAFFEINE -> new CaffeinePools(new AgroalPools(poolSize), capacity);
+    };
+  }
+}

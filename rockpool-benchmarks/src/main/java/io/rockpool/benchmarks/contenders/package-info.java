@@ -1,0 +1,5 @@
+/** Rockpool, its peers and the bare driver behind one interface. */
+@NullMarked
+package io.rockpool.benchmarks.contenders;
+
+import org.jspecify.annotations.NullMarked;
