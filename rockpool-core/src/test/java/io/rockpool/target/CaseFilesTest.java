@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assumptions.assumeTrue;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import io.rockpool.ConnectionString;
+import io.rockpool.PoolRegistry;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.PrintWriter;
@@ -16,11 +17,10 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.sql.SQLNonTransientConnectionException;
-import java.util.List;
 import java.util.Locale;
-import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Assertions;
+import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.function.Executable;
 
@@ -28,9 +28,11 @@ import org.junit.jupiter.api.function.Executable;
 class CaseFilesTest {
   private static final ObjectMapper JSON = new ObjectMapper();
 
+  @AutoClose private final PoolRegistry pools = PoolRegistry.builder().build();
+
   @Test
   void stringsMeanWhatTheirCasesSay() throws IOException {
-    checkAll(resource("cases.jsonl"), CaseFilesTest::checkCase);
+    checkAll(resource("cases.jsonl"), this::checkCase);
   }
 
   /** PostgreSQL's own cases are not ours to copy, so they are read beside the repository. */
@@ -39,7 +41,7 @@ class CaseFilesTest {
     Path file = Path.of("../../shared/connection-strings/libpq-uri.jsonl");
     assumeTrue(Files.exists(file));
     String osUser = JSON.writeValueAsString(System.getProperty("user.name"));
-    checkAll(Files.readString(file).replace("\"root\"", osUser), CaseFilesTest::checkCase);
+    checkAll(Files.readString(file).replace("\"root\"", osUser), this::checkCase);
   }
 
   @Test
@@ -60,10 +62,11 @@ class CaseFilesTest {
         });
   }
 
-  private static void checkCase(JsonNode row) throws SQLException {
+  private void checkCase(JsonNode row) throws SQLException {
     String input = row.get("input").asText();
     if (row.has("error")) {
-      SQLException e = assertThrows(SQLNonTransientConnectionException.class, () -> admit(input));
+      SQLException e =
+          assertThrows(SQLNonTransientConnectionException.class, () -> pools.dataSource(input));
       assertThat(e.getMessage()).containsIgnoringCase(row.get("error").asText());
       StringWriter trace = new StringWriter();
       e.printStackTrace(new PrintWriter(trace));
@@ -81,11 +84,7 @@ class CaseFilesTest {
     assertThat(parsed.user()).isEqualTo(row.get("user").asText());
     assertThat(parameters).isEqualTo(row.get("parameters"));
     assertThat(Access.parse(input).password()).isEqualTo(row.get("password").textValue());
-    admit(input);
-  }
-
-  private static void admit(String input) throws SQLException {
-    new Policy(List.of(), Set.of(), false).check(Access.parse(input).target());
+    pools.dataSource(input);
   }
 
   private interface RowCheck {
