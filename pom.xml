@@ -22,6 +22,10 @@
     <module>rockpool-testkit</module>
     <module>rockpool-core</module>
     <module>rockpool-benchmarks</module>
+    <module>rockpool-tenants</module>
+    <module>rockpool-hibernate</module>
+    <module>rockpool-spring-boot-starter</module>
+    <module>examples/tenant-service</module>
   </modules>
 
   <properties>

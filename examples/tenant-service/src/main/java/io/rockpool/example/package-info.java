@@ -1,0 +1,5 @@
+/** A service with a database per tenant. */
+@NullMarked
+package io.rockpool.example;
+
+import org.jspecify.annotations.NullMarked;

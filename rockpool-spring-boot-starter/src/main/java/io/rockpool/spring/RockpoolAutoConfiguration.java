@@ -1,0 +1,81 @@
+package io.rockpool.spring;
+
+import io.rockpool.ConnectionString;
+import io.rockpool.PoolRegistry;
+import io.rockpool.tenant.TenantDirectory;
+import java.sql.SQLException;
+import javax.sql.DataSource;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.boot.jdbc.autoconfigure.DataSourceAutoConfiguration;
+import org.springframework.boot.jdbc.autoconfigure.DataSourceProperties;
+import org.springframework.boot.jdbc.autoconfigure.JdbcConnectionDetails;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Conditional;
+import org.springframework.core.env.ConfigurableEnvironment;
+import org.springframework.util.StringUtils;
+
+/** The registry, and the {@code DataSource} for {@code spring.datasource.url}. */
+@AutoConfiguration(before = DataSourceAutoConfiguration.class)
+@EnableConfigurationProperties({RockpoolProperties.class, DataSourceProperties.class})
+public final class RockpoolAutoConfiguration {
+
+  @Bean
+  static EnvironmentVariables rockpoolEnvironmentVariables(ConfigurableEnvironment environment) {
+    return new EnvironmentVariables(environment);
+  }
+
+  @Bean
+  @ConditionalOnMissingBean
+  PoolRegistry poolRegistry(
+      RockpoolProperties properties,
+      EnvironmentVariables variables,
+      ObjectProvider<RockpoolCustomizer> customizers) {
+    PoolRegistry.Builder builder = PoolRegistry.builder().environment(variables.asMap());
+    properties.applyTo(builder);
+    customizers.orderedStream().forEach(customizer -> customizer.customize(builder));
+    return builder.build();
+  }
+
+  @Bean
+  @Conditional(OnPostgresUrl.class)
+  @ConditionalOnMissingBean({DataSource.class, TenantDirectory.class})
+  DataSource dataSource(
+      PoolRegistry pools,
+      DataSourceProperties properties,
+      ObjectProvider<JdbcConnectionDetails> details)
+      throws SQLException {
+    return pools.dataSource(target(properties, details));
+  }
+
+  /** Not a default candidate: nothing may reach the catalog believing that it is a tenant. */
+  @Bean(defaultCandidate = false)
+  @Catalog
+  @Conditional(OnPostgresUrl.class)
+  @ConditionalOnBean(TenantDirectory.class)
+  @ConditionalOnMissingBean(name = "catalogDataSource")
+  DataSource catalogDataSource(
+      PoolRegistry pools,
+      DataSourceProperties properties,
+      ObjectProvider<JdbcConnectionDetails> details)
+      throws SQLException {
+    return pools.dataSource(target(properties, details));
+  }
+
+  private static ConnectionString target(
+      DataSourceProperties properties, ObjectProvider<JdbcConnectionDetails> provider)
+      throws SQLException {
+    JdbcConnectionDetails details = provider.getIfAvailable();
+    String url = details != null ? details.getJdbcUrl() : properties.determineUrl();
+    String user = details != null ? details.getUsername() : properties.getUsername();
+    String password = details != null ? details.getPassword() : properties.getPassword();
+    ConnectionString target = ConnectionString.parse(url);
+    if (StringUtils.hasLength(user)) {
+      target = target.withUser(user);
+    }
+    return StringUtils.hasLength(password) ? target.withPassword(password) : target;
+  }
+}

@@ -1,0 +1,119 @@
+package io.rockpool.spring;
+
+import io.rockpool.ConnectionString;
+import io.rockpool.PoolRegistry;
+import io.rockpool.SessionReset;
+import io.rockpool.TargetSettings;
+import io.rockpool.WhenFull;
+import java.time.Duration;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+import org.springframework.boot.context.properties.ConfigurationProperties;
+import org.springframework.boot.context.properties.PropertyMapper;
+import org.springframework.boot.context.properties.bind.DefaultValue;
+
+/**
+ * The {@code rockpool.*} settings. What is left unset keeps the registry's default.
+ *
+ * @param maxPools Most pools to keep. Defaults to 1000.
+ * @param poolSize Most connections of one pool. Defaults to 10.
+ * @param maxConnectionsPerServer Most connections to one server, over all pools. Defaults to 50.
+ * @param maxConnections Most connections in all. Defaults to 200.
+ * @param whenFull What a new target gets when every pool is active. Defaults to reject.
+ * @param poolWarningThreshold Number of pools at which to warn. Defaults to 80% of max-pools.
+ * @param acquireTimeout One deadline for waiting, login and validation. Defaults to 10s.
+ * @param idleTimeout Time after which an idle connection is closed. Defaults to 5m.
+ * @param maxLifetime Age at which a connection is retired. Defaults to 30m.
+ * @param leakWarningAfter Time a connection may be held before a warning. Defaults to 5m.
+ * @param closeTimeout Time that borrowed connections get to come back at shutdown. Defaults to 5s.
+ * @param sessionReset When a returned connection's session is reset. Defaults to auto.
+ * @param allowedHosts Names, wildcards and CIDR ranges that may be dialled. Defaults to any.
+ * @param trustedParameters Connection string parameters to accept although they load classes or
+ *     lend local identity.
+ * @param ambientCredentials Whether a string without a password may use .pgpass, and logins the
+ *     default client certificate and Kerberos. Defaults to false.
+ * @param servers Connection budgets of single servers, by "[host:port]".
+ * @param driverProperties Driver properties for every connection.
+ * @param databases Overrides for the pools on one database, by its name.
+ * @param tenants Settings that apply when there is a TenantDirectory bean.
+ */
+@ConfigurationProperties("rockpool")
+public record RockpoolProperties(
+    @Nullable Integer maxPools,
+    @Nullable Integer poolSize,
+    @Nullable Integer maxConnectionsPerServer,
+    @Nullable Integer maxConnections,
+    @Nullable WhenFull whenFull,
+    @Nullable Integer poolWarningThreshold,
+    @Nullable Duration acquireTimeout,
+    @Nullable Duration idleTimeout,
+    @Nullable Duration maxLifetime,
+    @Nullable Duration leakWarningAfter,
+    @Nullable Duration closeTimeout,
+    @Nullable SessionReset sessionReset,
+    @Nullable List<String> allowedHosts,
+    @Nullable List<String> trustedParameters,
+    @Nullable Boolean ambientCredentials,
+    @DefaultValue Map<String, Integer> servers,
+    @DefaultValue Map<String, String> driverProperties,
+    @DefaultValue Map<String, Database> databases,
+    @DefaultValue Tenancy tenants) {
+
+  /**
+   * Overrides for one database.
+   *
+   * @param poolSize Most connections of one pool.
+   * @param sessionReset When a returned connection's session is reset.
+   * @param driverProperties Driver properties for its connections.
+   */
+  public record Database(
+      @Nullable Integer poolSize,
+      @Nullable SessionReset sessionReset,
+      @DefaultValue Map<String, String> driverProperties) {}
+
+  /**
+   * Settings for a service with tenants.
+   *
+   * @param refreshAfter How long an answer of the TenantDirectory is used.
+   * @param maxCached Most answers of the TenantDirectory to remember.
+   * @param sharedCaches Names of the Spring caches whose entries all tenants share.
+   */
+  public record Tenancy(
+      @DefaultValue("1m") Duration refreshAfter,
+      @DefaultValue("10000") int maxCached,
+      @DefaultValue List<String> sharedCaches) {}
+
+  void applyTo(PoolRegistry.Builder builder) {
+    PropertyMapper map = PropertyMapper.get();
+    map.from(maxPools).to(builder::maxPools);
+    map.from(poolSize).to(builder::poolSize);
+    map.from(maxConnectionsPerServer).to(builder::maxConnectionsPerServer);
+    map.from(maxConnections).to(builder::maxConnections);
+    map.from(whenFull).to(builder::whenFull);
+    map.from(poolWarningThreshold).to(builder::poolWarningThreshold);
+    map.from(acquireTimeout).to(builder::acquireTimeout);
+    map.from(idleTimeout).to(builder::idleTimeout);
+    map.from(maxLifetime).to(builder::maxLifetime);
+    map.from(leakWarningAfter).to(builder::leakWarningAfter);
+    map.from(closeTimeout).to(builder::closeTimeout);
+    map.from(sessionReset).to(builder::sessionReset);
+    map.from(allowedHosts).to(hosts -> builder.allowedHosts(hosts.toArray(String[]::new)));
+    map.from(trustedParameters)
+        .to(names -> builder.trustedParameters(names.toArray(String[]::new)));
+    map.from(ambientCredentials).to(builder::ambientCredentials);
+    servers.forEach(builder::maxConnectionsPerServer);
+    builder.perTarget(this::applyTo);
+  }
+
+  private void applyTo(ConnectionString target, TargetSettings settings) {
+    driverProperties.forEach(settings::driverProperty);
+    Database database = databases.get(target.database());
+    if (database != null) {
+      PropertyMapper map = PropertyMapper.get();
+      map.from(database.poolSize()).to(settings::poolSize);
+      map.from(database.sessionReset()).to(settings::sessionReset);
+      database.driverProperties().forEach(settings::driverProperty);
+    }
+  }
+}

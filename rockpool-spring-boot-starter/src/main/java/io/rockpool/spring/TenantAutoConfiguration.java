@@ -1,0 +1,109 @@
+package io.rockpool.spring;
+
+import io.rockpool.ConnectionString;
+import io.rockpool.PoolRegistry;
+import io.rockpool.tenant.TenantDirectory;
+import io.rockpool.tenant.Tenants;
+import java.sql.SQLException;
+import java.util.Map;
+import javax.sql.DataSource;
+import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
+import org.springframework.boot.autoconfigure.AutoConfiguration;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
+import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.jdbc.autoconfigure.DataSourceAutoConfiguration;
+import org.springframework.context.annotation.Bean;
+import org.springframework.context.annotation.Configuration;
+import org.springframework.context.annotation.Fallback;
+import org.springframework.context.annotation.Primary;
+import org.springframework.core.env.ConfigurableEnvironment;
+import org.springframework.core.env.MapPropertySource;
+import org.springframework.core.task.TaskDecorator;
+
+/** With a {@link TenantDirectory} bean, makes the application follow the current tenant. */
+@AutoConfiguration(
+    after = RockpoolAutoConfiguration.class,
+    before = DataSourceAutoConfiguration.class)
+@ConditionalOnBean(TenantDirectory.class)
+public final class TenantAutoConfiguration {
+
+  @Bean
+  Tenants tenants(
+      PoolRegistry pools,
+      ObjectProvider<TenantDirectory> directory,
+      RockpoolProperties properties,
+      ObjectProvider<TransactionSwitch.Resources> resources) {
+    RockpoolProperties.Tenancy settings = properties.tenants();
+    Tenants tenants =
+        new Tenants(
+            pools, new LazyDirectory(directory), settings.refreshAfter(), settings.maxCached());
+    tenants.addListener(
+        new TransactionSwitch(tenants, resources.getIfAvailable(TransactionSwitch.Resources::new)));
+    return tenants;
+  }
+
+  @Bean
+  @Primary
+  @ConditionalOnMissingBean(name = "tenantDataSource")
+  DataSource tenantDataSource(Tenants tenants) {
+    return tenants.dataSource();
+  }
+
+  /** Boot combines all decorators; one injected by type stays the application's own. */
+  @Bean
+  @Fallback
+  TaskDecorator tenantTaskDecorator(Tenants tenants) {
+    return tenants::wrap;
+  }
+
+  @Bean
+  static AsyncPostProcessor tenantAsyncPostProcessor(ObjectProvider<Tenants> tenants) {
+    return new AsyncPostProcessor(tenants);
+  }
+
+  @Bean
+  static CachePostProcessor tenantCachePostProcessor(
+      ObjectProvider<Tenants> tenants, ObjectProvider<RockpoolProperties> properties) {
+    return new CachePostProcessor(tenants, properties);
+  }
+
+  /** Spring Data JDBC and jOOQ would otherwise ask a database which one it is. */
+  @Bean
+  static BeanFactoryPostProcessor tenantDialects(ConfigurableEnvironment environment) {
+    Map<String, Object> dialects =
+        Map.of("spring.data.jdbc.dialect", "postgresql", "spring.jooq.sql-dialect", "postgres");
+    return beans ->
+        environment.getPropertySources().addLast(new MapPropertySource("rockpool", dialects));
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(
+      name = {"org.hibernate.Session", "org.springframework.orm.jpa.EntityManagerHolder"})
+  static class Jpa {
+    @Bean
+    static JpaPostProcessor tenantJpaPostProcessor(ObjectProvider<Tenants> tenants) {
+      return new JpaPostProcessor(tenants);
+    }
+
+    @Bean
+    TransactionSwitch.Resources tenantJpaResources() {
+      return new JpaResources();
+    }
+  }
+
+  /** Found on first use, so that the directory may depend on beans that depend on tenants. */
+  private record LazyDirectory(ObjectProvider<TenantDirectory> bean) implements TenantDirectory {
+    @Override
+    public @Nullable String url(String tenant) throws SQLException {
+      return bean.getObject().url(tenant);
+    }
+
+    @Override
+    public ConnectionString complete(String tenant, ConnectionString url) throws SQLException {
+      return bean.getObject().complete(tenant, url);
+    }
+  }
+}

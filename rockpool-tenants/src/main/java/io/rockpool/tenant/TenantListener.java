@@ -1,0 +1,25 @@
+package io.rockpool.tenant;
+
+/** How a framework keeps its own state from passing between tenants. */
+public interface TenantListener {
+
+  /**
+   * The calling thread has just changed tenant, perhaps from or to none.
+   *
+   * @return what to run on that thread when the scope ends
+   */
+  default Runnable switched() {
+    return () -> {};
+  }
+
+  /** The tenant was offboarded: whatever is kept for it must go. */
+  default void offboarded(String tenant) {}
+
+  /**
+   * Whether this listener files anything under {@link Tenants#key()}. Only then do borrowed
+   * connections get asked which database they are on.
+   */
+  default boolean usesKeys() {
+    return false;
+  }
+}
