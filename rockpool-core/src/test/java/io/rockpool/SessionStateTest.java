@@ -29,7 +29,9 @@ import org.postgresql.PGConnection;
 import org.postgresql.core.BaseConnection;
 import org.postgresql.jdbc.AutoSave;
 
-/** A reused connection equals a fresh one. Pools here have one connection, unless a test needs more. */
+/**
+ * A reused connection equals a fresh one. Pools here have one connection, unless a test needs more.
+ */
 class SessionStateTest {
   private static final PostgresServer SERVER = PostgresServer.shared();
 
@@ -292,19 +294,22 @@ class SessionStateTest {
           pool(""),
           connection -> {
             // The reset has to drop this table, and cannot get its lock.
-            execute(connection, "create temp table held (a int); set lock_timeout = 1");
+            execute(connection, "create temp table held (a int)");
             String schema = value(connection, "select pg_my_temp_schema()::regnamespace");
             execute(rival, "begin; lock table " + schema + ".held");
+            execute(connection, "set statement_timeout = 20");
           });
     }
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"copy item from stdin", "copy (select generate_series(1, 99999)) to stdout"})
+  @ValueSource(
+      strings = {"copy item from stdin", "copy (select generate_series(1, 99999)) to stdout"})
   void anUnfinishedCopyDiscardsTheConnection(String copy) throws SQLException {
     assertDiscarded(
         pool(""),
-        connection -> connection.unwrap(BaseConnection.class).getQueryExecutor().startCopy(copy, true));
+        connection ->
+            connection.unwrap(BaseConnection.class).getQueryExecutor().startCopy(copy, true));
   }
 
   @Test
@@ -368,7 +373,10 @@ class SessionStateTest {
   }
 
   private DataSource pool(SessionReset mode, String url) throws SQLException {
-    return registries.build(builder -> builder.poolSize(1).sessionReset(mode).trustedParameters("preferQueryMode")).dataSource(url);
+    return registries
+        .build(
+            builder -> builder.poolSize(1).sessionReset(mode).trustedParameters("preferQueryMode"))
+        .dataSource(url);
   }
 
   private static List<Object> attributes(DataSource pool) throws SQLException {

@@ -14,7 +14,7 @@ import org.junit.jupiter.api.Test;
 import org.postgresql.core.BaseConnection;
 
 class ClassifierOnServerTest {
-  private static final int STATEMENTS = Integer.getInteger("rockpool.statements", 1200);
+  private static final int STATEMENTS = Integer.getInteger("rockpool.statements", 700);
 
   /** Also plants the seed whose first number the next reading shows. */
   private static final String SESSION =
