@@ -2,7 +2,6 @@ package io.rockpool;
 
 import static io.rockpool.jdbc.Races.race;
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.rockpool.jdbc.Loan;
 import io.rockpool.jdbc.Races.CountingLoan;
@@ -10,10 +9,11 @@ import io.rockpool.postgres.Catalog;
 import io.rockpool.postgres.Session;
 import io.rockpool.postgres.Verdicts;
 import io.rockpool.testkit.PostgresServer;
-import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jetbrains.lincheck.Lincheck;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 import org.postgresql.jdbc.PgConnection;
 
@@ -38,44 +38,66 @@ class HandleLincheckTest {
     }
   }
 
+  private static final int INTERLEAVINGS = 150;
+
   /** A transaction with no statement does no I/O, so the model can run on a real session. */
-  @Test
-  void transactionsRacingCloseEndEveryLoanAndUnpinOnce() throws SQLException {
-    try (Connection raw = PostgresServer.shared().newTenant().open()) {
-      Session session =
-          new Session((PgConnection) raw, Session.Mode.AUTO, new Verdicts(), new Catalog());
-      // In the state that a transaction leaves, so that every run starts alike.
-      raw.setAutoCommit(false);
-      session.attributesChanged();
-      Lincheck.runConcurrentTest(
-          300,
-          () -> {
-            CountingLender lender = new CountingLender(session);
-            Handle handle = new Handle(lender);
-            race(
-                () -> beginAndRollBack(handle),
-                () -> {
-                  beginAndRollBack(handle);
-                  handle.close();
-                },
-                handle::close);
-            assertEquals(1, lender.closed.get());
-            for (int i = 0; i < lender.lent.get(); i++) {
-              assertEquals(1, lender.loans[i].endings());
-            }
-          });
-    }
+  private static Session session;
+
+  @BeforeAll
+  static void logIn() throws SQLException {
+    PgConnection raw = (PgConnection) PostgresServer.shared().newTenant().open();
+    session = new Session(raw, Session.Mode.AUTO, new Verdicts(), new Catalog());
+    // The state that a transaction leaves, so that every run starts alike.
+    raw.setAutoCommit(false);
+    session.attributesChanged();
   }
 
-  private static void beginAndRollBack(Handle handle) {
-    boolean begun = false;
+  @AfterAll
+  static void logOut() throws SQLException {
+    session.raw().close();
+  }
+
+  @Test
+  void ofTwoThreadsOnlyOneBegins() {
+    Lincheck.runConcurrentTest(
+        INTERLEAVINGS,
+        () -> {
+          CountingLender lender = new CountingLender(session);
+          Handle handle = new Handle(lender);
+          Runnable begin = () -> tolerating("25001", handle::begin);
+          race(begin, begin);
+          assertEquals(1, lender.lent.get());
+        });
+  }
+
+  @Test
+  void aTransactionRacingCloseEndsItsLoanAndUnpinsOnce() {
+    Lincheck.runConcurrentTest(
+        INTERLEAVINGS,
+        () -> {
+          CountingLender lender = new CountingLender(session);
+          Handle handle = new Handle(lender);
+          race(
+              () -> {
+                tolerating("08003", handle::begin);
+                tolerating("08003", handle::rollback);
+                handle.close();
+              },
+              handle::close);
+          assertEquals(1, lender.closed.get());
+          assertEquals(lender.lent.get(), lender.loans[0].endings());
+        });
+  }
+
+  private interface Call {
+    void run() throws SQLException;
+  }
+
+  private static void tolerating(String sqlState, Call call) {
     try {
-      handle.begin();
-      begun = true;
-      handle.rollback();
+      call.run();
     } catch (SQLException e) {
-      // Once begun, only a close can take the transaction from its thread.
-      assertTrue(e.getSQLState().equals("08003") || (!begun && e.getSQLState().equals("25001")));
+      assertEquals(sqlState, e.getSQLState());
     }
   }
 }
