@@ -12,7 +12,9 @@ module io.rockpool {
 
   exports io.rockpool;
 
-  // pgjdbc instantiates our socket factory by name.
+  // pgjdbc instantiates our socket factories and password callback by name.
+  opens io.rockpool.target to
+      org.postgresql.jdbc;
   opens io.rockpool.postgres to
       org.postgresql.jdbc;
 }
