@@ -3,7 +3,6 @@ package io.rockpool.postgres;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.SoftAssertions.assertSoftly;
 
-import java.lang.ref.Reference;
 import java.lang.ref.WeakReference;
 import java.time.Duration;
 import java.util.List;
@@ -263,7 +262,7 @@ class ClassifierTest {
     System.gc();
 
     assertThat(texts.stream().filter(text -> !text.refersTo(null)).count()).isBetween(1L, 210L);
-    Reference.reachabilityFence(verdicts);
+    assertThat(verdicts.of("select 0" + padding).effect()).isEqualTo(Effect.NONE);
   }
 
   private static WeakReference<String> judged(Verdicts verdicts, String sql) {
