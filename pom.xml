@@ -26,6 +26,7 @@
     <module>rockpool-hibernate</module>
     <module>rockpool-spring-boot-starter</module>
     <module>examples/tenant-service</module>
+    <module>rockpool-demo</module>
   </modules>
 
   <properties>

@@ -3,6 +3,7 @@ package io.rockpool.testkit;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
@@ -48,10 +49,13 @@ final class Cluster {
   }
 
   private static Workspace prepare() throws IOException {
-    Path root = Files.createTempDirectory("rockpool-servers");
+    // The hook comes first: once the JVM is exiting it is refused, and nothing has been made.
+    List<Path> roots = new ArrayList<>();
     Set<Cluster> clusters = new HashSet<>();
     Runtime.getRuntime()
-        .addShutdownHook(new Thread(() -> Unchecked.run(() -> exit(root, clusters)), "kit-exit"));
+        .addShutdownHook(new Thread(() -> Unchecked.run(() -> exit(roots, clusters)), "kit-exit"));
+    Path root = Files.createTempDirectory("rockpool-servers");
+    roots.add(root);
     Programs programs = Programs.locate(root);
     Path seed = Files.createTempDirectory(root, "seed");
     Path template = seed.resolve("template");
@@ -70,13 +74,15 @@ final class Cluster {
     return new Workspace(root, programs, template, clusters);
   }
 
-  private static void exit(Path root, Set<Cluster> clusters) throws IOException {
+  private static void exit(List<Path> roots, Set<Cluster> clusters) throws IOException {
     synchronized (LOCK) {
       exiting = true;
       for (Cluster cluster : List.copyOf(clusters)) {
         cluster.destroy();
       }
-      PathUtils.deleteDirectory(root);
+      for (Path root : roots) {
+        PathUtils.deleteDirectory(root);
+      }
     }
   }
 

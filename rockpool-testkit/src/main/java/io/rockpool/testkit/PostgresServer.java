@@ -34,7 +34,8 @@ public final class PostgresServer implements AutoCloseable {
   /** Where {@link #newTenant()} puts its roles, and where the admin methods go by default. */
   public static final String COMMON_DATABASE = "postgres";
 
-  private static final AtomicInteger SERIAL = new AtomicInteger();
+  private static final AtomicInteger ROLES = new AtomicInteger();
+  private static final AtomicInteger DATABASES = new AtomicInteger();
   private static @Nullable PostgresServer shared;
 
   private final Cluster cluster;
@@ -262,7 +263,7 @@ public final class PostgresServer implements AutoCloseable {
   }
 
   private String newDatabase() {
-    String name = "db_" + SERIAL.incrementAndGet();
+    String name = "db_" + DATABASES.incrementAndGet();
     execute("create database " + name + " strategy file_copy");
     return name;
   }
@@ -285,7 +286,7 @@ public final class PostgresServer implements AutoCloseable {
 
   private Tenant invent(String database) {
     String password = "secret" + UUID.randomUUID().toString().replace("-", "");
-    return new Tenant("tenant_" + SERIAL.incrementAndGet(), password, database, port);
+    return new Tenant("tenant_" + ROLES.incrementAndGet(), password, database, port);
   }
 
   // The verifier is made here, so that no log of the driver or the server sees the password.
