@@ -56,7 +56,9 @@ final class Contest {
     Contest contest = new Contest(site, entrants, timing);
     contest.warmCompiler(scenarios);
     for (Scenario scenario : scenarios) {
-      contest.standing(scenario);
+      if (!contest.eligible(scenario).isEmpty()) {
+        contest.standing(scenario);
+      }
     }
     return List.copyOf(contest.standings.values());
   }

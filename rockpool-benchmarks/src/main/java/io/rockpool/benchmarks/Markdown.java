@@ -16,7 +16,7 @@ public final class Markdown {
   /** Three significant digits or more, and a dash for what was not measured. */
   public static String number(double value) {
     if (!Double.isFinite(value)) {
-      return Double.isNaN(value) ? "-" : "infinite";
+      return "-";
     }
     int decimals = value == 0 || value >= 100 ? 0 : value >= 10 ? 1 : value >= 1 ? 2 : 3;
     return String.format(Locale.ROOT, "%,." + decimals + "f", value);

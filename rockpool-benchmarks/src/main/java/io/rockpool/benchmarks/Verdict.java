@@ -5,13 +5,13 @@ import static io.rockpool.benchmarks.Markdown.ratio;
 
 import java.util.List;
 
-/** One target, and how a run stands to it. A NaN on either side is "not measured", never "met". */
+/** One target, and how a run stands to it. A missing figure is "not measured", never "met". */
 public record Verdict(String subject, String target, String outcome, String measured) {
   /** A ratio to {@code other} that must reach {@code floor}. */
   public static Verdict atLeast(
       String subject, double floor, String of, double lead, String other) {
     String target = "at least " + Double.toString(floor).replaceAll("\\.0$", "") + "x " + of;
-    String measured = Double.isNaN(lead) ? "-" : ratio(lead) + " " + other;
+    String measured = Double.isFinite(lead) ? ratio(lead) + " " + other : "-";
     return new Verdict(subject, target, outcome(lead - floor), measured);
   }
 
@@ -21,7 +21,7 @@ public record Verdict(String subject, String target, String outcome, String meas
   }
 
   private static String outcome(double margin) {
-    return Double.isNaN(margin) ? "not measured" : margin >= 0 ? "met" : "**missed**";
+    return !Double.isFinite(margin) ? "not measured" : margin >= 0 ? "met" : "**missed**";
   }
 
   public static void tabulate(List<Verdict> verdicts, Markdown page) {

@@ -6,11 +6,19 @@ import io.rockpool.benchmarks.contenders.Entrant;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Arrays;
+import java.util.List;
+import java.util.concurrent.Callable;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.ExecutorService;
+import java.util.concurrent.Executors;
+import java.util.concurrent.Future;
 import java.util.concurrent.ThreadLocalRandom;
 import javax.sql.DataSource;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Scope;
+import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
+import org.openjdk.jmh.infra.BenchmarkParams;
 
 /** Warm connect, borrow, return and close, with no statement between. */
 @State(Scope.Benchmark)
@@ -22,8 +30,8 @@ public abstract class Borrow {
   abstract String url();
 
   @Benchmark
-  public Connection rockpool(Registry registry) throws SQLException {
-    try (Database db = registry.pools.connect(url())) {
+  public Connection rockpool(Prepared prepared) throws SQLException {
+    try (Database db = prepared.pools.connect(url())) {
       return cycle(db);
     }
   }
@@ -36,6 +44,36 @@ public abstract class Borrow {
   @Benchmark
   public Connection agroal(PeerCache.Agroal cache) throws SQLException {
     return cycle(cache.pools.get(url()));
+  }
+
+  /** Finds the pool of a URL. */
+  interface Pools {
+    DataSource of(String url) throws SQLException;
+  }
+
+  /** Gives every tenant a connection per thread beforehand, so that no login is measured. */
+  static void fill(BenchmarkParams run, Pools pools)
+      throws InterruptedException, ExecutionException {
+    int depth = Math.min(run.getThreads(), Entrant.USUAL_SIZE);
+    List<Callable<Integer>> tasks =
+        Micro.urls(TENANTS).stream()
+            .<Callable<Integer>>map(url -> () -> nest(pools.of(url), depth))
+            .toList();
+    ExecutorService threads = Executors.newFixedThreadPool(8); // HikariCP sleeps between logins
+    try {
+      for (Future<Integer> task : threads.invokeAll(tasks)) {
+        task.get();
+      }
+    } finally {
+      threads.shutdown();
+    }
+  }
+
+  /** Holds this many connections at once. */
+  private static int nest(DataSource source, int depth) throws SQLException {
+    try (Connection unused = source.getConnection()) {
+      return depth == 1 ? 1 : 1 + nest(source, depth - 1);
+    }
   }
 
   /** Returns the closed connection, so that no contender's wrapper is optimized away. */
@@ -91,7 +129,7 @@ public abstract class Borrow {
     }
   }
 
-  /** The other ways to name the first tenant. */
+  /** A filled registry, and the other ways to name its first tenant. */
   public static class Prepared extends Registry {
     final ConnectionString parsed;
     final DataSource dataSource;
@@ -106,6 +144,11 @@ public abstract class Borrow {
         throw new IllegalStateException(e);
       }
       routing = pools.routing(() -> url);
+    }
+
+    @Setup
+    public void fill(BenchmarkParams run) throws InterruptedException, ExecutionException {
+      Borrow.fill(run, pools::dataSource);
     }
   }
 }

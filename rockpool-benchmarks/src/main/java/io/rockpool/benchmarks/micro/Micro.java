@@ -47,7 +47,7 @@ public final class Micro implements Callable<Integer> {
   @Option(
       names = {"-s", "--seconds"},
       description = "Seconds an iteration (${DEFAULT-VALUE}).")
-  private double seconds = 0.4;
+  private double seconds = 0.35;
 
   @Option(
       names = {"-i", "--iterations"},

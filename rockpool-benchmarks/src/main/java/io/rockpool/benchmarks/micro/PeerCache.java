@@ -6,10 +6,13 @@ import io.rockpool.benchmarks.contenders.AgroalPools;
 import io.rockpool.benchmarks.contenders.Entrant;
 import io.rockpool.benchmarks.contenders.HikariPools;
 import io.rockpool.benchmarks.contenders.PoolMaker;
+import java.util.concurrent.ExecutionException;
 import javax.sql.DataSource;
 import org.openjdk.jmh.annotations.Scope;
+import org.openjdk.jmh.annotations.Setup;
 import org.openjdk.jmh.annotations.State;
 import org.openjdk.jmh.annotations.TearDown;
+import org.openjdk.jmh.infra.BenchmarkParams;
 
 /**
  * A peer at its fastest: the cache holds as many pools as Rockpool does by default, so it evicts
@@ -23,6 +26,11 @@ public abstract class PeerCache {
   PeerCache(PoolMaker maker) {
     this.maker = maker;
     pools = Caffeine.newBuilder().maximumSize(1_000).build(maker::make);
+  }
+
+  @Setup
+  public void fill(BenchmarkParams run) throws InterruptedException, ExecutionException {
+    Borrow.fill(run, pools::get);
   }
 
   @TearDown
