@@ -21,6 +21,7 @@
   <modules>
     <module>rockpool-testkit</module>
     <module>rockpool-core</module>
+    <module>rockpool-micrometer</module>
     <module>rockpool-benchmarks</module>
     <module>rockpool-tenants</module>
     <module>rockpool-hibernate</module>
