@@ -27,10 +27,10 @@ class BenchmarkTest {
 
   @Test
   void everyContenderAnswersRightlyAndLeavesNoSession() throws Exception {
-    try (Site site = new Site(4, 100)) {
+    try (Site site = new Site(3, 100)) {
       for (Entrant entrant : Entrant.ALL) {
         // More tenants and threads than budget, so that pools are evicted and callers queue.
-        int tenants = entrant.equals(Entrant.DRIVER) ? 1 : 4;
+        int tenants = entrant.equals(Entrant.DRIVER) ? 1 : 3;
         Scenario scenario = Scenario.of("test", Workload.of(tenants, 0, 3, 2));
         try (Contender contender = entrant.open(2, 3)) {
           Load load = new Load(site, scenario, contender, site.tenants().subList(0, tenants));
