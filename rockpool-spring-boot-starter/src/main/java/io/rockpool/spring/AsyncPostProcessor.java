@@ -2,6 +2,7 @@ package io.rockpool.spring;
 
 import io.rockpool.tenant.Tenants;
 import java.util.Objects;
+import java.util.Optional;
 import java.util.function.Supplier;
 import org.aopalliance.intercept.MethodInterceptor;
 import org.aopalliance.intercept.MethodInvocation;
@@ -54,6 +55,6 @@ final class AsyncPostProcessor implements BeanPostProcessor {
   private static @Nullable Object resume(MethodInvocation call) throws Throwable {
     Object noted =
         Objects.requireNonNull(((ProxyMethodInvocation) call).getUserAttribute(SNAPSHOT));
-    return ((Tenants.Snapshot) noted).<@Nullable Object, Throwable>call(call::proceed);
+    return ((Tenants.Snapshot) noted).call(() -> Optional.ofNullable(call.proceed())).orElse(null);
   }
 }

@@ -8,6 +8,7 @@ import java.sql.SQLException;
 import java.util.Map;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
+import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
@@ -65,9 +66,8 @@ public final class TenantAutoConfiguration {
   }
 
   @Bean
-  static CachePostProcessor tenantCachePostProcessor(
-      ObjectProvider<Tenants> tenants, ObjectProvider<RockpoolProperties> properties) {
-    return new CachePostProcessor(tenants, properties);
+  static CachePostProcessor tenantCachePostProcessor(BeanFactory beans) {
+    return new CachePostProcessor(beans);
   }
 
   /** Spring Data JDBC and jOOQ would otherwise ask a database which one it is. */

@@ -16,8 +16,6 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
  * {@code NOT_SUPPORTED} would, and the new tenant starts with no transaction.
  */
 final class TransactionSwitch implements TenantListener {
-  private static final Runnable NOTHING = () -> {};
-
   /** Knows the kinds of thread-bound resource that belong to one tenant. */
   static class Resources {
     boolean belongsToTenant(Object key, Tenants tenants) {
@@ -40,7 +38,7 @@ final class TransactionSwitch implements TenantListener {
   public Runnable switched() {
     if (!TransactionSynchronizationManager.isSynchronizationActive()
         && TransactionSynchronizationManager.getResourceMap().isEmpty()) {
-      return NOTHING;
+      return () -> {};
     }
     Deque<Runnable> undo = new ArrayDeque<>();
     try {

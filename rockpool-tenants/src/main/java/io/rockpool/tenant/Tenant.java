@@ -3,10 +3,8 @@ package io.rockpool.tenant;
 import io.rockpool.ConnectionString;
 import io.rockpool.PoolRegistry;
 import java.sql.Connection;
-import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.SQLNonTransientConnectionException;
-import java.sql.Statement;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
 import javax.sql.DataSource;
@@ -24,14 +22,6 @@ final class Tenant {
 
   /** Nor does anybody drop, create and fill a database, and we log in to it, in this time. */
   private static final long QUICKER_THAN_RECREATION = TimeUnit.MILLISECONDS.toNanos(10);
-
-  private static final String IDENTIFY =
-      """
-      select concat_ws('.',
-        (select system_identifier from pg_catalog.pg_control_system()),
-        (select oid from pg_catalog.pg_database where datname = current_database()),
-        (select oid from pg_catalog.pg_namespace where nspname = current_schema()))
-      """;
 
   interface Lookup {
     @Nullable ConnectionString find(String id) throws SQLException;
@@ -139,10 +129,8 @@ final class Tenant {
         && (now - start < QUICKER_THAN_A_LOGIN || now - last.atNanos() < QUICKER_THAN_RECREATION)) {
       return new Lent(connection, last.key());
     }
-    try (Statement statement = connection.createStatement();
-        ResultSet row = statement.executeQuery(IDENTIFY)) {
-      row.next();
-      TenantKey key = new TenantKey(id, row.getString(1));
+    try {
+      TenantKey key = new TenantKey(id, DatabaseIdentity.of(connection, via.url()));
       sighting = new Sighting(key, via, now);
       return new Lent(connection, key);
     } catch (SQLException | RuntimeException e) {

@@ -12,7 +12,7 @@ public interface TenantListener {
     return () -> {};
   }
 
-  /** The tenant was offboarded: whatever is kept for it must go. */
+  /** The tenant was offboarded: whatever is kept for it must go. Called with no tenant set. */
   default void offboarded(String tenant) {}
 
   /**

@@ -160,7 +160,7 @@ public final class Tenants {
       return source != null
           && source.isWrapperFor(TenantDataSource.class)
           && source.unwrap(TenantDataSource.class).equals(dataSource);
-    } catch (SQLException e) {
+    } catch (SQLException | IllegalStateException e) { // a routing source with nowhere to route
       return false;
     }
   }
@@ -210,7 +210,8 @@ public final class Tenants {
         removal.run();
       } finally {
         refresh(tenant);
-        listeners.forEach(listener -> listener.offboarded(tenant));
+        new Snapshot(null)
+            .call(withoutResult(() -> listeners.forEach(each -> each.offboarded(tenant))));
       }
     }
   }
@@ -333,13 +334,14 @@ public final class Tenants {
             Tenant.NO_TARGET);
       }
     }
-    return this.<@Nullable ConnectionString, SQLException>within(
-        null,
-        id,
+    Call<Optional<ConnectionString>, SQLException> question =
         () -> {
           String url = directory.url(id);
-          return url == null ? null : directory.complete(id, ConnectionString.parse(url));
-        });
+          return url == null
+              ? Optional.empty()
+              : Optional.of(directory.complete(id, ConnectionString.parse(url)));
+        };
+    return within(null, id, question).orElse(null);
   }
 
   private <T extends @Nullable Object, E extends Throwable> T within(

@@ -238,6 +238,14 @@ class TenantsTest {
   }
 
   @Test
+  void keyWorksWhereTheClusterIdentifierIsHidden() {
+    Tenant tenant = server.newTenantWithDatabase();
+    server.execute(tenant.database(), "revoke all on function pg_control_system from public");
+    catalog.put("h", tenant.url());
+    assertThat(tenants.call("h", tenants::key).database()).contains(server.address());
+  }
+
+  @Test
   void keyNeedsNoSecondConnectionWhileTheScopeHoldsOne() throws SQLException {
     try (PoolRegistry single = PoolRegistry.builder().poolSize(1).build()) {
       Tenants tight = new Tenants(single, directory);
