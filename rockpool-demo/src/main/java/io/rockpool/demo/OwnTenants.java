@@ -115,6 +115,9 @@ final class OwnTenants {
   private static List<Given> read(Options options, InputStream stdin) {
     List<Given> strings = new ArrayList<>();
     for (String text : options.strings) {
+      if (options.strings.size() > 1 && text.matches("\\w+=\\S*")) {
+        throw new CannotStart("Put each keyword=value string in quotes, as one argument.");
+      }
       strings.add(Given.parse("String " + (strings.size() + 1), text));
     }
     if (options.file != null) {

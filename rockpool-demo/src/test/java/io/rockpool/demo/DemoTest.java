@@ -17,6 +17,7 @@ import java.net.http.HttpResponse;
 import java.sql.Connection;
 import java.util.List;
 import java.util.Map;
+import java.util.regex.Pattern;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -28,9 +29,11 @@ class DemoTest {
 
   @Test
   void trafficEvictsPoolsAndKeepsEveryBound() throws Exception {
-    int exit = demo("", "--seconds=2 --tenants=40 --clients=4 --max-pools=6 --max-connections=5");
+    int exit =
+        demoUntil(
+            "and [1-9][\\d,]* pools evicted",
+            "--tenants=40 --clients=4 --max-pools=6 --max-connections=5");
     assertThat(output())
-        .containsPattern("and [1-9][\\d,]* pools evicted")
         .containsPattern("Most pools at once +6 +6 +ok")
         .containsPattern("Most sessions on a server +[1-5] +5 +ok")
         .contains("PASSED");
@@ -39,8 +42,8 @@ class DemoTest {
 
   @Test
   void failedRequestsMakeTheExitCodeNonZero() throws Exception {
-    assertThat(demo("", "--seconds=1 --tenants=20 --max-pools=1")).isOne();
-    assertThat(output()).contains("HTTP 503", "53400", "FAILED: Failed requests");
+    assertThat(demoUntil("HTTP 503", "--tenants=20 --max-pools=1")).isOne();
+    assertThat(output()).contains("53400", "FAILED: Failed requests");
   }
 
   @Test
@@ -107,6 +110,7 @@ class DemoTest {
     "--file postgres://u:hunter2@localhost/d, --file names no existing file.",
     "--serve=hunter2, --serve takes no value.",
     "postgres://u:hunter2@localhost:port/d, String 1: ",
+    "host=localhost password=hunter2, in quotes",
     "--file, --file needs a file name.",
     "--file -, --file holds no connection string.",
     "--clients 1 --clients 2, --clients is given twice.",
@@ -116,6 +120,19 @@ class DemoTest {
   void badInputIsExplainedWithoutBeingQuoted(String args, String message) throws Exception {
     assertThat(demo("", args)).isEqualTo(2);
     assertThat(output()).contains(message).doesNotContain("hunter2");
+  }
+
+  /** One second of traffic is usually enough to see something. A slow machine gets more. */
+  private int demoUntil(String pattern, String args) throws InterruptedException {
+    for (int seconds : List.of(1, 4, 16)) {
+      printed.reset();
+      int exit = demo("", "--seconds=" + seconds + " " + args);
+      if (exit != 0 || Pattern.compile(pattern).matcher(output()).find()) {
+        assertThat(output()).containsPattern(pattern);
+        return exit;
+      }
+    }
+    throw new AssertionError("Never saw " + pattern + " in:\n" + output());
   }
 
   private int demo(String stdin, String args) throws InterruptedException {

@@ -289,10 +289,13 @@ public final class PostgresServer implements AutoCloseable {
     return new Tenant("tenant_" + ROLES.incrementAndGet(), password, database, port);
   }
 
-  // The verifier is made here, so that no log of the driver or the server sees the password.
+  // The verifier is made here, so that no log of the driver or the server sees the password. It
+  // goes straight into the catalog: CREATE ROLE would spend 4,096 more iterations on checking that
+  // it is not the empty password's.
   private static String createRole(Tenant tenant) {
     String verifier = PasswordUtil.encodeScramSha256(tenant.password().toCharArray());
-    return "create role %s login password '%s';".formatted(tenant.user(), verifier);
+    return "create role %1$s login; update pg_authid set rolpassword = '%2$s' where rolname = '%1$s';"
+        .formatted(tenant.user(), verifier);
   }
 
   /** How many sessions the server has for these roles. */
