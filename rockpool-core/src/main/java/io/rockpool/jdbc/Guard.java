@@ -52,6 +52,7 @@ abstract class Guard {
     }
   }
 
+  @SuppressWarnings("ReachabilityFenceUsage") // the callers have the finally block
   final void exit() {
     lease.exit();
     Reference.reachabilityFence(this);

@@ -141,9 +141,8 @@ public final class Lease {
     if (before == 0) {
       ending.giveBack(token, open == null || open.isEmpty() ? null : open);
     } else {
-      ending.destroy();
+      destroy(ending, token);
     }
-    Reference.reachabilityFence(token);
   }
 
   /** Closes the lease now, and destroys the connection on the executor. */
@@ -152,15 +151,19 @@ public final class Lease {
     if (ending == null) {
       return;
     }
-    Runnable destroy =
-        () -> {
-          ending.destroy();
-          Reference.reachabilityFence(token);
-        };
     try {
-      executor.execute(destroy);
+      executor.execute(() -> destroy(ending, token));
     } catch (RuntimeException refused) {
-      destroy.run(); // the slot must not depend on the executor's health
+      destroy(ending, token); // the slot must not depend on the executor's health
+    }
+  }
+
+  /** Holds the token meanwhile, or the pool would take the connection for forgotten. */
+  private static void destroy(Loan loan, @Nullable Object token) {
+    try {
+      loan.destroy();
+    } finally {
+      Reference.reachabilityFence(token);
     }
   }
 
