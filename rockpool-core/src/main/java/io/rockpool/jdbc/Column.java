@@ -20,12 +20,12 @@ import java.util.Objects;
 import java.util.TimeZone;
 import java.util.concurrent.TimeUnit;
 import org.jspecify.annotations.Nullable;
-import org.postgresql.PGResultSetMetaData;
 import org.postgresql.core.Field;
 import org.postgresql.core.Oid;
 import org.postgresql.jdbc.PgArray;
 import org.postgresql.jdbc.PgConnection;
 import org.postgresql.jdbc.PgResultSet;
+import org.postgresql.jdbc.PgResultSetMetaData;
 import org.postgresql.jdbc.TimestampUtils;
 
 /**
@@ -47,7 +47,7 @@ final class Column {
     this.position = position;
     oid = result.getColumnOID(position);
     binary =
-        ((PGResultSetMetaData) result.getMetaData()).getFormat(position) == Field.BINARY_FORMAT;
+        ((PgResultSetMetaData) result.getMetaData()).getFormat(position) == Field.BINARY_FORMAT;
   }
 
   /** The value in the current row. */

@@ -1,6 +1,8 @@
 package io.rockpool.jdbc;
 
 import io.rockpool.postgres.Session;
+import java.lang.invoke.MethodHandles;
+import java.lang.invoke.VarHandle;
 import java.lang.ref.Reference;
 import java.sql.BatchUpdateException;
 import java.sql.Connection;
@@ -8,7 +10,6 @@ import java.sql.SQLException;
 import java.sql.SQLNonTransientConnectionException;
 import java.sql.Statement;
 import java.util.concurrent.Executor;
-import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.util.PSQLException;
 
@@ -21,8 +22,15 @@ import org.postgresql.util.PSQLException;
 public final class Lease {
   private static final int CLOSED = 1 << 31;
   private static final int SPOILED = 1 << 30;
-  private static final AtomicIntegerFieldUpdater<Lease> STATE =
-      AtomicIntegerFieldUpdater.newUpdater(Lease.class, "state");
+  private static final VarHandle STATE;
+
+  static {
+    try {
+      STATE = MethodHandles.lookup().findVarHandle(Lease.class, "state", int.class);
+    } catch (ReflectiveOperationException e) {
+      throw new ExceptionInInitializerError(e);
+    }
+  }
 
   /**
    * The two flags, and below them the number of calls in flight. No call enters once CLOSED is set.
@@ -59,8 +67,9 @@ public final class Lease {
     return new SQLNonTransientConnectionException("The connection is closed.", "08003");
   }
 
+  /** Asked for every value that is read, so without a fence: no safety rests on the answer. */
   boolean isClosed() {
-    return state < 0;
+    return (int) STATE.getOpaque(this) < 0;
   }
 
   /** True if there is nothing left to give back, also when the pool took it from a lost user. */
@@ -79,7 +88,7 @@ public final class Lease {
   }
 
   void exit() {
-    STATE.getAndDecrement(this);
+    STATE.getAndAdd(this, -1);
   }
 
   /** A call in flight threw. */
@@ -92,7 +101,7 @@ public final class Lease {
     } else {
       // The driver may have stopped in the middle of a message, whose rest the next borrower would
       // take for its own.
-      STATE.getAndUpdate(this, seen -> seen | SPOILED);
+      STATE.getAndBitwiseOr(this, SPOILED);
     }
   }
 

@@ -66,6 +66,7 @@ final class Parameters {
   }
 
   /** Turns the types that the driver does not know into ones that it does. */
+  @SuppressWarnings("JavaUtilDate")
   static @Nullable Object simplify(@Nullable Object value) {
     if (value instanceof Enum<?> constant) {
       return constant.name();

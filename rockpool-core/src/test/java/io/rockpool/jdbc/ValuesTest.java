@@ -186,7 +186,7 @@ class ValuesTest extends OnOneConnection {
     assertThat(value("select concat('%', ?, lower(?), ?)", "a", "B", null)).isEqualTo("%ab");
     assertThat(value("select ? is null or 1 = ?", null, null)).isEqualTo(true);
     assertThat(value("select ? IS NOT NULL", "a")).isEqualTo(true);
-    assertThat(value("select ? is distinct from 1", null)).isEqualTo(true);
+    assertThat(value("select ? is distinct from 1", (Object) null)).isEqualTo(true);
     assertThat(value("select jsonb_build_object(?, ?, 'n', ? + 1)", "k", "v", "1"))
         .isEqualTo("{\"k\": \"v\", \"n\": 2}");
     assertThat(value("select count(*) from unnest(?)", List.of("a", "b"))).isEqualTo(2L);
