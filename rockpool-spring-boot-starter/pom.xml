@@ -41,6 +41,18 @@
       <version>${project.version}</version>
     </dependency>
     <dependency>
+      <groupId>io.rockpool</groupId>
+      <artifactId>rockpool-micrometer</artifactId>
+      <version>${project.version}</version>
+      <exclusions>
+        <!-- The application brings Micrometer if it wants metrics. -->
+        <exclusion>
+          <groupId>io.micrometer</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
       <groupId>org.springframework.boot</groupId>
       <artifactId>spring-boot-starter</artifactId>
     </dependency>

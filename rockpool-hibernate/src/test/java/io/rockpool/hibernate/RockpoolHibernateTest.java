@@ -124,14 +124,13 @@ class RockpoolHibernateTest {
     try (Connection lock = stuck.open();
         Statement statement = lock.createStatement()) {
       statement.execute("begin; alter sequence item_seq restart 1");
-      blocked = CompletableFuture.supplyAsync(() -> insert(factory, stuck));
+      blocked = insertOnNewThread(stuck);
       await()
           .atMost(PATIENCE)
           .until(
               () ->
                   server.value(Long.class, "select count(*) from pg_locks where not granted") > 0);
-      assertThat(CompletableFuture.supplyAsync(() -> insert(factory, other)))
-          .succeedsWithin(PATIENCE);
+      assertThat(insertOnNewThread(other)).succeedsWithin(PATIENCE);
     }
     assertThat(blocked).succeedsWithin(PATIENCE);
   }
@@ -227,6 +226,11 @@ class RockpoolHibernateTest {
     item.name = "new";
     tenants.run(tenant.user(), () -> sessions.inTransaction(session -> session.persist(item)));
     return item.id;
+  }
+
+  static CompletableFuture<Long> insertOnNewThread(Tenant tenant) {
+    return CompletableFuture.supplyAsync(
+        () -> insert(factory, tenant), task -> new Thread(task).start());
   }
 
   static <T> T as(SessionFactory sessions, Tenant tenant, Function<Session, T> work) {

@@ -4,6 +4,7 @@ import io.micrometer.core.instrument.MeterRegistry;
 import io.micrometer.core.instrument.binder.MeterBinder;
 import io.rockpool.PoolRegistry;
 import io.rockpool.RegistryStats;
+import io.rockpool.micrometer.RockpoolMetrics;
 import io.rockpool.tenant.Tenants;
 import java.util.Map;
 import java.util.Objects;
@@ -74,6 +75,16 @@ public final class RockpoolActuatorAutoConfiguration {
           .withDetail(
               "unreachableServers", stats.perServer().stream().filter(s -> !s.reachable()).count())
           .build();
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(MeterRegistry.class)
+  static class WithMetrics {
+    @Bean
+    @ConditionalOnMissingBean
+    RockpoolMetrics rockpoolMetrics(PoolRegistry pools) {
+      return new RockpoolMetrics(pools);
     }
   }
 

@@ -11,6 +11,7 @@ import static io.rockpool.spring.shop.ShopFixture.tenants;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.micrometer.core.instrument.MeterRegistry;
 import io.rockpool.testkit.Relay;
 import io.rockpool.testkit.Tenant;
 import java.net.URI;
@@ -62,6 +63,13 @@ class WebTest {
           .doesNotContain(tenant.password(), catalogLogin.password());
       assertThat(held.isClosed()).isFalse();
     }
+  }
+
+  @Test
+  void metricsNeedNoFurtherSetup() {
+    tenants.call(A, desk::user);
+    MeterRegistry meters = context.getBean(MeterRegistry.class);
+    assertThat(meters.get("rockpool.pools.max").gauge().value()).isEqualTo(1000);
   }
 
   static HttpResponse<String> get(String path) throws Exception {
