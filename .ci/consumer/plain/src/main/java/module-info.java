@@ -1,0 +1,4 @@
+module consumer.plain {
+  requires io.rockpool;
+  requires io.rockpool.micrometer;
+}
