@@ -133,7 +133,12 @@ final class Acquisition implements AutoCloseable {
         }
         case PREPARE -> {
           request.retry();
+          long before = elapsed();
           token = access().password();
+          if (remaining() <= 0 && elapsed() - before > timeout / 2) {
+            pools.counters().count(Event.TIMEOUTS);
+            throw Failures.slowSupplier(engine.settings, request.pool().target());
+          }
         }
         case OPEN -> {
           SQLException failure = open(request, choice, choicesLeft);
@@ -182,10 +187,20 @@ final class Acquisition implements AutoCloseable {
         pools.withdraw(request);
         return true;
       }
-      if (choicesLeft > 1 && elapsed() > patientUntil && pools.isBehindSilence(request)) {
+      if (choicesLeft > 1 && elapsed() > patientUntil && isBehindStuckLogin(request)) {
         return !pools.withdraw(request);
       }
     }
+  }
+
+  /** A host may also send a byte and then hang, as a proxy in front of a dead server does. */
+  private boolean isBehindStuckLogin(Request request) {
+    List<Slot> own = request.pool().slots();
+    boolean onlyLogins =
+        !own.isEmpty()
+            && own.stream()
+                .allMatch(s -> s.state() <= Slot.OPENING && s.server().equals(request.server()));
+    return onlyLogins || pools.isBehindSilence(request);
   }
 
   /** Always reports the outcome to the state machine, or the slot would be lost. */
@@ -201,6 +216,7 @@ final class Acquisition implements AutoCloseable {
       if (request.slot().isDoomed() || allowed <= 0) {
         return null;
       }
+      long began = elapsed();
       LoginFailure failure = logIn(pooled, choice, allowed);
       if (failure != null
           && (request.slot().isDoomed() || Thread.currentThread().isInterrupted())) {
@@ -208,7 +224,7 @@ final class Acquisition implements AutoCloseable {
       }
       reported = true;
       if (failure != null) {
-        return report(request, failure, allowed);
+        return report(request, failure, elapsed() - began);
       }
       Profile.of(request.pool()).lastHost = choice.host();
       engine.close(pools.opened(request));
@@ -239,14 +255,13 @@ final class Acquisition implements AutoCloseable {
     return failure;
   }
 
-  private @Nullable SQLException report(Request request, LoginFailure failure, long allowed)
+  private @Nullable SQLException report(Request request, LoginFailure failure, long took)
       throws SQLException {
     SQLException error = failure.error();
     switch (failure.kind()) {
       case UNREACHABLE -> pools.unanswered(request, error);
       case SILENT -> {
-        // A login that came at the end of a long wait proves nothing against the server.
-        if (allowed >= Math.min(FAIR_TRY, timeout / 4)) {
+        if (took >= fairTry(engine.settings)) {
           pools.unanswered(request, error);
         } else {
           pools.failed(request);
@@ -258,7 +273,12 @@ final class Acquisition implements AutoCloseable {
         return null;
       }
       case REJECTED -> {
-        pools.rejected(request, error);
+        if (hasSupplier() && String.valueOf(error.getSQLState()).startsWith("28")) {
+          // The callers behind us may have a newer token.
+          pools.failed(request);
+        } else {
+          pools.rejected(request, error);
+        }
         throw error;
       }
       case OTHER -> pools.failed(request);
@@ -279,6 +299,11 @@ final class Acquisition implements AutoCloseable {
       pools.counters().count(Event.TIMEOUTS);
       throw Failures.timedOut(engine, request, tooMany);
     }
+  }
+
+  /** A login that has had less time than this proves nothing against its server. */
+  static long fairTry(Settings settings) {
+    return Math.min(FAIR_TRY, settings.acquireTimeout().toNanos() / 4);
   }
 
   /** The time that one host gets, such that the others can still be tried. */

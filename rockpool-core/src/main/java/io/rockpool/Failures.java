@@ -12,6 +12,7 @@ import java.sql.SQLTimeoutException;
 import java.sql.SQLTransientConnectionException;
 import java.time.Duration;
 import java.util.Collection;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /** The registry's own errors. One may name the caller's target, and never another tenant's. */
@@ -55,7 +56,7 @@ final class Failures {
 
   static SQLException drainTimedOut(Target target, Duration timeout) {
     return new SQLTimeoutException(
-        "The database of %s still had connections in use after %d ms, and is not drained"
+        "The database of %s still had sessions of ours after %d ms, and is not drained"
             .formatted(target, timeout.toMillis()),
         TIMEOUT);
   }
@@ -76,58 +77,81 @@ final class Failures {
     return new SQLException(error.getMessage(), error.getSQLState(), error);
   }
 
+  static SQLException slowSupplier(Settings settings, Target target) {
+    return new SQLTransientConnectionException(
+        noConnection(settings, target) + ": its password supplier took too long", TIMEOUT);
+  }
+
   /** Names the limit that was in the way. */
   static SQLException timedOut(Engine engine, Request request, @Nullable SQLException tooMany) {
-    String start =
-        "No connection for %s within %d ms (acquireTimeout)"
-            .formatted(request.pool().target(), engine.settings.acquireTimeout().toMillis());
+    String start = noConnection(engine.settings, request.pool().target());
     if (!request.hasAsked()) {
       return new SQLTransientConnectionException(start, TIMEOUT);
     }
     return engine.pools.inspect(
         (pools, servers, all, now) -> {
           Server server = request.server();
-          String limit = reachedLimit(engine.settings, request.pool(), server, all);
+          boolean silent = isSilent(engine.settings, server);
+          Limit limit = silent ? null : reachedLimit(engine.settings, request.pool(), server, all);
           if (limit == null && (tooMany != null || server.isThrottled())) {
             return new SQLTransientConnectionException(
                 start + ": the server has too many connections", "53300", tooMany);
           }
-          if (limit == null && (server.isSilent() || !server.isReachable())) {
+          if (limit == null && (silent || !server.isReachable())) {
             return unanswered(server.address());
           }
-          String cause = limit == null ? "logins to " + server.address() + " are too slow" : limit;
+          String cause =
+              limit == null ? "logins to " + server.address() + " are too slow" : limit.usage();
           return new SQLTransientConnectionException(
               "%s: %s; %d others are waiting for that server%s"
-                  .formatted(start, cause, server.waiting(), nesting(all)),
+                  .formatted(
+                      start, cause, server.waiting(), limit == null ? "" : nesting(limit.slots())),
               TIMEOUT,
               tooMany);
         });
   }
 
-  private static @Nullable String reachedLimit(
+  private static String noConnection(Settings settings, Target target) {
+    return "No connection for %s within %d ms (acquireTimeout)"
+        .formatted(target, settings.acquireTimeout().toMillis());
+  }
+
+  /** Every login starts out unanswered, so one that has just begun does not count. */
+  private static boolean isSilent(Settings settings, Server server) {
+    long fairTry = Acquisition.fairTry(settings);
+    return server.isSilent()
+        && (!server.isReachable()
+            || server.slots().stream()
+                .anyMatch(
+                    slot ->
+                        slot.state() == Slot.OPENING
+                            && slot.attachment() instanceof Pooled pooled
+                            && pooled.backend.ageNanos() >= fairTry));
+  }
+
+  private record Limit(String owner, Collection<Slot> slots, String setting, int most) {
+    String usage() {
+      RegistryStats.Usage usage = Snapshots.usage(slots);
+      return "%s has %d connections, %d of them borrowed (%s=%d)"
+          .formatted(owner, usage.total(), usage.borrowed(), setting, most);
+    }
+  }
+
+  private static @Nullable Limit reachedLimit(
       Settings settings, Pool pool, Server server, Collection<Slot> all) {
-    int total = settings.limits().maxConnections();
-    if (!server.isSilent() && pool.slots().size() >= pool.size()) {
-      return usage("its pool", pool.slots(), "poolSize", pool.size());
-    }
-    if (!server.isSilent() && server.slots().size() >= server.limit()) {
-      return usage("its server", server.slots(), "maxConnectionsPerServer", server.limit());
-    }
-    return !server.isSilent() && all.size() >= total
-        ? usage("the registry", all, "maxConnections", total)
-        : null;
+    return Stream.of(
+            new Limit("its pool", pool.slots(), "poolSize", pool.size()),
+            new Limit("its server", server.slots(), "maxConnectionsPerServer", server.limit()),
+            new Limit("the registry", all, "maxConnections", settings.limits().maxConnections()))
+        .filter(limit -> limit.slots().size() >= limit.most())
+        .findFirst()
+        .orElse(null);
   }
 
-  private static String usage(String who, Collection<Slot> slots, String setting, int limit) {
-    RegistryStats.Usage usage = Snapshots.usage(slots);
-    return "%s has %d connections, %d of them borrowed (%s=%d)"
-        .formatted(who, usage.total(), usage.borrowed(), setting, limit);
-  }
-
-  private static String nesting(Collection<Slot> all) {
+  private static String nesting(Collection<Slot> slots) {
     long thread = Thread.currentThread().getId();
     long held =
-        all.stream()
+        slots.stream()
             .filter(slot -> slot.state() == Slot.BORROWED && Pooled.in(slot).borrowerId == thread)
             .count();
     return held == 0

@@ -6,6 +6,7 @@ import io.rockpool.pool.Fence;
 import io.rockpool.pool.Pools;
 import io.rockpool.pool.Slot;
 import io.rockpool.postgres.Backend.Goodbye;
+import io.rockpool.postgres.Exits;
 import io.rockpool.target.Target;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -28,9 +29,17 @@ final class Shutdown {
     Pools pools = engine.pools;
     Fence fence = new Fence(target);
     boolean drained = false;
-    try {
-      engine.close(pools.raise(fence));
-      drained = await(engine, timeout, () -> pools.tryRetire(fence));
+    try (Exits exits = new Exits()) {
+      List<Slot> idle = pools.raise(fence);
+      watch(pools, target, exits);
+      engine.close(idle);
+      BooleanSupplier over =
+          () -> {
+            watch(pools, target, exits);
+            return pools.isClosed() || (exits.areAllGone() && pools.tryRetire(fence));
+          };
+      drained = await(engine, timeout, over);
+      engine.checkOpen();
     } finally {
       if (!drained) {
         pools.lift(fence);
@@ -42,6 +51,16 @@ final class Shutdown {
     throw Thread.currentThread().isInterrupted()
         ? Failures.interrupted()
         : Failures.drainTimedOut(target, timeout);
+  }
+
+  private static void watch(Pools pools, Target target, Exits exits) {
+    for (Slot slot : pools.slots()) {
+      if (slot.pool().target().database().equals(target.database())
+          && target.hosts().contains(slot.server().address())
+          && slot.attachment() instanceof Pooled pooled) {
+        exits.watch(pooled.backend);
+      }
+    }
   }
 
   /** An interrupt only cuts the borrowers' time short. */

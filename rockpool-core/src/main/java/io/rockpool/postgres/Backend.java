@@ -7,8 +7,10 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import io.rockpool.target.Address;
 import java.net.URLEncoder;
 import java.sql.SQLException;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Properties;
+import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.core.SocketFactoryFactory;
@@ -23,7 +25,8 @@ public final class Backend {
   private static final long EXIT_WAIT = MILLISECONDS.toNanos(250);
 
   private final Address address;
-  private final Line line;
+  final Line line;
+  private final long createdAt = System.nanoTime();
   private final AtomicBoolean closing = new AtomicBoolean();
   private volatile @Nullable PgConnection raw;
 
@@ -77,6 +80,8 @@ public final class Backend {
       if (Sockets.class.getClassLoader() != PgConnection.class.getClassLoader()) {
         // A driver in a parent loader finds our classes through this one only.
         thread.setContextClassLoader(Sockets.class.getClassLoader());
+        // And must not take another copy of them that lies beside it.
+        properties.setProperty("classLoaderStrategy", "context-first");
       }
       // Not through Driver, which reads password files, logs its URL and keeps other defaults.
       String database = URLEncoder.encode(properties.getProperty("PGDBNAME"), UTF_8);
@@ -111,6 +116,11 @@ public final class Backend {
     return !line.hasInput();
   }
 
+  /** The real time since its login was allowed. */
+  public long ageNanos() {
+    return System.nanoTime() - createdAt;
+  }
+
   /** Whether a deadline has cut this connection off. */
   public boolean timedOut() {
     return line.timedOut;
@@ -143,13 +153,11 @@ public final class Backend {
   public static void close(List<Backend> backends, Goodbye goodbye) {
     boolean interrupted = Thread.interrupted();
     try {
-      long deadline = exitDeadline();
-      for (Backend backend : backends) {
-        backend.hangUp(goodbye, deadline);
-        deadline = extended(deadline);
-      }
+      long deadline = hangUpAll(backends, goodbye);
       for (Backend backend : backends) {
         backend.line.awaitExit(deadline);
+        // Not sooner: closing TLS waits for a read in progress, which only now is sure to end.
+        backend.closeDriver();
         deadline = extended(deadline);
       }
     } finally {
@@ -157,6 +165,22 @@ public final class Backend {
         Thread.currentThread().interrupt();
       }
     }
+  }
+
+  /** Returns until when to wait. A server too slow to take a cancel costs the others nothing. */
+  private static long hangUpAll(List<Backend> backends, Goodbye goodbye) {
+    Set<Address> late = new HashSet<>();
+    long waitUntil = System.nanoTime();
+    for (Backend backend : backends) {
+      long deadline = late.contains(backend.address) ? System.nanoTime() : exitDeadline();
+      backend.hangUp(goodbye, deadline);
+      if (System.nanoTime() - deadline < 0) {
+        waitUntil = deadline;
+      } else {
+        late.add(backend.address);
+      }
+    }
+    return waitUntil;
   }
 
   static long exitDeadline() {
@@ -172,17 +196,38 @@ public final class Backend {
     if (connection == null || !closing.compareAndSet(false, true)) {
       return;
     }
-    line.setDeadline(deadline);
-    if (goodbye != Goodbye.IDLE) {
-      // First, so that no write of the driver's can block, and nothing new can start.
-      line.abort();
+    line.closeBy(deadline);
+    if (goodbye == Goodbye.IDLE) {
+      closeDriver();
+      return;
     }
-    try (connection) {
-      if (goodbye == Goodbye.BUSY) {
-        connection.getQueryExecutor().sendQueryCancel();
+    if (goodbye == Goodbye.BUSY) {
+      // A pooler forgets the cancel key as soon as its client hangs up.
+      cancel(connection);
+    }
+    line.abort();
+    if (goodbye == Goodbye.BUSY) {
+      // For a query that started in between. None can from here on.
+      cancel(connection);
+    }
+  }
+
+  private static void cancel(PgConnection connection) {
+    try {
+      connection.getQueryExecutor().sendQueryCancel();
+    } catch (SQLException | RuntimeException e) {
+      // The query then ends when it next writes to the socket.
+    }
+  }
+
+  private void closeDriver() {
+    PgConnection connection = raw;
+    try {
+      if (connection != null) {
+        connection.close();
       }
     } catch (SQLException | RuntimeException e) {
-      // The socket is ours, and is closed next whatever the driver thinks.
+      // The socket is ours, and is closed whatever the driver thinks.
     }
   }
 }

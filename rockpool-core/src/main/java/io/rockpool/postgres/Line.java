@@ -2,6 +2,7 @@ package io.rockpool.postgres;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
+import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.rockpool.target.Address;
 import java.io.IOException;
@@ -20,7 +21,10 @@ import org.jspecify.annotations.Nullable;
  * obey. Deadlines here are in real time, {@link System#nanoTime}. Any thread may {@link #abort}.
  */
 final class Line {
-  private static final int CANCEL_CONNECT_MILLIS = 10_000;
+  private static final long CANCEL_WITHIN = SECONDS.toNanos(10);
+
+  /** How soon a login notices an interrupt, which a socket read ignores. */
+  private static final int INTERRUPT_CHECK_MILLIS = 50;
 
   private final Address address;
   private SocketFactory sockets = SocketFactory.getDefault();
@@ -34,6 +38,10 @@ final class Line {
   private volatile boolean loggingIn;
   private volatile boolean hasDeadline;
   private volatile long deadline;
+
+  /** Apart from the deadline, which the holder may clear while another thread closes. */
+  private volatile @Nullable Long closeBy;
+
   private volatile boolean aborted;
   private volatile @Nullable Socket dialling;
   private volatile @Nullable Wire wire;
@@ -68,9 +76,7 @@ final class Line {
   /** pgjdbc wants a socket: to log in, to log in again with or without TLS, or to cancel. */
   Socket dial() throws IOException {
     if (!loggingIn) {
-      Socket socket = sockets.createSocket();
-      int millis = hasDeadline ? millisLeft() : CANCEL_CONNECT_MILLIS;
-      return new Wire(socket.isConnected() ? socket : connect(socket, millis), this, false);
+      return dialToCancel();
     }
     awaitExit(Backend.exitDeadline());
     try {
@@ -85,6 +91,18 @@ final class Line {
     }
   }
 
+  /** A cancel runs beside the connection's own work, so it gets a line to itself. */
+  private Socket dialToCancel() throws IOException {
+    Long closing = closeBy;
+    Line own = new Line(address);
+    own.wasHeard = true;
+    own.setDeadline(
+        closing != null ? closing : hasDeadline ? deadline : System.nanoTime() + CANCEL_WITHIN);
+    int millis = own.millisLeft();
+    Socket socket = sockets.createSocket();
+    return new Wire(socket.isConnected() ? socket : connect(socket, millis), own, false);
+  }
+
   private Socket connectAny() throws IOException, SQLException {
     Resolver names = requireNonNull(resolver);
     Socket socket = sockets.createSocket();
@@ -93,7 +111,7 @@ final class Line {
         names.check(address, socket.getInetAddress());
         return socket;
       }
-      List<InetAddress> candidates = names.resolve(address, millisLeft());
+      List<InetAddress> candidates = names.resolve(address, this);
       for (int i = 0; ; i++) {
         dialled = new InetSocketAddress(candidates.get(i), address.port());
         dialling = socket;
@@ -131,6 +149,11 @@ final class Line {
     hasDeadline = true;
   }
 
+  void closeBy(long deadline) {
+    closeBy = deadline;
+    setDeadline(deadline);
+  }
+
   void clearDeadline() {
     hasDeadline = false;
   }
@@ -139,25 +162,37 @@ final class Line {
     return hasDeadline;
   }
 
+  /** How long to block before asking again. Throws when the wait must end. */
+  int nextWaitMillis() throws IOException {
+    return Math.min(millisLeft(), INTERRUPT_CHECK_MILLIS);
+  }
+
   /** Not a SocketTimeoutException when the time is up: pgjdbc would take that as a cue to retry. */
-  int millisLeft() throws IOException {
+  private int millisLeft() throws IOException {
     if (loggingIn && (aborted || Thread.currentThread().isInterrupted())) {
       throw new SocketException("The login was interrupted");
     }
-    try {
-      return millisUntil(deadline);
-    } catch (SocketException e) {
+    int millis = millisUntil(deadline);
+    if (millis == 0) {
       timedOut = true;
-      throw e;
-    }
-  }
-
-  static int millisUntil(long deadline) throws SocketException {
-    long left = deadline - System.nanoTime();
-    if (left <= 0) {
       throw new SocketException("The server did not answer in time");
     }
-    return (int) Math.min(Integer.MAX_VALUE, NANOSECONDS.toMillis(left) + 1);
+    return millis;
+  }
+
+  /** Zero only once the deadline has passed. */
+  static int millisUntil(long deadline) {
+    long left = deadline - System.nanoTime();
+    return left <= 0 ? 0 : (int) Math.min(Integer.MAX_VALUE, NANOSECONDS.toMillis(left) + 1);
+  }
+
+  /** Whether the string chose how to dial, so that a failure may be its alone. */
+  boolean hasOwnRoute() {
+    return localAddress != null || !sockets.equals(SocketFactory.getDefault());
+  }
+
+  @Nullable Wire wire() {
+    return wire;
   }
 
   void heard() {

@@ -2,8 +2,12 @@ package io.rockpool.postgres;
 
 import io.rockpool.pool.Scope;
 import io.rockpool.target.Address;
+import java.io.EOFException;
+import java.io.IOException;
+import java.net.SocketTimeoutException;
 import java.sql.SQLException;
 import java.sql.SQLTransientConnectionException;
+import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
@@ -14,7 +18,7 @@ public record LoginFailure(Kind kind, SQLException error) {
   public enum Kind {
     /** The server sent nothing, and failed us before the deadline. */
     UNREACHABLE,
-    /** The server sent nothing until the deadline. */
+    /** The server sent nothing until our deadline, or the driver's. */
     SILENT,
     /** "Too many connections". */
     TOO_MANY,
@@ -35,8 +39,17 @@ public record LoginFailure(Kind kind, SQLException error) {
     }
     // Our deadline and the network's failures alike reach us wrapped by the driver.
     Throwable reason = cause.getCause() == null ? cause : cause.getCause();
-    String why = line.timedOut ? "it did not answer in time" : reason.getMessage();
-    Kind kind = line.wasHeard ? Kind.OTHER : line.timedOut ? Kind.SILENT : Kind.UNREACHABLE;
+    boolean late = line.timedOut || reason instanceof SocketTimeoutException;
+    String why =
+        late
+            ? "it did not answer in time"
+            : reason instanceof EOFException
+                ? "it closed the connection"
+                : Objects.toString(reason.getMessage(), reason.getClass().getName());
+    // Only the network may speak against a server: one tenant's settings must not rest it for all.
+    boolean network = reason instanceof IOException && !line.hasOwnRoute();
+    Kind kind =
+        line.wasHeard ? Kind.OTHER : late ? Kind.SILENT : network ? Kind.UNREACHABLE : Kind.OTHER;
     return new LoginFailure(
         kind,
         new SQLTransientConnectionException(

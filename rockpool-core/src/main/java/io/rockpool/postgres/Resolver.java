@@ -16,7 +16,8 @@ import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.ExecutorService;
-import java.util.concurrent.FutureTask;
+import java.util.concurrent.Future;
+import java.util.concurrent.RejectedExecutionException;
 import java.util.concurrent.SynchronousQueue;
 import java.util.concurrent.ThreadFactory;
 import java.util.concurrent.ThreadPoolExecutor;
@@ -28,28 +29,26 @@ import org.jspecify.annotations.Nullable;
  * no timeout, so it runs on one of a few threads that exist only while they have work.
  */
 public final class Resolver implements AutoCloseable {
-  private static final int MOST_THREADS = 4;
+  private static final int MOST_THREADS = 16;
+  private static final int BUSY_RETRY_MILLIS = 2;
 
   private final Policy policy;
   private final ExecutorService threads;
 
   /** One lookup at a time per name, so a name that hangs takes a single thread. */
-  private final Map<String, FutureTask<InetAddress[]>> running = new ConcurrentHashMap<>();
+  private final Map<String, Future<InetAddress[]>> running = new ConcurrentHashMap<>();
 
   public Resolver(Policy policy, ThreadFactory factory) {
     this.policy = policy;
-    // With every thread taken, a caller does better to look its name up itself than to queue.
     this.threads =
-        new ThreadPoolExecutor(
-            0, MOST_THREADS, 1, SECONDS, new SynchronousQueue<>(), factory, (t, e) -> t.run());
+        new ThreadPoolExecutor(0, MOST_THREADS, 1, SECONDS, new SynchronousQueue<>(), factory);
   }
 
   /** Never empty. */
-  List<InetAddress> resolve(Address address, int millis) throws IOException, SQLException {
+  List<InetAddress> resolve(Address address, Line line) throws IOException, SQLException {
     InetAddress literal = Address.literal(address.host());
     boolean needsLookup = literal == null || address.host().contains("%");
-    InetAddress[] found =
-        needsLookup ? lookUp(address.host(), millis) : new InetAddress[] {literal};
+    InetAddress[] found = needsLookup ? lookUp(address.host(), line) : new InetAddress[] {literal};
     List<InetAddress> allowed = new ArrayList<>();
     for (int i = 0; i < found.length; i++) {
       try {
@@ -71,30 +70,37 @@ public final class Resolver implements AutoCloseable {
     }
   }
 
-  private InetAddress[] lookUp(String name, int millis) throws IOException {
-    FutureTask<InetAddress[]> mine =
-        new FutureTask<>(
-            () -> {
-              try {
-                return InetAddress.getAllByName(name);
-              } finally {
-                running.remove(name);
-              }
-            });
-    FutureTask<InetAddress[]> earlier = running.putIfAbsent(name, mine);
-    if (earlier == null) {
-      threads.execute(mine);
-    }
+  private InetAddress[] lookUp(String name, Line line) throws IOException {
+    Future<InetAddress[]> lookup = null;
     try {
-      return (earlier == null ? mine : earlier).get(millis, MILLISECONDS);
+      while (true) {
+        int millis = line.nextWaitMillis();
+        try {
+          lookup = lookup == null ? running.computeIfAbsent(name, this::start) : lookup;
+          return lookup.get(millis, MILLISECONDS);
+        } catch (RejectedExecutionException everyThreadTaken) {
+          Thread.sleep(BUSY_RETRY_MILLIS);
+        } catch (TimeoutException e) {
+          // The line says when to stop.
+        }
+      }
     } catch (ExecutionException e) {
       throw (IOException) new UnknownHostException("Unknown host").initCause(e.getCause());
-    } catch (TimeoutException e) {
-      throw new UnknownHostException("The name lookup did not finish in time");
     } catch (InterruptedException e) {
       Thread.currentThread().interrupt();
       throw new SocketException("The name lookup was interrupted");
     }
+  }
+
+  private Future<InetAddress[]> start(String name) {
+    return threads.submit(
+        () -> {
+          try {
+            return InetAddress.getAllByName(name);
+          } finally {
+            running.remove(name);
+          }
+        });
   }
 
   @Override

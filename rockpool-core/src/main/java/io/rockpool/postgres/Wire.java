@@ -8,6 +8,8 @@ import java.io.OutputStream;
 import java.net.Socket;
 import java.net.SocketException;
 import java.net.SocketTimeoutException;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
 
 /**
  * The socket that pgjdbc sees. Its reads obey the {@link Line}'s deadline, and closing it only ends
@@ -17,14 +19,15 @@ import java.net.SocketTimeoutException;
  * <p>pgjdbc reads and writes from one thread at a time. Any thread may close.
  */
 final class Wire extends ForwardingSocket {
-  /** How soon a login notices an interrupt, which a socket read ignores. */
-  private static final int INTERRUPT_CHECK_MILLIS = 50;
+  private static final long CALL_CHECK_NANOS = MILLISECONDS.toNanos(1);
 
   private final Line line;
   private final boolean lingers;
   private final InputStream in;
   private final OutputStream out;
+  private final AtomicInteger watchers = new AtomicInteger();
   private volatile boolean closed;
+  private volatile boolean givenUp;
   private volatile boolean inCall;
   private volatile int driverTimeoutMillis;
   private int appliedTimeoutMillis;
@@ -59,17 +62,57 @@ final class Wire extends ForwardingSocket {
     }
   }
 
-  /** Releases the socket once the server has closed it, or at the deadline. */
+  /** Releases the socket once the server has closed it, or at the deadline unless it is watched. */
   void awaitExit(long deadline) {
     sever();
+    // A read of ours would queue behind the driver's, and no timeout covers that.
+    while (inCall && System.nanoTime() - deadline < 0) {
+      LockSupport.parkNanos(CALL_CHECK_NANOS);
+    }
+    if (inCall || readsToEnd(deadline)) {
+      release();
+    } else {
+      givenUp = true;
+      releaseIfForgotten();
+    }
+  }
+
+  private boolean readsToEnd(long deadline) {
+    byte[] ignored = new byte[512];
     try {
-      byte[] ignored = new byte[512];
-      do {
-        socket.setSoTimeout(Line.millisUntil(deadline));
-      } while (in.read(ignored) >= 0);
+      for (int millis; (millis = Line.millisUntil(deadline)) > 0; ) {
+        socket.setSoTimeout(millis);
+        if (in.read(ignored) < 0) {
+          return true;
+        }
+      }
+      return false;
     } catch (IOException e) {
-      // A reset is an exit too, and after a timeout we stop caring.
-    } finally {
+      // A reset is an exit too.
+      return !(e instanceof SocketTimeoutException);
+    }
+  }
+
+  /** Keeps the socket past the closer's deadline, until {@link #unwatch}. */
+  void watch() {
+    watchers.incrementAndGet();
+  }
+
+  void unwatch() {
+    watchers.decrementAndGet();
+    releaseIfForgotten();
+  }
+
+  /** For a watcher: whether the server has closed its side too. */
+  boolean hasExited() {
+    if (givenUp) {
+      awaitExit(System.nanoTime() + CALL_CHECK_NANOS);
+    }
+    return socket.isClosed();
+  }
+
+  private void releaseIfForgotten() {
+    if (givenUp && watchers.get() == 0) {
       release();
     }
   }
@@ -199,7 +242,7 @@ final class Wire extends ForwardingSocket {
     while (true) {
       int millis;
       try {
-        millis = Math.min(line.millisLeft(), INTERRUPT_CHECK_MILLIS);
+        millis = line.nextWaitMillis();
       } catch (IOException e) {
         sever();
         throw e;
