@@ -7,6 +7,7 @@ import java.net.SocketAddress;
 import java.net.SocketException;
 
 /** Forwards the addresses and options that pgjdbc and TLS ask a connected socket for. */
+@SuppressWarnings("UnsynchronizedOverridesSynchronized") // the real socket does its own locking
 abstract class ForwardingSocket extends Socket {
   final Socket socket;
 

@@ -18,6 +18,7 @@ import java.util.concurrent.locks.LockSupport;
  *
  * <p>pgjdbc reads and writes from one thread at a time. Any thread may close.
  */
+@SuppressWarnings("UnsynchronizedOverridesSynchronized") // the inherited state is never used
 final class Wire extends ForwardingSocket {
   private static final long CALL_CHECK_NANOS = MILLISECONDS.toNanos(1);
 

@@ -16,7 +16,6 @@ import io.rockpool.testkit.PostgresServer;
 import io.rockpool.testkit.Relay;
 import io.rockpool.testkit.SessionSampler;
 import io.rockpool.testkit.Tenant;
-import java.lang.ref.Reference;
 import java.sql.Connection;
 import java.sql.SQLTransientConnectionException;
 import java.util.ArrayList;
@@ -60,7 +59,9 @@ class ExhaustionTest {
           threads.newThread(requests.get(i)).start();
         }
         eventually(() -> assertThat(pools.stats().waiters()).isEqualTo(10_000));
-        Reference.reachabilityFence(held);
+        for (Connection connection : held) {
+          connection.close();
+        }
       }
       Set<Integer> backends = new HashSet<>();
       for (Future<Integer> request : requests) {
