@@ -23,7 +23,9 @@ import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 
-/** The system's resolver cannot be made to hang, so these tests hold up the threads that call it. */
+/**
+ * The system's resolver cannot be made to hang, so these tests hold up the threads that call it.
+ */
 @Timeout(60)
 class NameLookupTest {
   private static final PostgresServer server = PostgresServer.shared();
