@@ -4,20 +4,27 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.stream.Stream;
 
 /**
  * The limits that a server has shown by answering "too many connections". Needs the lock.
  *
  * <p>Each refusal sets a ceiling at what we hold in its scope. Now and then one login may try for
- * more. When that fails too we give a connection back, so that processes which share the limit
- * converge on a share each. A ceiling is forgotten soon after its last refusal.
+ * more. When that fails too we give a connection back. Every process that is being refused gives
+ * back at about the same pace, and those that hold few try more often, so connections flow to them.
+ * A ceiling is forgotten soon after its last refusal.
  */
 final class Throttle {
   private static final long MEMORY = SECONDS.toNanos(5);
+  private static final long GIVE_BACK_EVERY = MILLISECONDS.toNanos(500);
+
+  /** How many times less often we try when holding many than when holding none. */
+  private static final int MOST_PATIENCE = 12;
 
   private final Budget budget;
   private final Map<Name, Ceiling> ceilings = new HashMap<>();
@@ -32,21 +39,32 @@ final class Throttle {
 
   void refused(Scope scope, Pool pool, Random jitter, long now) {
     Ceiling ceiling =
-        ceilings.computeIfAbsent(new Name(scope, scope.nameOf(pool.target)), Ceiling::new);
-    List<Slot> held =
-        budget.slots.stream()
-            .filter(slot -> slot.isOpen() && !slot.doomed && ceiling.covers(slot.pool))
-            .toList();
-    boolean giveBack = ceiling.probing && held.size() > 1;
-    if (giveBack) {
-      held.get(held.size() - 1).doomed = true;
+        ceilings.computeIfAbsent(Name.of(scope, pool), name -> new Ceiling(name, now));
+    if (ceiling.probing && now - ceiling.gaveBackAt >= GIVE_BACK_EVERY) {
+      giveBack(ceiling, now);
     }
-    ceiling.limit = held.size() - (giveBack ? 1 : 0);
+    ceiling.limit = kept(ceiling);
     ceiling.probing = false;
     ceiling.refusedAt = now;
-    // Holding none, we retry much sooner than those who hold some, and so get what they give back.
-    ceiling.probeEvery = MILLISECONDS.toNanos(20 + jitter.nextInt(60)) * (held.isEmpty() ? 1 : 8);
+    int patience = Math.min(MOST_PATIENCE, 1 + 2 * ceiling.limit);
+    ceiling.probeEvery = MILLISECONDS.toNanos(20 + jitter.nextInt(60)) * patience;
     ceiling.probeAt = now + ceiling.probeEvery;
+  }
+
+  /**
+   * Has the connection that was lent last closed on its return: it is the likeliest to be back
+   * soon. An idle one would only be replaced for our own next waiter, and goes soon anyway.
+   */
+  private void giveBack(Ceiling ceiling, long now) {
+    List<Slot> open = under(ceiling).filter(Slot::isOpen).toList();
+    // One at a time, or a spell of long transactions would cost us every connection.
+    if (open.size() > 1 && open.stream().noneMatch(slot -> slot.doomed)) {
+      open.stream()
+          .filter(slot -> slot.state() == Slot.BORROWED)
+          .min(Comparator.comparingLong(slot -> slot.heldFor(now)))
+          .ifPresent(slot -> slot.doomed = true);
+      ceiling.gaveBackAt = now;
+    }
   }
 
   /** The ceilings that a new connection for this pool would break. */
@@ -77,8 +95,7 @@ final class Throttle {
       return;
     }
     for (Ceiling ceiling : over(pool)) {
-      long open = budget.slots.stream().filter(s -> s.isOpen() && ceiling.covers(s.pool)).count();
-      ceiling.limit = Math.max(ceiling.limit, (int) open);
+      ceiling.limit = Math.max(ceiling.limit, kept(ceiling));
       ceiling.probing = false;
     }
   }
@@ -94,7 +111,7 @@ final class Throttle {
   private List<Ceiling> over(Pool pool) {
     List<Ceiling> found = new ArrayList<>();
     for (Scope scope : Scope.values()) {
-      Ceiling ceiling = ceilings.get(new Name(scope, scope.nameOf(pool.target)));
+      Ceiling ceiling = ceilings.get(Name.of(scope, pool));
       if (ceiling != null) {
         found.add(ceiling);
       }
@@ -103,10 +120,23 @@ final class Throttle {
   }
 
   private long held(Ceiling ceiling) {
-    return budget.slots.stream().filter(slot -> ceiling.covers(slot.pool)).count();
+    return under(ceiling).count();
   }
 
-  private record Name(Scope scope, String name) {}
+  /** The connections that the server has let in, and that are not on their way out. */
+  private int kept(Ceiling ceiling) {
+    return (int) under(ceiling).filter(slot -> slot.isOpen() && !slot.doomed).count();
+  }
+
+  private Stream<Slot> under(Ceiling ceiling) {
+    return budget.slots.stream().filter(slot -> ceiling.covers(slot.pool));
+  }
+
+  private record Name(Scope scope, String name) {
+    static Name of(Scope scope, Pool pool) {
+      return new Name(scope, scope.nameOf(pool.target));
+    }
+  }
 
   static final class Ceiling {
     private final Name name;
@@ -115,9 +145,11 @@ final class Throttle {
     private long probeAt;
     private long probeEvery;
     private long refusedAt;
+    private long gaveBackAt;
 
-    private Ceiling(Name name) {
+    private Ceiling(Name name, long now) {
       this.name = name;
+      this.gaveBackAt = now;
     }
 
     boolean covers(Pool pool) {

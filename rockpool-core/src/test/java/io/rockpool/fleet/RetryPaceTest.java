@@ -1,0 +1,48 @@
+package io.rockpool.fleet;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rockpool.pool.Limits;
+import io.rockpool.pool.Pools;
+import io.rockpool.pool.Request;
+import io.rockpool.pool.Request.Answer;
+import io.rockpool.pool.Scope;
+import io.rockpool.target.Access;
+import io.rockpool.target.Fingerprinter;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Random;
+import java.util.Set;
+import org.junit.jupiter.api.Test;
+
+/** On the state machine and a made-up clock: on a real one, any pace looks jittered. */
+class RetryPaceTest {
+  private long millis;
+
+  @Test
+  void retriesAfter53300AreSpacedAndJittered() throws SQLException {
+    Limits limits = new Limits(10, false, 8, 10, host -> 10, Long.MAX_VALUE, Long.MAX_VALUE);
+    Pools pools = new Pools(limits, () -> MILLISECONDS.toNanos(millis), new Random(1));
+    Access access = Access.parse("postgresql://shop:secret@db.invalid/orders");
+    Request request = pools.enter(new Fingerprinter().key(access), access.target(), 4, this, true);
+    List<Long> pauses = new ArrayList<>();
+
+    while (pauses.size() < 50) {
+      long refusedAt = millis;
+      pools.ask(request, access.target().hosts().get(0), true, false);
+      while (request.answer() == Answer.WAIT && millis - refusedAt < 1000) {
+        millis++;
+        pools.review();
+      }
+      assertThat(request.answer()).isEqualTo(Answer.OPEN);
+      pools.throttled(request, Scope.SERVER);
+      pauses.add(millis - refusedAt);
+    }
+
+    assertThat(pauses.remove(0)).as("the first login").isZero();
+    assertThat(pauses).allMatch(pause -> pause >= 20 && pause <= 82);
+    assertThat(Set.copyOf(pauses)).hasSizeGreaterThan(10);
+  }
+}
