@@ -28,8 +28,9 @@ record Page(Path file, Node document) {
 
   /** The pages at the top of the repository and under {@code docs}. */
   static List<Page> all() throws IOException {
-    try (Stream<Path> files = Stream.concat(Files.list(ROOT), Files.walk(ROOT.resolve("docs")))) {
-      return files
+    try (Stream<Path> top = Files.list(ROOT);
+        Stream<Path> docs = Files.walk(ROOT.resolve("docs"))) {
+      return Stream.concat(top, docs)
           .filter(file -> file.toString().endsWith(".md"))
           .sorted()
           .map(Page::read)

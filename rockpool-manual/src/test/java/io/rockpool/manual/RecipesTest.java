@@ -1,5 +1,6 @@
 package io.rockpool.manual;
 
+import static java.time.ZoneOffset.UTC;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.jooq.impl.DSL.count;
 import static org.jooq.impl.DSL.currentOffsetDateTime;
@@ -46,8 +47,7 @@ class RecipesTest {
       PostgresServer.builder().setting("log_statement", "all").start();
 
   private final Tenant tenant = SERVER.newTenantWithDatabase();
-  private final PoolRegistry pools =
-      PoolRegistry.builder().maxPools(1).poolWarningThreshold(2).poolSize(2).build();
+  private final PoolRegistry pools = PoolRegistry.builder().poolSize(2).build();
 
   @TempDir Path classes;
 
@@ -93,13 +93,16 @@ class RecipesTest {
 
   @Test
   void anInstanceOutlivesTheEvictionOfItsPool() throws Exception {
-    Jdbi jdbi = Jdbi.create(pools.dataSource(tenant.url()));
-    jdbi.useHandle(handle -> handle.execute("create table item as select 'kelp' as name"));
-    pools.connect(SERVER.newTenant().url()).close();
-    assertThat(SERVER.sessions(tenant)).isZero();
+    try (PoolRegistry small = PoolRegistry.builder().maxPools(1).build()) {
+      Jdbi jdbi = Jdbi.create(small.dataSource(tenant.url()));
+      jdbi.useHandle(handle -> handle.execute("create table item as select 'kelp' as name"));
+      small.connect(SERVER.newTenant().url()).close();
+      assertThat(SERVER.sessions(tenant)).isZero();
 
-    String name = jdbi.withHandle(h -> h.select("select name from item").mapTo(String.class).one());
-    assertThat(name).isEqualTo("kelp");
+      String name =
+          jdbi.withHandle(h -> h.select("select name from item").mapTo(String.class).one());
+      assertThat(name).isEqualTo("kelp");
+    }
   }
 
   @Test
@@ -126,7 +129,9 @@ class RecipesTest {
           sql.select(id, name.concat("!"), DSL.coalesce(price, BigDecimal.ZERO))
               .from(item)
               .where(
-                  name.containsIgnoreCase("B").or(id.in(2, 3)).and(added.le(OffsetDateTime.now())))
+                  name.containsIgnoreCase("B")
+                      .or(id.in(2, 3))
+                      .and(added.le(OffsetDateTime.now(UTC))))
               .orderBy(DSL.lower(name))
               .limit(10)
               .offset(1)
@@ -192,7 +197,7 @@ class RecipesTest {
         handle -> {
           handle
               .createUpdate("insert into item (name, added) values (:name, :added)")
-              .bindMap(Map.of("name", "kelp", "added", OffsetDateTime.now()))
+              .bindMap(Map.of("name", "kelp", "added", OffsetDateTime.now(UTC)))
               .executeAndReturnGeneratedKeys("id")
               .mapTo(int.class)
               .one();
