@@ -187,20 +187,10 @@ final class Acquisition implements AutoCloseable {
         pools.withdraw(request);
         return true;
       }
-      if (choicesLeft > 1 && elapsed() > patientUntil && isBehindStuckLogin(request)) {
+      if (choicesLeft > 1 && elapsed() > patientUntil && pools.isBehindSilence(request)) {
         return !pools.withdraw(request);
       }
     }
-  }
-
-  /** A host may also send a byte and then hang, as a proxy in front of a dead server does. */
-  private boolean isBehindStuckLogin(Request request) {
-    List<Slot> own = request.pool().slots();
-    boolean onlyLogins =
-        !own.isEmpty()
-            && own.stream()
-                .allMatch(s -> s.state() <= Slot.OPENING && s.server().equals(request.server()));
-    return onlyLogins || pools.isBehindSilence(request);
   }
 
   /** Always reports the outcome to the state machine, or the slot would be lost. */
