@@ -340,7 +340,7 @@
     </profile>
 
     <!-- mvn -Prelease,central deploy signs and uploads, with the credentials of the server "central"
-         in settings.xml. The upload then waits for approval in the Central Portal. -->
+         in settings.xml. It needs Maven 3.9.2. The upload waits for approval in the Central Portal. -->
     <profile>
       <id>central</id>
       <build>

@@ -15,6 +15,8 @@
 
   <properties>
     <micrometer.version>1.18.0</micrometer.version>
+    <!-- The tests are too short for the optimizing compiler to pay. -->
+    <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
   </properties>
 
   <dependencies>

@@ -163,6 +163,8 @@ class RockpoolMetricsTest {
     Set<String> addresses = ConcurrentHashMap.newKeySet();
     try (PoolRegistry pools = bound(PoolRegistry.builder().maxPools(40))) {
       Set<String> series = scrape().keySet();
+      visit(pools, tenant.url());
+      double borrows = scrape().get("borrows_total");
       List<Callable<Object>> visits =
           IntStream.range(0, 10_000)
               .<Callable<Object>>mapToObj(
@@ -172,7 +174,9 @@ class RockpoolMetricsTest {
                         try (Relay relay = i % 10 == 0 ? Relay.to(server) : null) {
                           Tenant target = relay == null ? visitor : visitor.via(relay);
                           addresses.add(target.address());
-                          visit(pools, target.url() + "?sslmode=disable&application_name=t" + i);
+                          pools
+                              .connect(target.url() + "?sslmode=disable&application_name=t" + i)
+                              .close();
                         }
                         return i % 500 == 0 ? assertThat(scrape()).containsOnlyKeys(series) : i;
                       })
@@ -186,9 +190,10 @@ class RockpoolMetricsTest {
       assertThat(last)
           .containsOnlyKeys(series)
           .containsEntry("pools", 40.0)
-          .containsEntry("logins_total{outcome=success}", 10_000.0)
-          .containsEntry("evictions_total{kind=pool}", 10_000.0 - 40);
-      assertThat(last.get("borrows_total")).isGreaterThanOrEqualTo(10_000);
+          .containsEntry("logins_total{outcome=success}", 10_001.0)
+          .containsEntry("evictions_total{kind=pool}", 10_001.0 - 40);
+      assertThat(server.sessions(tenant)).as("the first pool was evicted").isZero();
+      assertThat(last.get("borrows_total")).isPositive().isGreaterThanOrEqualTo(borrows);
       assertThat(prometheus.scrape()).doesNotContain("visitor", Tenant.HOST);
     }
   }
