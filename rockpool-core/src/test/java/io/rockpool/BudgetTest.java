@@ -176,7 +176,7 @@ class BudgetTest {
       request(pools, quiet.url());
 
       // Counted in the busy tenant's queries, so that a slow machine slows both sides: four
-      // connections finish 200 of them in 250 ms. StarvationTest has the bound in time.
+      // connections finish 200 of them in 250 ms. VictimsTest has the bound in time.
       assertThat(served.get() - before).isLessThan(200);
     } finally {
       stop.set(true);
