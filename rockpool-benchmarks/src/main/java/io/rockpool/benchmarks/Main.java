@@ -4,6 +4,8 @@ import static java.util.Objects.requireNonNull;
 
 import io.rockpool.benchmarks.contenders.Entrant;
 import io.rockpool.benchmarks.micro.Micro;
+import io.rockpool.benchmarks.replay.Replay;
+import io.rockpool.benchmarks.replay.Scale;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -27,7 +29,7 @@ import picocli.CommandLine.Spec;
 /** The command line of {@code ./benchmark}. */
 @Command(
     name = "benchmark",
-    subcommands = Micro.class,
+    subcommands = {Micro.class, Replay.class, Scale.class},
     sortOptions = false,
     description = {
       "Runs Rockpool and its peers on an embedded PostgreSQL, and reports to stdout and"

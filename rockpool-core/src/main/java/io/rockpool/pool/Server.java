@@ -49,6 +49,10 @@ public final class Server {
     return throttle.isOn();
   }
 
+  public boolean throttles(Pool pool) {
+    return throttle.covers(pool);
+  }
+
   /** Whether logins are in flight and none has had an answer. */
   public boolean isSilent() {
     return gate.isSilent();

@@ -89,6 +89,8 @@ class VictimsTest {
     for (int i = 0; i < 1_000_000; i++) {
       machine.release(former.pool.take(machine.now));
     }
+    machine.pools.sweepConnections();
+    machine.pass(30_000);
 
     int misses = 0;
     while (former.state() == Slot.IDLE && misses < 10_000) {
