@@ -17,8 +17,8 @@ final class Log {
     int maxPools = settings.limits().maxPools();
     if (admitted.crossedThreshold()) {
       LOG.warn(
-          "The registry has reached {} pools (poolWarningThreshold); past maxPools={} it evicts"
-              + " the least recently used",
+          "The registry has reached poolWarningThreshold={}; past maxPools={} it evicts the least"
+              + " recently used pool",
           settings.poolWarningThreshold(),
           maxPools);
     }

@@ -233,13 +233,13 @@ class EvictionTest {
     for (Tenant tenant : tenants) {
       request(pools, tenant.url());
     }
-    assertThat(log.containing("reached 4 pools")).hasSize(1);
+    assertThat(log.containing("poolWarningThreshold=4")).hasSize(1);
 
     registries.advance(Duration.ofMinutes(6));
     for (Tenant tenant : tenants) {
       request(pools, tenant.url());
     }
-    assertThat(log.containing("reached 4 pools")).hasSize(2);
+    assertThat(log.containing("poolWarningThreshold=4")).hasSize(2);
   }
 
   private List<Tenant> connected() {

@@ -2,21 +2,11 @@ package io.rockpool.pool;
 
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-/**
- * How much a pool is used, and from that what each of its connections is worth. Needs the lock.
- *
- * <p>Popularity fades with the registry's <em>age</em>, counted in half-lives, which advances with
- * each connection moved. So it remembers long while the allocation is right, forgets fast while it
- * is wrong, and behaves alike at ten requests a second and at ten thousand. Load fades with time.
- */
+/** How much a pool is used, and what each of its connections adds. Needs the lock. */
 final class Demand {
   private static final double LOAD_WINDOW = SECONDS.toNanos(1);
 
-  /** A silence in which this many requests were due shows that the pool has cooled. */
-  private static final double SURPRISE = 6;
-
-  private double popularity;
-  private double usedAtAge;
+  final Forecast.History history = new Forecast.History();
 
   // Over about the last LOAD_WINDOW.
   private double recentUses;
@@ -24,7 +14,7 @@ final class Demand {
   private long loadAt;
 
   /** Takes in what the pool's borrowers have counted on their slots since the last call. */
-  void update(Slot[] slots, double age, long now) {
+  void update(Slot[] slots, Forecast forecast, long now) {
     long uses = 0;
     long busyNanos = 0;
     for (Slot slot : slots) {
@@ -36,8 +26,7 @@ final class Demand {
       slot.countedBusyNanos = slotBusyNanos;
     }
     if (uses > 0) {
-      popularity = popularity(age) + uses;
-      usedAtAge = age;
+      forecast.used(history, uses);
     }
     double windows = recentUses == 0 ? 0 : Math.max(0, now - loadAt) / LOAD_WINDOW;
     double kept = Math.exp(-windows);
@@ -46,13 +35,6 @@ final class Demand {
     recentUses = recentUses * kept + uses * weight;
     recentBusyNanos = recentBusyNanos * kept + busyNanos * weight;
     loadAt = now;
-  }
-
-  /** Requests per 1/ln 2 half-lives. */
-  double popularity(double age) {
-    double silence = age - usedAtAge;
-    double faded = popularity * Math.pow(0.5, silence);
-    return silence <= 0 ? faded : Math.min(faded, SURPRISE / (Math.log(2) * silence));
   }
 
   double holdNanos() {

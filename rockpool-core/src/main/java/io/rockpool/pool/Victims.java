@@ -14,10 +14,8 @@ import org.jspecify.annotations.Nullable;
  * Demand#share}. One-off visitors and the spare connections of over-grown pools are worth least.
  */
 final class Victims {
-  /** Popularity halves once the whole budget has been replaced this often. */
-  private static final double TURNOVERS_PER_HALF_LIFE = 32;
-
-  private static final double QUIET_HALF_LIFE = MILLISECONDS.toNanos(300_000);
+  /** With nothing moving, this much time ages the forecast as one turnover of the budget does. */
+  private static final double QUIET_TURNOVER = MILLISECONDS.toNanos(60_000);
 
   /** How long a connection that {@code connect} opened is kept for its handle's first query. */
   private static final long PROMISE = MILLISECONDS.toNanos(50);
@@ -28,7 +26,7 @@ final class Victims {
   /** A pool grows at another's cost only for this many times the worth, or both would trade. */
   private static final double MARGIN = 2;
 
-  private double age;
+  private final Forecast forecast = new Forecast();
 
   /** An idle connection and its worth. */
   record Offer(Slot slot, double worth) {}
@@ -111,20 +109,20 @@ final class Victims {
               ? Math.min(worth, server.goingPrice * 1.2 + 1)
               : server.goingPrice * 0.98;
     }
-    age += 1 / (TURNOVERS_PER_HALF_LIFE * connections);
+    forecast.grow(1.0 / connections);
   }
 
   void timePassed(long nanos) {
-    age += nanos / QUIET_HALF_LIFE;
+    forecast.grow(nanos / QUIET_TURNOVER);
   }
 
   void update(Pool pool, long now) {
-    pool.demand.update(pool.slots, age, now);
+    pool.demand.update(pool.slots, forecast, now);
   }
 
   private double worth(Pool pool, int nth, Server server, long now) {
     update(pool, now);
-    return pool.demand.popularity(age) * pool.demand.share(nth, server.gate.missNanos);
+    return forecast.popularity(pool.demand.history) * pool.demand.share(nth, server.gate.missNanos);
   }
 
   /**
