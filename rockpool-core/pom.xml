@@ -76,6 +76,32 @@
 
   <build>
     <plugins>
+      <!-- Lincheck rewrites the JDK's classes, so it gets a JVM of its own. Neither run is long
+           enough to repay the optimising compiler. -->
+      <plugin>
+        <artifactId>maven-surefire-plugin</artifactId>
+        <configuration>
+          <argLine>-XX:TieredStopAtLevel=1</argLine>
+        </configuration>
+        <executions>
+          <execution>
+            <id>default-test</id>
+            <configuration>
+              <excludedGroups>lincheck</excludedGroups>
+            </configuration>
+          </execution>
+          <execution>
+            <id>lincheck</id>
+            <goals>
+              <goal>test</goal>
+            </goals>
+            <configuration>
+              <groups>lincheck</groups>
+              <redirectTestOutputToFile>true</redirectTestOutputToFile>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
       <!-- The JDBC forwarding is generated as source; see GenerateForwarding.java. -->
       <plugin>
         <groupId>org.codehaus.mojo</groupId>

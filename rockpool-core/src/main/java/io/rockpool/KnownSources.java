@@ -2,6 +2,7 @@ package io.rockpool;
 
 import io.rockpool.pool.Pool;
 import java.lang.ref.WeakReference;
+import java.util.concurrent.ThreadLocalRandom;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -37,7 +38,7 @@ final class KnownSources {
 
   void put(Object source, Pool pool) {
     int hash = hash(source);
-    int chosen = index(hash, (int) System.nanoTime() >>> 6 & (WAYS - 1));
+    int chosen = index(hash, ThreadLocalRandom.current().nextInt(WAYS));
     for (int way = WAYS - 1; way >= 0; way--) {
       Entry entry = table[index(hash, way)];
       Object known = entry == null ? null : entry.get();
@@ -49,7 +50,7 @@ final class KnownSources {
   }
 
   private int index(int hash, int way) {
-    return ((hash * 0x9E3779B9 >>> 12) + way) & (table.length - 1);
+    return (((hash * 0x9E3779B9) >>> 12) + way) & (table.length - 1);
   }
 
   private static int hash(Object source) {

@@ -277,7 +277,8 @@ class BudgetTest {
         registries.build(
             it ->
                 it.maxConnectionsPerServer(server.address(), 4)
-                    .perTarget((url, own) -> own.poolSize(url.user().equals(small.user()) ? 1 : 9)));
+                    .perTarget(
+                        (url, own) -> own.poolSize(url.user().equals(small.user()) ? 1 : 9)));
     try (SessionSampler sampler = server.sample(OFTEN, small, large)) {
       inThreads(
           12,

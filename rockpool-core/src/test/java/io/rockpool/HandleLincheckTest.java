@@ -14,9 +14,11 @@ import java.util.concurrent.atomic.AtomicInteger;
 import org.jetbrains.lincheck.Lincheck;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.postgresql.jdbc.PgConnection;
 
+@Tag("lincheck")
 class HandleLincheckTest {
   private static final class CountingLender implements Lender {
     final AtomicInteger lent = new AtomicInteger();

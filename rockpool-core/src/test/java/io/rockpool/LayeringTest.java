@@ -62,6 +62,8 @@ class LayeringTest {
             .orElseThrow()
             .descriptor();
 
-    assertThat(module.exports()).map(ModuleDescriptor.Exports::source).containsExactly("io.rockpool");
+    assertThat(module.exports())
+        .map(ModuleDescriptor.Exports::source)
+        .containsExactly("io.rockpool");
   }
 }

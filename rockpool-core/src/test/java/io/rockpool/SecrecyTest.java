@@ -4,6 +4,7 @@ import static io.rockpool.Support.request;
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_16BE;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatException;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import com.sun.management.HotSpotDiagnosticMXBean;
@@ -42,7 +43,8 @@ class SecrecyTest {
           Connection connection = db.getConnection()) {
         Connection raw = (Connection) connection.unwrap(PGConnection.class);
         RegistryStats stats = pools.stats();
-        shown.addAll(List.of(pools, db, connection, raw, stats, stats.perPool(), stats.perServer()));
+        shown.addAll(
+            List.of(pools, db, connection, raw, stats, stats.perPool(), stats.perServer()));
         shown.addAll(List.of(pools.dataSource(url), ConnectionString.parse(url)));
         shown.addAll(List.of(connection.getMetaData().getURL(), raw.getMetaData().getURL()));
         shown.add(connection.getClientInfo());
@@ -131,8 +133,9 @@ class SecrecyTest {
     ConnectionString withToken =
         ConnectionString.parse(tenant.url()).withPasswordSupplier("id", secret::password);
     pools.connect(withToken).close();
-    catchThrowable(() -> pools.connect(secret.withPort(PostgresServer.freePort()).url()));
-    catchThrowable(() -> pools.connect(secret.withDatabase("missing").url()));
+    assertThatException()
+        .isThrownBy(() -> pools.connect(secret.withPort(PostgresServer.freePort()).url()));
+    assertThatException().isThrownBy(() -> pools.connect(secret.withDatabase("missing").url()));
     try (Database db = pools.connect(secret.url());
         Connection connection = db.getConnection()) {
       return new ArrayList<>(List.of(db, connection));

@@ -10,7 +10,6 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -54,7 +53,7 @@ public final class Main implements Callable<Integer> {
   @Option(
       names = {"-m", "--mix"},
       paramLabel = "MIX",
-      description = "A workload of your own: tenants,exponent,threads,budget[,hold in ms].")
+      description = "A workload of your own: tenants,exponent,threads,budget[,hold ms[,delay ms]].")
   private List<String> mixes = new ArrayList<>();
 
   @Option(
@@ -116,9 +115,9 @@ public final class Main implements Callable<Integer> {
       if (mixes.isEmpty() || !workloads.isEmpty()) {
         scenarios.addAll(select(Scenario.ALL, Scenario::name, workloads));
       }
-      mixes.forEach(mix -> scenarios.add(mix(mix)));
+      mixes.forEach(mix -> scenarios.add(Scenario.mix(mix)));
       entrants = select(Entrant.ALL, Entrant::name, contenders);
-      timing = new Timing(millis(warmUp * 1e3), millis(seconds * 1e3), rounds);
+      timing = new Timing(Scenario.millis(warmUp * 1e3), Scenario.millis(seconds * 1e3), rounds);
     } catch (IllegalArgumentException e) {
       throw new ParameterException(command, e.getMessage(), e);
     }
@@ -156,25 +155,5 @@ public final class Main implements Callable<Integer> {
     return all.stream()
         .filter(each -> patterns.isEmpty() || patterns.stream().anyMatch(name.apply(each)::matches))
         .toList();
-  }
-
-  private static Scenario mix(String text) {
-    String[] parts = text.strip().split("\\s*,\\s*", -1);
-    if (parts.length < 4 || parts.length > 5) {
-      throw new IllegalArgumentException(
-          "A mix is tenants,exponent,threads,budget[,hold in ms], not '" + text + "'");
-    }
-    Workload workload =
-        Workload.of(
-            Integer.parseInt(parts[0]),
-            Double.parseDouble(parts[1]),
-            Integer.parseInt(parts[2]),
-            Integer.parseInt(parts[3]));
-    Duration hold = millis(parts.length == 5 ? Double.parseDouble(parts[4]) : 0);
-    return Scenario.of("mix " + String.join(",", parts), workload.withHold(hold));
-  }
-
-  private static Duration millis(double millis) {
-    return Duration.ofNanos(Math.round(millis * 1e6));
   }
 }

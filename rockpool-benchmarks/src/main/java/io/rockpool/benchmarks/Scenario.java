@@ -38,6 +38,29 @@ public record Scenario(
   /** The five of the geometric mean and the chart. */
   static final List<Scenario> HEADLINE = ALL.subList(0, 5);
 
+  /** Reads {@code tenants,exponent,threads,budget[,hold ms[,delay ms]]}. */
+  public static Scenario mix(String text) {
+    String[] parts = text.strip().split("\\s*,\\s*", -1);
+    if (parts.length < 4 || parts.length > 6) {
+      throw new IllegalArgumentException(
+          "A mix is tenants,exponent,threads,budget[,hold ms[,delay ms]], not '" + text + "'");
+    }
+    Workload workload =
+        Workload.of(
+            Integer.parseInt(parts[0]),
+            Double.parseDouble(parts[1]),
+            Integer.parseInt(parts[2]),
+            Integer.parseInt(parts[3]));
+    Duration hold = millis(parts.length > 4 ? Double.parseDouble(parts[4]) : 0);
+    Duration delay = millis(parts.length > 5 ? Double.parseDouble(parts[5]) : 0);
+    return new Scenario(
+        "mix " + String.join(",", parts), workload.withHold(hold), Request.LOOKUP, delay, false);
+  }
+
+  static Duration millis(double millis) {
+    return Duration.ofNanos(Math.round(millis * 1e6));
+  }
+
   static Scenario of(String name, Workload workload) {
     return new Scenario(name, workload, Request.LOOKUP, Duration.ZERO, false);
   }

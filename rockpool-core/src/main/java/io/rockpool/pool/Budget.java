@@ -1,7 +1,7 @@
 package io.rockpool.pool;
 
-import java.util.LinkedHashSet;
-import java.util.Set;
+import java.util.ArrayList;
+import java.util.List;
 
 /**
  * The slots that count against one limit. Needs the lock.
@@ -11,7 +11,7 @@ import java.util.Set;
  */
 final class Budget {
   final int limit;
-  final Set<Slot> slots = new LinkedHashSet<>();
+  final List<Slot> slots = new ArrayList<>();
 
   Budget(int limit) {
     this.limit = limit;

@@ -8,12 +8,11 @@ import io.rockpool.pool.Throttle.Ceiling;
 import io.rockpool.pool.Victims.Offer;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.PriorityQueue;
-import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -30,14 +29,14 @@ final class Dispatcher {
   private final Counters counters;
 
   /** The pools with waiters. */
-  final Set<Pool> hungry = new LinkedHashSet<>();
+  final List<Pool> hungry = new ArrayList<>();
 
   /** Whether some waiter could log in if another pool gave up a connection. */
   volatile boolean victimWanted;
 
   // Read without the lock, to pace reviews.
   volatile long dispatchedAt;
-  volatile int waiting;
+  final AtomicInteger waiting = new AtomicInteger();
 
   private boolean stillWanted;
 
@@ -62,7 +61,7 @@ final class Dispatcher {
     waiters.add(request);
     request.answer = Answer.WAIT;
     request.server().waiting++;
-    waiting = waiting + 1;
+    waiting.incrementAndGet();
     pool.waiters = waiters;
     offers.clear();
     serveFromIdle(pool, now);
@@ -79,7 +78,7 @@ final class Dispatcher {
       hungry.remove(pool);
     }
     request.server().waiting--;
-    waiting = waiting - 1;
+    waiting.decrementAndGet();
     request.answer = answer;
     if (request.thread != Thread.currentThread()) {
       if (toWake.isEmpty()) {
@@ -234,7 +233,7 @@ final class Dispatcher {
       }
       List<Ceiling> ceilings = server.throttle.reached(other, now);
       Budget full = fullBudget(server, ceilings);
-      if (full != null && full.slots.contains(slot) && Victims.isUnder(ceilings, slot)) {
+      if ((full == total || full == slot.server.budget) && Victims.isUnder(ceilings, slot)) {
         neediest = request;
         itsCeilings = ceilings;
       }

@@ -9,7 +9,8 @@ package io.rockpool.pool;
  * hot set moves or tenants come in bursts.
  *
  * <p>Memories fade with <em>age</em>, counted in turnovers of the budget rather than in seconds. So
- * they last while the allocation is right, and work alike at ten requests a second and ten thousand.
+ * they last while the allocation is right, and work alike at ten requests a second and ten
+ * thousand.
  */
 final class Forecast {
   private static final double[] HALF_LIVES = {0.25, 2, 32};

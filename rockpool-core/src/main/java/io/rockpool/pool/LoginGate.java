@@ -70,7 +70,7 @@ final class LoginGate {
     int allowed = answering ? mostUnanswered : Math.min(overdue ? 2 : 1, mostUnanswered);
     return running < (int) lanes
         && unanswered < allowed
-        && inFlight.size() < Math.max(lanes, (mostLanes + 1) / 2);
+        && inFlight.size() < Math.max(lanes, mostLanes / 2.0);
   }
 
   boolean isResting(long now) {

@@ -99,8 +99,11 @@ public final class Pins {
     private Pin() {}
 
     void release() {
-      closed.increment();
-      Reference.reachabilityFence(this);
+      try {
+        closed.increment();
+      } finally {
+        Reference.reachabilityFence(this);
+      }
     }
   }
 

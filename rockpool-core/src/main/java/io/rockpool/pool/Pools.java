@@ -10,11 +10,9 @@ import io.rockpool.target.Key;
 import io.rockpool.target.Target;
 import java.util.ArrayList;
 import java.util.Collection;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
-import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.LongFunction;
@@ -41,7 +39,7 @@ public final class Pools {
   private final LongSupplier clock;
   private final Random jitter;
   private final Counters counters = new Counters();
-  private final Set<Fence> fences = new HashSet<>();
+  private final List<Fence> fences = new ArrayList<>();
   private volatile boolean closed;
   private long sweptAt;
 
@@ -496,7 +494,7 @@ public final class Pools {
   }
 
   public int waiting() {
-    return dispatcher.waiting;
+    return dispatcher.waiting.get();
   }
 
   public List<Slot> slots() {

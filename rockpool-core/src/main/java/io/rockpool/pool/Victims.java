@@ -130,9 +130,9 @@ final class Victims {
    * there, the shorter the spell, so a long queue moves faster.
    */
   private static boolean isStarving(Waiters waiters, Server server, long now) {
-    double waited = waiters.longestWait(now);
+    long waited = waiters.longestWait(now);
     double patience = patience(server);
-    return waited * Math.min(waited, now - server.grantedAt) > patience * patience;
+    return (double) waited * Math.min(waited, now - server.grantedAt) > patience * patience;
   }
 
   private static double patience(Server server) {

@@ -7,8 +7,10 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import io.rockpool.jdbc.Races.CountingLoan;
 import org.jetbrains.lincheck.Lincheck;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("lincheck")
 class LeaseLincheckTest {
   private static final int INTERLEAVINGS = 500;
 

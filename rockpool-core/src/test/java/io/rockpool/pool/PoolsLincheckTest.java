@@ -15,14 +15,18 @@ import org.jetbrains.kotlinx.lincheck.execution.ExecutionScenario;
 import org.jetbrains.lincheck.datastructures.ModelCheckingOptions;
 import org.jetbrains.lincheck.datastructures.Validate;
 import org.jetbrains.lincheck.datastructures.verifier.EpsilonVerifier;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
 /** Every lock-free step of the state machine, against each locked step that it can race with. */
+@Tag("lincheck")
 public class PoolsLincheckTest {
   private static final int INTERLEAVINGS = Integer.getInteger("rockpool.interleavings", 300);
 
-  /** Only ever used under the lock, or atomic in themselves: switching inside them shows nothing. */
+  /**
+   * Only ever used under the lock, or atomic in themselves: switching inside them shows nothing.
+   */
   private static final String[] INDIVISIBLE =
       Stream.of(
               Counters.class,

@@ -108,7 +108,8 @@ class RandomWalkTest {
       seen.add(request.answer());
       switch (request.answer()) {
         case ASK, PREPARE -> {
-          boolean hasPassword = !faults || request.answer() == Answer.PREPARE || random.nextBoolean();
+          boolean hasPassword =
+              !faults || request.answer() == Answer.PREPARE || random.nextBoolean();
           pools.ask(request, request.pool.target.hosts().get(0), hasPassword, false);
         }
         case WAIT -> {
@@ -136,7 +137,7 @@ class RandomWalkTest {
       assertThat(request.slot().state()).isEqualTo(Slot.OPENING);
       switch (fault) {
         case 0 -> pools.unanswered(request, new Exception());
-        case 1 -> pools.throttled(request, Scope.values()[random.nextInt(3)]);
+        case 1 -> pools.throttled(request, List.of(Scope.values()).get(random.nextInt(3)));
         case 2 -> pools.rejected(request, new Exception());
         case 3 -> pools.failed(request);
         default -> closing.addAll(pools.opened(request));

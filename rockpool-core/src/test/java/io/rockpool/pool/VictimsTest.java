@@ -119,8 +119,7 @@ class VictimsTest {
   void theMemoryOfFailedServersIsBounded() {
     Machine machine = new Machine(10, 1, 1);
     for (int port = 1; port <= 5000; port++) {
-      Request request =
-          machine.pools.enter(new Key(0, 0), Machine.TARGETS.get(0), 1, "", true);
+      Request request = machine.pools.enter(new Key(0, 0), Machine.TARGETS.get(0), 1, "", true);
       machine.pools.ask(request, new Address("gone", port), true, false);
       machine.pools.unanswered(request, new Exception());
       machine.pools.leave(request);

@@ -26,15 +26,24 @@ public final class Replay implements Callable<Integer> {
   @Option(names = "--seconds", description = "Simulated seconds measured.")
   private int seconds = 30;
 
+  @Option(
+      names = {"-m", "--mix"},
+      description = "A workload of your own, as for the real runs.")
+  private List<String> mixes = new ArrayList<>();
+
   @Override
   public Integer call() throws IOException, SQLException {
     Target target = Access.parse("postgres://tenant@simulated/db").target();
+    List<Scenario> scenarios =
+        mixes.isEmpty()
+            ? Scenario.ALL.stream()
+                .filter(
+                    each -> !each.paced() && each.workload().targets() > each.workload().budget())
+                .toList()
+            : mixes.stream().map(Scenario::mix).toList();
     List<List<String>> rows = new ArrayList<>();
-    for (Scenario scenario : Scenario.ALL) {
+    for (Scenario scenario : scenarios) {
       int budget = scenario.workload().budget();
-      if (scenario.paced() || scenario.workload().targets() <= budget) {
-        continue;
-      }
       Simulation run = new Simulation(scenario.workload(), scenario.delay().toNanos(), target);
       run.run(SECONDS.toNanos(warmUp), SECONDS.toNanos(seconds));
       double requests = (double) run.latency.getTotalCount();
@@ -55,7 +64,14 @@ public final class Replay implements Callable<Integer> {
             + " request at a time, so they need no second connection and get no help from queues.");
     report.table(
         List.of(
-            "Workload", "Requests/s", "p99 ms", "Max ms", "Rockpool", "LRU", "Most popular", "Belady"),
+            "Workload",
+            "Requests/s",
+            "p99 ms",
+            "Max ms",
+            "Rockpool",
+            "LRU",
+            "Most popular",
+            "Belady"),
         rows);
     report.publish("replay.md");
     return 0;
