@@ -13,6 +13,11 @@
   <name>Rockpool test kit</name>
   <description>An embedded PostgreSQL and a loopback relay for the tests, demo, example and benchmarks. Not published.</description>
 
+  <properties>
+    <maven.install.skip>true</maven.install.skip>
+    <maven.deploy.skip>true</maven.deploy.skip>
+  </properties>
+
   <dependencies>
     <dependency>
       <groupId>org.postgresql</groupId>

@@ -37,6 +37,12 @@ public class LeasedConnection extends ForwardingConnection {
 
   /** A call in flight is about to hand this text to the driver. */
   void runs(String sql) throws SQLException {
+    if (raw().getTransactionState() == TransactionState.FAILED && SqlText.startsWithCommit(sql)) {
+      throw new SQLNonTransientException(
+          "The transaction cannot be committed: an earlier error has aborted it. Roll it back.",
+          "25P02",
+          lease.lastError());
+    }
     session().runs(sql);
   }
 
@@ -111,6 +117,13 @@ public class LeasedConnection extends ForwardingConnection {
       refusal.addSuppressed(e);
     }
     throw refusal;
+  }
+
+  /** Also tells how old the physical connection is, without the reset that unwrapping costs. */
+  @Override
+  public final @Nullable String getClientInfo(String name) throws SQLException {
+    check();
+    return "RockpoolLoginNanos".equals(name) ? session().loginNanos() : super.getClientInfo(name);
   }
 
   /** A copy: the driver's own object would outlive the lease. */

@@ -28,6 +28,13 @@ final class SqlText {
     return false;
   }
 
+  /** True if the text opens with what an aborted transaction would turn into a rollback. */
+  static boolean startsWithCommit(String sql) {
+    SqlText text = new SqlText(sql, true);
+    text.next();
+    return !text.is("rollback") && !text.is("abort") && text.startsEnding();
+  }
+
   private boolean startsEnding() {
     if (is("prepare")) {
       return next() && is("transaction") && next() && !is("as") && !is("(");

@@ -21,7 +21,7 @@ import org.jspecify.annotations.Nullable;
 final class Directory {
   private static final int MOST_LEAK_REPORTS = 16;
 
-  /** Also holds pools without a place, for as long as a caller or a handle refers to them. */
+  /** Also holds pools without a place, for as long as a caller, handle or slot refers to them. */
   final Map<Key, Pool> byKey = new ConcurrentHashMap<>();
 
   /** The pools with a place, by {@link Pool#listedUse}. */
@@ -100,7 +100,10 @@ final class Directory {
     // With those that someone else is closing, so that all are closed when our caller is done.
     toClose.addAll(pool.slots());
     unlist(pool);
-    byKey.remove(pool.key, pool);
+    if (pool.slots.length == 0) {
+      // Until then its closing connections count against the target's next ones.
+      byKey.remove(pool.key, pool);
+    }
     collectLeaks(pool);
     return true;
   }

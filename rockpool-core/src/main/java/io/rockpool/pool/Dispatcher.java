@@ -170,7 +170,7 @@ final class Dispatcher {
     Waiters waiters = pool.waiters;
     if (waiters != null) {
       LoginGate gate = waiters.first().server().gate;
-      if (gate.isResting(now) || gate.isOpen(now)) {
+      if (gate.isResting(now) || gate.isOpen(pool, now)) {
         claims.add(new Claim(pool, waiters.totalWait(now)));
       }
     }
@@ -244,7 +244,7 @@ final class Dispatcher {
   private static boolean mayLogIn(Pool pool, Server server, long now) {
     // Until a target has its place, one login speaks for all its callers.
     boolean hasRoom = pool.slots.length < pool.size && (pool.admitted || pool.live() == 0);
-    return hasRoom && !server.gate.isResting(now) && server.gate.isOpen(now);
+    return hasRoom && !server.gate.isResting(now) && server.gate.isOpen(pool, now);
   }
 
   /** The narrowest budget that a victim must come from, or null if none is needed. */

@@ -28,6 +28,7 @@ final class LoginGate {
   private final int fewestLanes;
   private final int mostLanes;
   private final int mostUnanswered;
+  private final int mostInFlight;
   private double lanes;
 
   /** How long a login takes when it has the server to itself; zero until one has finished. */
@@ -51,17 +52,22 @@ final class LoginGate {
     this.fewestLanes = Math.max(1, Math.min(FIRST_LANES, budget / 4));
     this.mostLanes = budget;
     this.mostUnanswered = Math.max(1, maxConnections / 8);
+    this.mostInFlight = (maxConnections + 1) / 2;
     this.lanes = fewestLanes;
   }
 
-  boolean isOpen(long now) {
+  boolean isOpen(Pool pool, long now) {
     int running = 0;
     int unanswered = 0;
     boolean overdue = false;
     for (Slot slot : inFlight) {
       long age = now - slot.openingSince;
-      // One tenant's stuck login must not hold up the others on a server that answers.
-      running += age < Math.max(STUCK, 4 * quickestNanos) || !slot.heard ? 1 : 0;
+      // A login that the server has answered but not finished holds up its own pool only.
+      boolean stuck = slot.heard && age >= Math.max(STUCK, 4 * quickestNanos);
+      if (stuck && slot.pool == pool) {
+        return false;
+      }
+      running += stuck ? 0 : 1;
       unanswered += slot.heard ? 0 : 1;
       overdue |= !slot.heard && age > RECENT;
     }
@@ -70,7 +76,7 @@ final class LoginGate {
     int allowed = answering ? mostUnanswered : Math.min(overdue ? 2 : 1, mostUnanswered);
     return running < (int) lanes
         && unanswered < allowed
-        && inFlight.size() < Math.max(lanes, mostLanes / 2.0);
+        && inFlight.size() < Math.max(lanes, mostInFlight);
   }
 
   boolean isResting(long now) {

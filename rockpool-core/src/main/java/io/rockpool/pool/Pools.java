@@ -335,6 +335,9 @@ public final class Pools {
           for (Slot slot : slots) {
             if (slot.move(Slot.CLOSING, Slot.GONE)) {
               dispatcher.remove(slot, now);
+              if (!slot.pool.admitted && slot.pool.slots.length == 0) {
+                directory.tryRemove(slot.pool, new ArrayList<>());
+              }
             }
           }
           dispatcher.dispatch(now);

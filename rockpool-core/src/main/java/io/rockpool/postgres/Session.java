@@ -70,6 +70,8 @@ public final class Session {
   /** False too if the server did not say, or the target asks for read-only. */
   private final boolean writableAtLogin;
 
+  private final String loginNanos = Long.toString(System.nanoTime());
+
   private final AtomicInteger deeds = new AtomicInteger();
 
   /** The schema's version before the borrower's first write. Published by {@link #WROTE}. */
@@ -99,6 +101,11 @@ public final class Session {
 
   public PgConnection raw() {
     return raw;
+  }
+
+  /** When the login finished, by {@link System#nanoTime}, as the text of a client info value. */
+  public String loginNanos() {
+    return loginNanos;
   }
 
   /** Called before {@code sql} can reach the server. */

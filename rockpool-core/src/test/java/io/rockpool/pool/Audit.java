@@ -62,10 +62,8 @@ public final class Audit {
     }
     for (Slot slot : pools.dispatcher.total.slots) {
       require(
-          pools.isClosed()
-              || slot.state() == Slot.CLOSING
-              || pools.find(slot.pool.key) == slot.pool,
-          "no live connection belongs to an evicted pool");
+          pools.isClosed() || pools.find(slot.pool.key) == slot.pool,
+          "a target has one pool, which has all its connections");
     }
   }
 

@@ -116,6 +116,20 @@ class VictimsTest {
   }
 
   @Test
+  void anEvictedPoolsClosingConnectionCountsAgainstItsTargetsNextOne() {
+    Machine machine = new Machine(2, 1, 8);
+    machine.use(0);
+    machine.use(1);
+    List<Slot> closing = machine.pools.opened(machine.ask(2));
+
+    Request back = machine.ask(0);
+    assertThat(back.answer()).isEqualTo(Answer.WAIT);
+
+    machine.close(closing);
+    assertThat(back.answer()).isEqualTo(Answer.OPEN);
+  }
+
+  @Test
   void theMemoryOfFailedServersIsBounded() {
     Machine machine = new Machine(10, 1, 1);
     for (int port = 1; port <= 5000; port++) {

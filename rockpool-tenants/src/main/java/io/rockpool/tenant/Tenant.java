@@ -6,7 +6,6 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLNonTransientConnectionException;
 import java.util.Set;
-import java.util.concurrent.TimeUnit;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
@@ -16,12 +15,6 @@ final class Tenant {
 
   /** Wrong password, refused login, missing database: the directory may know better by now. */
   private static final Set<String> OUTDATED = Set.of("28P01", "28000", "3D000");
-
-  /** No login is this quick: the server forks a process for it. */
-  private static final long QUICKER_THAN_A_LOGIN = TimeUnit.MICROSECONDS.toNanos(200);
-
-  /** Nor does anybody drop, create and fill a database, and we log in to it, in this time. */
-  private static final long QUICKER_THAN_RECREATION = TimeUnit.MILLISECONDS.toNanos(10);
 
   interface Lookup {
     @Nullable ConnectionString find(String id) throws SQLException;
@@ -114,22 +107,21 @@ final class Tenant {
   }
 
   // Dropping a database ends every session on it, so its successor is only ever reached through a
-  // new login. Asking after each borrow that may have logged in therefore notices another process
+  // new login. Asking on each connection newer than the last answer therefore notices another
+  // process
   // recreating it, and costs a warm borrow nothing.
   private Lent borrow(Route via, boolean identify) throws SQLException {
     if (!identify) {
       return new Lent(via.source().getConnection(), null);
     }
-    long start = System.nanoTime();
     Connection connection = via.source().getConnection();
-    long now = System.nanoTime();
-    Sighting last = sighting;
-    if (last != null
-        && isSame(last.route(), via)
-        && (now - start < QUICKER_THAN_A_LOGIN || now - last.atNanos() < QUICKER_THAN_RECREATION)) {
-      return new Lent(connection, last.key());
-    }
     try {
+      Sighting last = sighting;
+      long loggedInAt = Long.parseLong(connection.getClientInfo("RockpoolLoginNanos"));
+      if (last != null && isSame(last.route(), via) && loggedInAt - last.atNanos() < 0) {
+        return new Lent(connection, last.key());
+      }
+      long now = System.nanoTime();
       TenantKey key = new TenantKey(id, DatabaseIdentity.of(connection, via.url()));
       sighting = new Sighting(key, via, now);
       return new Lent(connection, key);
