@@ -93,7 +93,7 @@ final class Failures {
           Server server = request.server();
           boolean silent = isSilent(engine.settings, server);
           Limit limit = silent ? null : reachedLimit(engine.settings, request.pool(), server, all);
-          if (limit == null && (tooMany != null || server.isThrottled())) {
+          if (limit == null && (tooMany != null || server.throttles(request.pool()))) {
             return new SQLTransientConnectionException(
                 start + ": the server has too many connections", "53300", tooMany);
           }
