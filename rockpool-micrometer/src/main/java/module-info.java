@@ -2,10 +2,12 @@ import org.jspecify.annotations.NullMarked;
 
 /** Rockpool's meters for Micrometer. */
 @NullMarked
-@SuppressWarnings({"requires-automatic", "requires-transitive-automatic"}) // Micrometer is one
+@SuppressWarnings("requires-automatic") // Micrometer has no module descriptor
 module io.rockpool.micrometer {
   requires transitive io.rockpool;
-  requires transitive micrometer.core;
+  // Static, because the Spring Boot starter brings this module without Micrometer. Not transitive,
+  // so that a module which binds the meters requires Micrometer itself, and has it at run time.
+  requires static micrometer.core;
 
   exports io.rockpool.micrometer;
 }

@@ -1,4 +1,5 @@
 module consumer.plain {
   requires io.rockpool;
   requires io.rockpool.micrometer;
+  requires micrometer.core;
 }
