@@ -24,7 +24,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class Contest {
   /** How many of the fastest rivals are measured again. */
-  static final int FINALISTS = 3;
+  static final int FINALISTS = 2;
 
   /** The fixed arrival rate, as a share of the best rival's capacity. */
   static final double UTILIZATION = 0.7;
@@ -109,10 +109,10 @@ final class Contest {
     if (peers.size() > FINALISTS) {
       for (Entrant peer : peers) {
         Result run =
-            alone(scenario, peer, load -> load.flatOut(timing.warmUp(), timing.screen(), 0));
+            alone(scenario, peer, load -> load.flatOut(timing.shortWarmUp(), timing.screen(), 0));
         rows.add(new Row(peer, List.of(run), true, Double.NaN));
       }
-      Set<Entrant> picked = pick(new Standing(scenario, 0, rows), !scenario.steady());
+      Set<Entrant> picked = pick(new Standing(scenario, 0, rows));
       finalists.removeIf(entrant -> entrant.isPeer() && !picked.contains(entrant));
       rows.removeIf(row -> picked.contains(row.entrant()));
     }
@@ -121,12 +121,9 @@ final class Contest {
     return new Standing(scenario, 0, rows);
   }
 
-  private static Set<Entrant> pick(Standing standing, boolean alsoUsualSize) {
+  private static Set<Entrant> pick(Standing standing) {
     Set<Entrant> picked = new LinkedHashSet<>();
     standing.rivals().stream().limit(FINALISTS).forEach(row -> picked.add(row.entrant()));
-    if (alsoUsualSize) {
-      standing.bestAtUsualSize().ifPresent(row -> picked.add(row.entrant()));
-    }
     return picked;
   }
 
@@ -151,7 +148,7 @@ final class Contest {
         Load load = new Load(site, scenario, contender, tenants(scenario, open.size(), null));
         open.add(contender);
         loads.put(entrant, load);
-        load.flatOut(Duration.ZERO, timing.warmUp(), 0);
+        load.flatOut(Duration.ZERO, timing.shortWarmUp(), 0);
       }
       Duration turn = timing.steadyWindow();
       timed =
@@ -177,7 +174,7 @@ final class Contest {
     Standing capacity = standing(scenario.unpaced());
     double rate = Math.max(1, UTILIZATION * capacity.best().orElse(capacity.rows().get(0)).rate());
     System.err.println(scenario.name() + ": " + Math.round(rate) + " requests/s");
-    Set<Entrant> picked = pick(capacity, false);
+    Set<Entrant> picked = pick(capacity);
     List<Entrant> finalists =
         eligible(scenario).stream()
             .filter(each -> !each.isPeer() || picked.contains(each))
@@ -190,7 +187,7 @@ final class Contest {
                 load -> {
                   // Filling the pools first keeps a cold start's backlog out of the window.
                   load.flatOut(Duration.ZERO, timing.warmUp(), -seed);
-                  return load.paced(rate, timing.warmUp().dividedBy(2), timing.pacedWindow(), seed);
+                  return load.paced(rate, timing.shortWarmUp(), timing.pacedWindow(), seed);
                 });
     return new Standing(scenario, rate, rounds(finalists, timing.rounds(), turn));
   }

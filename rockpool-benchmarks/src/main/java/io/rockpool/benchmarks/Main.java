@@ -32,7 +32,7 @@ import picocli.CommandLine.Spec;
     sortOptions = false,
     description = {
       "Runs Rockpool and its peers on an embedded PostgreSQL, and reports to stdout and"
-          + " target/benchmark.md. With no option it runs everything, in about 13 minutes, and"
+          + " target/benchmark.md. With no option it runs everything, in about 20 minutes, and"
           + " redraws "
           + Main.CHART
           + ". JVM options go in JAVA_OPTS.",
@@ -66,10 +66,10 @@ public final class Main implements Callable<Integer> {
   @Option(
       names = {"-s", "--seconds"},
       description = "Measured seconds a round (${DEFAULT-VALUE}).")
-  private double seconds = 1.2;
+  private double seconds = 2.5;
 
   @Option(names = "--warm-up", description = "Seconds before measuring (${DEFAULT-VALUE}).")
-  private double warmUp = 0.5;
+  private double warmUp = 3;
 
   @Option(
       names = {"-r", "--rounds"},

@@ -10,7 +10,7 @@ final class Report {
   private static final String METHOD =
       """
       Figures are medians over the rounds, failures their sum, and latencies in ms.
-      New pools warm up for %d ms. Peers marked `screen` had one run of %d ms.
+      New pools warm up for %d ms. Peers marked `screen` had one run of %d ms after %d ms.
       Rockpool and the best rivals took turns: %d ms a round on new pools, or, where nothing
       need be evicted, %d ms a round on warm ones.
       "Lead" is Rockpool's throughput over that row's.
@@ -46,6 +46,7 @@ final class Report {
         METHOD.formatted(
             timing.warmUp().toMillis(),
             timing.screen().toMillis(),
+            timing.shortWarmUp().toMillis(),
             timing.window().toMillis(),
             timing.steadyWindow().toMillis(),
             Tally.HANDFUL,

@@ -5,7 +5,7 @@ import java.time.Duration;
 /**
  * How long everything runs.
  *
- * @param warmUp the unmeasured start of each run on new pools
+ * @param warmUp the unmeasured start of a finalist's run on new pools
  * @param window what is measured of a finalist's run; the other lengths follow from it
  */
 record Timing(Duration warmUp, Duration window, int rounds) {
@@ -15,17 +15,22 @@ record Timing(Duration warmUp, Duration window, int rounds) {
     }
   }
 
+  /** Enough to fill the budget, which is all that the peers' policies have to learn. */
+  Duration shortWarmUp() {
+    return warmUp.dividedBy(3);
+  }
+
   Duration screen() {
     return window.multipliedBy(2).dividedBy(5);
   }
 
   /** Logins are slow, so their code takes longer to run often enough to be compiled. */
   Duration compilerWarmUp(Scenario scenario) {
-    return scenario.steady() ? warmUp : warmUp.multipliedBy(3);
+    return scenario.steady() ? shortWarmUp() : warmUp;
   }
 
   Duration steadyWindow() {
-    return window.dividedBy(6);
+    return window.dividedBy(12);
   }
 
   int steadyRounds() {

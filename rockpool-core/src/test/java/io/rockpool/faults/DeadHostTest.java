@@ -149,7 +149,7 @@ class DeadHostTest {
   }
 
   @ParameterizedTest
-  @ValueSource(ints = {50})
+  @ValueSource(ints = {20, 50})
   void oneTenantsStuckLoginsDoNotBlockTheServersOthers(int budget) throws Exception {
     PoolRegistry pools =
         registries.build(it -> it.maxConnectionsPerServer(budget).acquireTimeout(ofSeconds(50)));
