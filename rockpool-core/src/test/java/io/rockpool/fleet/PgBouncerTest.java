@@ -1,8 +1,11 @@
 package io.rockpool.fleet;
 
+import static io.rockpool.Support.eventually;
+import static io.rockpool.Support.inThread;
 import static io.rockpool.Support.inThreads;
 import static io.rockpool.Support.pid;
 import static io.rockpool.Support.request;
+import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -21,6 +24,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.Future;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -132,6 +136,22 @@ class PgBouncerTest {
     }
     assertThat(resetting.stats().totals().resets()).isEqualTo(8);
     assertThat(resetting.stats().totals().logins()).isEqualTo(1);
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void closingAHandleCancelsItsQueryThroughThePooler(Mode mode) throws Exception {
+    String sleeping =
+        "select count(*) from pg_stat_activity where wait_event = 'PgSleep' and usename = '%s'"
+            .formatted(a.user());
+    Database db = pools.connect(url(a, mode));
+    Future<?> query = inThread(() -> db.query("select pg_sleep(40)"));
+    eventually(() -> assertThat(server.value(Long.class, sleeping)).isOne());
+
+    db.close();
+
+    assertThatThrownBy(() -> query.get(30, SECONDS)).hasCauseInstanceOf(SQLException.class);
+    eventually(() -> assertThat(server.value(Long.class, sleeping)).isZero());
   }
 
   @ParameterizedTest
