@@ -1,0 +1,117 @@
+package io.rockpool.fleet;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rockpool.PoolRegistry;
+import io.rockpool.fleet.Caller.Request;
+import io.rockpool.fleet.Estate.Target;
+import io.rockpool.testkit.Zipf;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Random;
+import java.util.Set;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.atomic.AtomicLong;
+import java.util.concurrent.locks.LockSupport;
+
+/** The soak's request threads, and the verdict on each of their errors. */
+final class Traffic {
+  private static final Set<String> CUT_SHORT = Set.of("08003", "08006", "57014");
+
+  final List<Worker> workers = new ArrayList<>();
+  final AtomicLong succeeded = new AtomicLong();
+
+  /** Failed requests by excuse. */
+  final Map<String, Integer> excused = new ConcurrentSkipListMap<>();
+
+  private final Estate estate;
+  private final Excuses excuses;
+
+  Traffic(Estate estate, PoolRegistry pools, Ledger ledger, Excuses excuses, int threads) {
+    this.estate = estate;
+    this.excuses = excuses;
+    for (int i = 0; i < threads; i++) {
+      workers.add(new Worker(new Caller(pools, ledger)));
+    }
+  }
+
+  void start(Crew crew, Random seeds) {
+    for (Worker worker : workers) {
+      Random random = new Random(seeds.nextLong());
+      // Most threads churn the pools. The rest keep a few warm, to race on the lock-free path.
+      int reach = workers.indexOf(worker) % 4 == 0 ? 4 : estate.targets.size();
+      Zipf ranks = new Zipf(reach, 1.0, seeds.nextLong());
+      Request[] requests = Request.values();
+      worker.thread =
+          crew.repeat(
+              () ->
+                  worker.request(
+                      requests[random.nextInt(requests.length)], estate.targets.get(ranks.next())));
+    }
+  }
+
+  final class Worker {
+    final Caller caller;
+    final AtomicLong served = new AtomicLong();
+    private final AtomicBoolean interruptUnseen = new AtomicBoolean();
+    private Thread thread;
+
+    private Worker(Caller caller) {
+      this.caller = caller;
+    }
+
+    /** False if the last interrupt has not come out of a request yet. */
+    boolean interrupt() {
+      boolean due = interruptUnseen.compareAndSet(false, true);
+      if (due) {
+        thread.interrupt();
+      }
+      return due;
+    }
+
+    void assertKeptItsInterrupts() {
+      assertThat(interruptUnseen).as("an interrupt that no request gave back").isFalse();
+    }
+
+    private void request(Request request, Target target) {
+      long start = excuses.now();
+      try {
+        caller.make(request, target);
+        served.incrementAndGet();
+        succeeded.incrementAndGet();
+      } catch (SQLException e) {
+        excused.merge(excuse(e, request, target, start), 1, Integer::sum);
+        LockSupport.parkNanos(MILLISECONDS.toNanos(100));
+      }
+      if (Thread.interrupted()) {
+        interruptUnseen.set(false);
+      }
+    }
+
+    private String excuse(SQLException error, Request request, Target target, long start) {
+      String state = error.getSQLState();
+      if ("57014".equals(state) && Thread.currentThread().isInterrupted()) {
+        return "interrupt";
+      } else if (state != null && CUT_SHORT.contains(state) && caller.wasRobbed()) {
+        return "handle closed";
+      }
+      String excuse = excuses.of(error, target, start);
+      if (excuse == null) {
+        throw new AssertionError(
+            "No fault explains %s from %s on %s (%s) after %d ms"
+                .formatted(
+                    state,
+                    request,
+                    target.tenant(),
+                    target.route(),
+                    (excuses.now() - start) / 1_000_000),
+            error);
+      }
+      return excuse;
+    }
+  }
+}
