@@ -16,7 +16,11 @@ import org.jspecify.annotations.Nullable;
  * gets a rest.
  */
 final class LoginGate {
-  private static final int FIRST_LANES = 4;
+  private static final int FIRST_LANES = 2;
+
+  /** Lanes are added until logins take this many times as long as they do with few. */
+  private static final double TOLERANCE = 1.3;
+
   private static final long RECENT = SECONDS.toNanos(1);
   private static final long STUCK = MILLISECONDS.toNanos(250);
   private static final long FIRST_BACKOFF = MILLISECONDS.toNanos(50);
@@ -31,8 +35,8 @@ final class LoginGate {
   private final int mostInFlight;
   private double lanes;
 
-  /** How long a login takes when it has the server to itself; zero until one has finished. */
-  private long quickestNanos;
+  /** How long a login takes when few others run; zero until one has finished. */
+  private long unhurriedNanos;
 
   /** How long a login takes of late. */
   double loginNanos = MILLISECONDS.toNanos(5);
@@ -63,7 +67,7 @@ final class LoginGate {
     for (Slot slot : inFlight) {
       long age = now - slot.openingSince;
       // A login that the server has answered but not finished holds up its own pool only.
-      boolean stuck = slot.heard && age >= Math.max(STUCK, 4 * quickestNanos);
+      boolean stuck = slot.heard && age >= Math.max(STUCK, 4 * unhurriedNanos);
       if (stuck && slot.pool == pool) {
         return false;
       }
@@ -119,16 +123,15 @@ final class LoginGate {
     long took = Math.max(1, now - slot.openingSince);
     loginNanos += (took - loginNanos) / 16;
     missNanos += (now - askedAt - missNanos) / 16;
-    if (quickestNanos == 0 || took < quickestNanos) {
-      quickestNanos = took;
+    if (unhurriedNanos == 0 || took < unhurriedNanos) {
+      unhurriedNanos = unhurriedNanos == 0 ? took : (unhurriedNanos + took) / 2;
     } else if (together <= fewestLanes) {
       // Follows a server that has become slower, but not one that we slow down ourselves.
-      quickestNanos += (took - quickestNanos) / 64;
+      unhurriedNanos += (took - unhurriedNanos) / 8;
     }
-    if (took > 1.5 * quickestNanos) {
-      lanes = Math.max(fewestLanes, lanes - 0.5);
-    } else if (together >= (int) lanes) {
-      lanes = Math.min(mostLanes, lanes + 0.5);
+    double step = Math.max(-1, Math.min(1, 3 * (TOLERANCE - (double) took / unhurriedNanos)));
+    if (step > 0 ? together >= (int) lanes : together > fewestLanes) {
+      lanes = Math.max(fewestLanes, Math.min(mostLanes, lanes + step));
     }
   }
 

@@ -14,7 +14,10 @@ import io.rockpool.pool.Slot;
 import io.rockpool.target.Key;
 import io.rockpool.target.Target;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.LongSummaryStatistics;
+import java.util.Map;
 import java.util.Random;
 import org.HdrHistogram.Histogram;
 import org.jspecify.annotations.Nullable;
@@ -22,9 +25,9 @@ import org.jspecify.annotations.Nullable;
 /** Callers in a closed loop on the real state machine, with a model of what their steps cost. */
 final class Simulation {
   // Processor time, client and server together: roughly what a small machine shows.
-  private static final double LOGIN = 4e6;
-  private static final double EXIT = 0.8e6;
-  private static final double QUERY = 0.05e6;
+  private static final double LOGIN = 7.5e6;
+  private static final double EXIT = 1.5e6;
+  private static final double QUERY = 0.08e6;
   private static final int LOGIN_ROUND_TRIPS = 5;
   private static final int CORES = 2;
 
@@ -32,6 +35,7 @@ final class Simulation {
   final List<Integer> trace = new ArrayList<>();
 
   final Histogram latency = new Histogram(3);
+  final Map<Integer, LongSummaryStatistics> latencyByTenant = new HashMap<>();
   int warmUpRequests;
   long logins;
 
@@ -62,10 +66,20 @@ final class Simulation {
     every(250e6, () -> close(pools.sweepConnections(), () -> {}));
     runUntil(warmUpNanos);
     latency.reset();
+    latencyByTenant.clear();
     warmUpRequests = trace.size();
     long before = pools.counters().get(Counters.Event.LOGINS);
     runUntil(warmUpNanos + measuredNanos);
     logins = pools.counters().get(Counters.Event.LOGINS) - before;
+  }
+
+  /** The highest mean latency of a tenant with a handful of requests. */
+  double worstTenantNanos() {
+    return latencyByTenant.values().stream()
+        .filter(waits -> waits.getCount() >= 5)
+        .mapToDouble(LongSummaryStatistics::getAverage)
+        .max()
+        .orElse(Double.NaN);
   }
 
   private void runUntil(long end) {
@@ -111,6 +125,7 @@ final class Simulation {
     private final Workload.Chooser chooser;
     private @Nullable Request request;
     private long since;
+    private int tenant;
 
     Caller(Workload.Chooser chooser) {
       this.chooser = chooser;
@@ -118,7 +133,7 @@ final class Simulation {
 
     void begin() {
       since = machine.now();
-      int tenant = chooser.next(since);
+      tenant = chooser.next(since);
       trace.add(tenant);
       Key key = new Key(0, tenant);
       Pool pool = pools.find(key);
@@ -166,7 +181,9 @@ final class Simulation {
           QUERY,
           roundTrip + (double) workload.hold().toNanos(),
           () -> {
-            latency.recordValue(machine.now() - since);
+            long took = machine.now() - since;
+            latency.recordValue(took);
+            latencyByTenant.computeIfAbsent(tenant, t -> new LongSummaryStatistics()).accept(took);
             close(pools.release(slot, false, machine.now()), this::begin);
           });
     }
