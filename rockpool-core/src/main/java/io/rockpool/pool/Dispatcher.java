@@ -119,7 +119,7 @@ final class Dispatcher {
     }
   }
 
-  /** Serves whoever can be served, the pool that has waited most in total first. */
+  /** Serves whoever can be served, the pool that has waited longest first. */
   void dispatch(long now) {
     dispatchedAt = now;
     stillWanted = false;
@@ -171,7 +171,9 @@ final class Dispatcher {
     if (waiters != null) {
       LoginGate gate = waiters.first().server().gate;
       if (gate.isResting(now) || gate.isOpen(pool, now)) {
-        claims.add(new Claim(pool, waiters.totalWait(now)));
+        // A pool with connections keeps its waits short, so it shows its need by their number.
+        long weight = pool.live() == 0 ? 1 : waiters.size();
+        claims.add(new Claim(pool, weight * waiters.longestWait(now)));
       }
     }
   }
@@ -296,10 +298,10 @@ final class Dispatcher {
     return true;
   }
 
-  private record Claim(Pool pool, long totalWait) implements Comparable<Claim> {
+  private record Claim(Pool pool, long waited) implements Comparable<Claim> {
     @Override
     public int compareTo(Claim other) {
-      return Long.compare(other.totalWait, totalWait);
+      return Long.compare(other.waited, waited);
     }
   }
 }

@@ -7,9 +7,6 @@ import java.util.List;
 final class Waiters {
   private final ArrayDeque<Request> queue = new ArrayDeque<>(4);
 
-  /** May wrap around, as the clock may: only differences are used. */
-  private long sumOfSince;
-
   void add(Request request) {
     // A caller that is back from a refused login, or from fetching its password, keeps its turn.
     if (!queue.isEmpty() && request.asked > 1) {
@@ -17,12 +14,10 @@ final class Waiters {
     } else {
       queue.addLast(request);
     }
-    sumOfSince += request.since;
   }
 
   void remove(Request request) {
     queue.remove(request);
-    sumOfSince -= request.since;
   }
 
   Request first() {
@@ -39,9 +34,5 @@ final class Waiters {
 
   long longestWait(long now) {
     return now - first().since;
-  }
-
-  long totalWait(long now) {
-    return now * queue.size() - sumOfSince;
   }
 }

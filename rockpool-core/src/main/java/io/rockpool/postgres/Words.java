@@ -92,7 +92,8 @@ final class Words {
           col_description current_database current_schema current_schemas current_setting
           format_type has_column_privilege has_database_privilege has_schema_privilege
           has_table_privilege inet_client_addr inet_client_port inet_server_addr inet_server_port
-          obj_description pg_backend_pid pg_column_size pg_control_system pg_current_wal_lsn pg_current_xact_id
+          obj_description pg_backend_pid pg_column_size pg_control_system pg_current_wal_lsn
+          pg_current_xact_id
           pg_current_xact_id_if_assigned pg_database_size pg_get_constraintdef pg_get_expr
           pg_get_indexdef pg_get_userbyid pg_get_viewdef pg_has_role pg_indexes_size
           pg_is_in_recovery pg_last_wal_replay_lsn pg_last_xact_replay_timestamp

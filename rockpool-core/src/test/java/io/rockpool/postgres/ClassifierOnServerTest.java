@@ -81,7 +81,7 @@ class ClassifierOnServerTest {
                 name.matches(
                     ".*(random|uuid|_xact_lock|_size|sleep|_lsn).*|array_(sample|shuffle)"
                         + "|(curr|last|next)val|clock_timestamp|timeofday|pg_notify"
-                        + "|pg_is_in_recovery|pg_last_xact_replay_timestamp"));
+                        + "|pg_control_system|pg_is_in_recovery|pg_last_xact_replay_timestamp"));
   }
 
   @Test
