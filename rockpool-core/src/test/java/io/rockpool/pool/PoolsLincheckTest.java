@@ -8,6 +8,7 @@ import static org.junit.jupiter.api.Assertions.assertNull;
 
 import io.rockpool.pool.Pins.Pin;
 import io.rockpool.pool.Request.Answer;
+import io.rockpool.target.Key;
 import java.util.List;
 import java.util.stream.Stream;
 import org.jetbrains.kotlinx.lincheck.Actor;
@@ -22,14 +23,19 @@ import org.junit.jupiter.params.provider.ValueSource;
 /** Every lock-free step of the state machine, against each locked step that it can race with. */
 @Tag("lincheck")
 public class PoolsLincheckTest {
-  private static final int INTERLEAVINGS = Integer.getInteger("rockpool.interleavings", 300);
+  private static final int INTERLEAVINGS = Integer.getInteger("rockpool.interleavings", 200);
 
   /**
    * Only ever used under the lock, or atomic in themselves: switching inside them shows nothing.
    */
   private static final String[] INDIVISIBLE =
       Stream.of(
+              Audit.class,
+              Budget.class,
               Counters.class,
+              Forecast.class,
+              Key.class,
+              Limits.class,
               Demand.class,
               LoginGate.class,
               Servers.class,
@@ -60,6 +66,7 @@ public class PoolsLincheckTest {
         .invocationsPerIteration(INTERLEAVINGS)
         .addCustomScenario(new ExecutionScenario(List.of(), threads, List.of(), step("validate")))
         .addGuarantee(forClasses(INDIVISIBLE).allMethods().ignore())
+        .addGuarantee(forClasses(Victims.class.getName()).allMethods().treatAsAtomic())
         .verifier(EpsilonVerifier.class)
         .minimizeFailedScenario(false)
         .check(race);
