@@ -68,14 +68,14 @@ final class Engine {
   Loan borrow(Object source) throws SQLException {
     Pool pool = known.get(source);
     if (pool != null && pool.isAdmitted()) {
-      return borrow(source, pool, false);
+      return borrow(source, pool);
     }
-    Pooled pooled = borrow(source, find(source), false);
+    Pooled pooled = borrow(source, find(source));
     known.put(source, pooled.slot.pool());
     return pooled;
   }
 
-  private Pooled borrow(Object source, @Nullable Pool pool, boolean pinned) throws SQLException {
+  private Pooled borrow(Object source, @Nullable Pool pool) throws SQLException {
     long now = clock.getAsLong();
     Slot slot = pool == null ? null : pool.take(now);
     Pooled pooled = slot == null ? null : Pooled.in(slot);
@@ -84,7 +84,7 @@ final class Engine {
         pooled = acquisition.borrow(pool, pooled);
       }
     }
-    return pooled.lend(pinned);
+    return pooled.lend();
   }
 
   private @Nullable Pool find(Object source) throws SQLException {
@@ -136,6 +136,7 @@ final class Engine {
     // A borrow that races with close may see these either way, and the handle then gives it back.
     private @Nullable Object source;
     private @Nullable Pin pin;
+    private boolean borrowed;
 
     Tie(Object source, Pool pool, Pin pin) {
       this.source = source;
@@ -149,7 +150,8 @@ final class Engine {
       if (current == null) {
         throw Failures.handleClosed();
       }
-      return Engine.this.borrow(current, pool, true);
+      borrowed = true;
+      return Engine.this.borrow(current, pool);
     }
 
     @Override
@@ -158,7 +160,7 @@ final class Engine {
       source = null;
       pin = null;
       if (held != null) {
-        Engine.this.close(pools.unpin(pool, held));
+        Engine.this.close(pools.unpin(pool, held, borrowed));
       }
     }
 

@@ -39,7 +39,9 @@ final class Pooled implements Loan {
   private @Nullable Session session;
   private @Nullable Object token;
   private long probedAt;
-  private boolean pinned;
+
+  /** When it last heard from the server, as far as we know. */
+  private long contactAt;
 
   /** Whoever takes this ends the loan, when a borrower and the housekeeper race to. */
   private final AtomicReference<@Nullable PhantomReference<Object>> watch = new AtomicReference<>();
@@ -68,11 +70,12 @@ final class Pooled implements Loan {
     session = new Session(backend.raw(), profile.reset, engine.verdicts, profile.catalog);
     token = newToken();
     probedAt = engine.clock.getAsLong();
+    contactAt = probedAt;
   }
 
   /** True if the connection can be lent with no round trip. */
   boolean isSurelyAlive(long now) {
-    if (now - slot.returnedAt() > VALIDATE_AFTER || slot.isExpired(now)) {
+    if (now - contactAt > VALIDATE_AFTER || slot.isExpired(now)) {
       return false;
     }
     if (now - probedAt > PROBE_AFTER) {
@@ -96,18 +99,23 @@ final class Pooled implements Loan {
     } catch (SQLException | RuntimeException e) {
       valid = false;
     }
-    if (!valid) {
+    if (valid) {
+      contactAt = now;
+    } else {
       // What froze one has likely frozen the rest, and the deadline has no room to try them all.
       discard(Goodbye.DEAD, backend.timedOut());
     }
     return valid;
   }
 
-  Pooled lend(boolean pinned) {
+  @SuppressWarnings("ReferenceEquality") // storing a reference costs more than comparing it
+  Pooled lend() {
     Thread thread = Thread.currentThread();
-    this.pinned = pinned;
     borrowerId = thread.getId();
-    borrowerName = thread.getName();
+    String name = thread.getName();
+    if (borrowerName != name) {
+      borrowerName = name;
+    }
     return this;
   }
 
@@ -142,8 +150,13 @@ final class Pooled implements Loan {
     if (unwrapped) {
       unwrapped = false;
     }
+    boolean used = session().wasUsed();
     if ((tidy == null && backend.isOpen() && session().isClean()) || clean(tidy)) {
-      engine.close(engine.pools.release(slot, pinned, engine.clock.getAsLong()));
+      // A borrow that ran nothing says nothing of the server, and is not worth reading the clock.
+      if (used) {
+        contactAt = engine.clock.getAsLong();
+      }
+      engine.close(engine.pools.release(slot, used ? contactAt : slot.borrowedAt() + 1));
     }
   }
 

@@ -8,12 +8,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicLong;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Which pools exist, which of them have a place under {@code maxPools}, and which goes next. Needs
- * the lock, except for {@link #touch} and reading {@link #byKey} and {@link #overfull}.
+ * the lock, except for reading {@link #byKey} and {@link #overfull}.
  *
  * <p>A use only stamps the pool. The order catches up when a pool reaches its head, so eviction is
  * exactly least recently used while the warm path takes no lock.
@@ -24,12 +23,12 @@ final class Directory {
   /** Also holds pools without a place, for as long as a caller, handle or slot refers to them. */
   final Map<Key, Pool> byKey = new ConcurrentHashMap<>();
 
-  /** The pools with a place, by {@link Pool#listedUse}. */
-  final TreeMap<Long, Pool> order = new TreeMap<>();
+  /** The pools with a place, by when they were last known to be used. */
+  final TreeMap<Place, Pool> order = new TreeMap<>();
 
   volatile boolean overfull;
 
-  private final AtomicLong uses = new AtomicLong();
+  private long listings;
   private final Limits limits;
   private final Counters counters;
   private final Map<String, Integer> leaks = new HashMap<>();
@@ -39,27 +38,28 @@ final class Directory {
     this.counters = counters;
   }
 
-  /** Called when a use ends, since a pool in use cannot be evicted anyway. */
-  void touch(Pool pool) {
-    if (pool.lastUse != uses.get()) {
-      pool.lastUse = uses.incrementAndGet();
+  /** The serial number keeps pools apart that were used at the same moment. */
+  record Place(long usedAt, long serial) implements Comparable<Place> {
+    @Override
+    public int compareTo(Place other) {
+      return Long.signum(usedAt != other.usedAt ? usedAt - other.usedAt : serial - other.serial);
     }
   }
 
-  boolean canAdmit() {
-    return order.size() < limits.maxPools() || limits.overflow() || leastRecentlyUsed() != null;
+  boolean canAdmit(long now) {
+    return order.size() < limits.maxPools() || limits.overflow() || leastRecentlyUsed(now) != null;
   }
 
   /** Gives the request's pool a place if it can, adding to {@code toClose} what that displaces. */
-  boolean admit(Request request, List<Slot> toClose) {
+  boolean admit(Request request, List<Slot> toClose, long now) {
     int before = order.size();
-    trimTo(limits.maxPools() - 1, toClose);
+    trimTo(limits.maxPools() - 1, toClose, now);
     if (order.size() >= limits.maxPools() && !limits.overflow()) {
       return false;
     }
     Pool pool = request.pool;
     pool.admitted = true;
-    pool.lastUse = uses.incrementAndGet();
+    pool.touchedAt = now;
     list(pool);
     int threshold = limits.poolWarningThreshold();
     request.crossedThreshold = before < threshold && order.size() >= threshold;
@@ -68,9 +68,9 @@ final class Directory {
     return true;
   }
 
-  void trimTo(int size, List<Slot> toClose) {
+  void trimTo(int size, List<Slot> toClose, long now) {
     Pool oldest;
-    while (order.size() > size && (oldest = leastRecentlyUsed()) != null) {
+    while (order.size() > size && (oldest = leastRecentlyUsed(now)) != null) {
       evict(oldest, toClose);
     }
   }
@@ -113,7 +113,7 @@ final class Directory {
     if (pool.admitted) {
       pool.admitted = false;
       pool.pins.seal();
-      order.remove(pool.listedUse);
+      order.remove(pool.place);
       overfull = order.size() > limits.maxPools();
     }
   }
@@ -133,26 +133,26 @@ final class Directory {
     return found;
   }
 
-  private @Nullable Pool leastRecentlyUsed() {
+  private @Nullable Pool leastRecentlyUsed(long now) {
     // One round brings the order up to date. In the second, any inactive pool will do, so that
     // other threads' uses cannot keep us here.
     int round = order.size();
     for (int step = 0; step < 2 * round; step++) {
-      Pool pool = order.firstEntry().getValue();
+      Map.Entry<Place, Pool> first = order.firstEntry();
+      Pool pool = first.getValue();
       if (pool.isActive()) {
-        pool.lastUse = uses.incrementAndGet();
-      } else if (pool.lastUse == pool.listedUse || step >= round) {
+        pool.touchedAt = now;
+      } else if (pool.lastUse() == first.getKey().usedAt || step >= round) {
         return pool;
       }
-      order.remove(pool.listedUse);
+      order.remove(first.getKey());
       list(pool);
     }
     return null;
   }
 
   private void list(Pool pool) {
-    // Unique, because each value of the counter stamps one pool.
-    pool.listedUse = pool.lastUse;
-    order.put(pool.listedUse, pool);
+    pool.place = new Place(pool.lastUse(), listings++);
+    order.put(pool.place, pool);
   }
 }

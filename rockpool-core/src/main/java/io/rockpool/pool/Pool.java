@@ -32,8 +32,8 @@ public final class Pool {
   /** Whether it has a place in the registry: from its first login until eviction or a drain. */
   volatile boolean admitted;
 
-  /** When it was last used, on the directory's counter. Written without the lock. */
-  volatile long lastUse;
+  /** When it was last used, not counting what its slots know. Written without the lock. */
+  volatile long touchedAt;
 
   /**
    * The index of the slot that a thread had last, so that cores do not fight over the first one.
@@ -47,10 +47,8 @@ public final class Pool {
   /** When it last got, opened or passed on a connection. */
   long progressAt;
 
-  // The directory's place for it, and the sweep's notes.
-  long listedUse;
-  long sweptUse = -1;
-  long quietSince;
+  /** Its place in the directory's order, while it is admitted. */
+  Directory.@Nullable Place place;
 
   Pool(Key key, Target target, int size, Object attachment) {
     this.key = key;
@@ -95,9 +93,13 @@ public final class Pool {
     return queue == null ? 0 : queue.size();
   }
 
-  /** Needs the lock. */
+  /** A borrow notes the time on its own slot only, so that cores share no write. */
   public long lastUse() {
-    return lastUse;
+    long latest = touchedAt;
+    for (Slot slot : slots) {
+      latest = slot.returnedAt - latest > 0 ? slot.returnedAt : latest;
+    }
+    return latest;
   }
 
   /** Borrows an idle connection, without the lock. */
@@ -143,6 +145,7 @@ public final class Pool {
   }
 
   void remove(Slot slot) {
+    touchedAt = lastUse();
     slots =
         slots.length == 1 ? NONE : Arrays.stream(slots).filter(s -> s != slot).toArray(Slot[]::new);
     resetHints();

@@ -69,22 +69,18 @@ public final class Pools {
     return pin != null ? pin : locked(now -> takesWork(pool) ? pool.pins.pin(true) : null);
   }
 
-  public List<Slot> unpin(Pool pool, Pin pin) {
-    directory.touch(pool);
+  /** Closing a handle counts as a use of its pool only if no borrow has counted as one. */
+  public List<Slot> unpin(Pool pool, Pin pin, boolean borrowed) {
+    if (!borrowed) {
+      pool.touchedAt = clock.getAsLong();
+    }
     pin.release();
     return directory.overfull ? locked(now -> trim(pool, new ArrayList<>())) : List.of();
   }
 
-  /**
-   * Takes back a borrowed slot.
-   *
-   * @param pinned whether a handle outlasts this borrow, and so will mark the pool as used
-   */
-  public List<Slot> release(Slot slot, boolean pinned, long returnedAt) {
+  /** Takes back a borrowed slot. */
+  public List<Slot> release(Slot slot, long returnedAt) {
     slot.endUse(returnedAt);
-    if (!pinned) {
-      directory.touch(slot.pool);
-    }
     if (slot.isExpired(returnedAt) || concernsOthers(slot)) {
       return locked(now -> settle(slot, Slot.BORROWED, now));
     }
@@ -139,6 +135,7 @@ public final class Pools {
             pool.attachment = attachment;
           }
           pool.visitors++;
+          pool.touchedAt = now;
           return new Request(pool, wantsSlot, now);
         });
   }
@@ -154,7 +151,7 @@ public final class Pools {
             request.answer = Answer.DRAINING;
           } else if (pool.admitted && !request.wantsSlot) {
             request.answer = Answer.ADMITTED;
-          } else if (!pool.admitted && !directory.canAdmit()) {
+          } else if (!pool.admitted && !directory.canAdmit(now)) {
             refuse(request);
           } else {
             request.asked++;
@@ -216,7 +213,7 @@ public final class Pools {
           request.answer = Answer.ASK;
           if (slot.doomed) {
             claim(slot, Slot.OPENING, toClose);
-          } else if (pool.admitted || admit(request, toClose)) {
+          } else if (pool.admitted || admit(request, toClose, now)) {
             start(request, slot, now);
           } else {
             claim(slot, Slot.OPENING, toClose);
@@ -227,8 +224,8 @@ public final class Pools {
         });
   }
 
-  private boolean admit(Request request, List<Slot> toClose) {
-    boolean admitted = directory.admit(request, toClose);
+  private boolean admit(Request request, List<Slot> toClose, long now) {
+    boolean admitted = directory.admit(request, toClose, now);
     if (admitted) {
       dispatcher.answerAll(request.pool, other -> !other.wantsSlot, Answer.ADMITTED, null);
     }
@@ -307,7 +304,7 @@ public final class Pools {
           Pool pool = request.pool;
           List<Slot> toClose = new ArrayList<>(0);
           pool.visitors--;
-          directory.touch(pool);
+          pool.touchedAt = now;
           if (!pool.admitted) {
             directory.tryRemove(pool, toClose);
           }
@@ -379,7 +376,7 @@ public final class Pools {
               claim(slot, Slot.IDLE, toClose);
             }
           }
-          directory.trimTo(limits.maxPools(), toClose);
+          directory.trimTo(limits.maxPools(), toClose, now);
           return toClose;
         });
   }
@@ -393,17 +390,12 @@ public final class Pools {
   }
 
   /**
-   * Removes empty pools that have gone unused, and returns the handles found leaked, by target. One
-   * thread at a time may call it.
+   * Removes empty pools that have gone unused, and returns the handles found leaked, by target.
    */
   public Map<String, Integer> sweepPools() {
     long sweepAt = clock.getAsLong();
     for (Pool pool : directory.byKey.values()) {
-      if (pool.sweptUse != pool.lastUse) {
-        pool.sweptUse = pool.lastUse;
-        pool.quietSince = sweepAt;
-      }
-      boolean unused = !pool.admitted || sweepAt - pool.quietSince >= limits.idleTimeoutNanos();
+      boolean unused = !pool.admitted || sweepAt - pool.lastUse() >= limits.idleTimeoutNanos();
       // The lock is taken per pool and for few of them, so a large registry stalls nobody.
       if (unused || !pool.pins.isEmpty()) {
         run(

@@ -58,6 +58,7 @@ public final class Slot {
     this.server = server;
     this.state = state;
     this.openingSince = now;
+    this.returnedAt = now;
   }
 
   public Pool pool() {
@@ -95,8 +96,8 @@ public final class Slot {
     return since - returnedAt < 0 ? 0 : Math.max(0, now - since);
   }
 
-  public long returnedAt() {
-    return returnedAt;
+  public long borrowedAt() {
+    return borrowedAt;
   }
 
   public boolean isExpired(long now) {

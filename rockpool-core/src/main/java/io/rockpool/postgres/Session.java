@@ -155,6 +155,11 @@ public final class Session {
     }
   }
 
+  /** Whether the borrower has reported anything. Asked before cleaning. */
+  public boolean wasUsed() {
+    return deeds.get() != 0;
+  }
+
   /** True if the connection is ready for the next borrower. Does no I/O and never blocks. */
   public boolean isClean() {
     if (executor.getTransactionState() != TransactionState.IDLE || executor.isClosed()) {

@@ -55,7 +55,7 @@ public final class Audit {
         all.stream().filter(Pool::isAdmitted).count() == directory.order.size(),
         "exactly the admitted pools are in the eviction order");
     for (Pool pool : all) {
-      require(!pool.admitted || directory.order.get(pool.listedUse) == pool, "a pool's place");
+      require(!pool.admitted || directory.order.get(pool.place) == pool, "a pool's place");
       require(pool.visitors >= pool.waiting(), "a waiter keeps its pool active");
       require(pool.pins.count() >= 0, "no handle is closed twice");
       require(pools.dispatcher.total.slots.containsAll(pool.slots()), "a pool's slots count");

@@ -79,7 +79,7 @@ final class Machine {
   }
 
   void release(Slot slot) {
-    close(pools.release(slot, false, now));
+    close(pools.release(slot, now));
   }
 
   void close(List<Slot> slots) {

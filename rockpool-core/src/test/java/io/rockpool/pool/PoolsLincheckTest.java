@@ -121,7 +121,7 @@ public class PoolsLincheckTest {
 
     public AHandleEitherPinsItsPoolOrMissesIt() {
       super(1, 1, 2);
-      pools.unpin(pool, earlier);
+      pools.unpin(pool, earlier, false);
       newcomer = machine.ask(1);
     }
 
@@ -182,7 +182,7 @@ public class PoolsLincheckTest {
 
     @Override
     void first() {
-      pools.unpin(pool, closing);
+      pools.unpin(pool, closing, false);
       open = pools.pin(pool);
     }
 
@@ -281,7 +281,7 @@ public class PoolsLincheckTest {
 
     @Override
     void first() {
-      closedByReturn = pools.release(slot, false, 0).size();
+      closedByReturn = pools.release(slot, 0).size();
     }
 
     @Override

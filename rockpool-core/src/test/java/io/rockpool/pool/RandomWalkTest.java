@@ -70,7 +70,7 @@ class RandomWalkTest {
         case 3, 4, 5, 6 -> take(requests).forEach(request -> advance(request, true));
         case 7, 8 -> take(borrowed).forEach(this::giveBack);
         case 9 -> machine.close(take(closing));
-        case 10 -> take(handles).forEach(held -> closing.addAll(pools.unpin(held.pool, held.pin)));
+        case 10 -> take(handles).forEach(held -> closing.addAll(pools.unpin(held.pool, held.pin, false)));
         case 11 -> {
           machine.pass(random.nextInt(20) == 0 ? 40_000 : random.nextInt(60));
           pools.review();
@@ -100,7 +100,7 @@ class RandomWalkTest {
           switch (random.nextInt(12)) {
             case 0 -> pools.discard(slot);
             case 1 -> pools.discardWithSiblings(slot);
-            default -> pools.release(slot, false, machine.now);
+            default -> pools.release(slot, machine.now);
           });
     }
 
@@ -153,7 +153,7 @@ class RandomWalkTest {
         pending.forEach(request -> advance(request, false));
         borrowed.forEach(machine::release);
         borrowed.clear();
-        handles.forEach(held -> closing.addAll(pools.unpin(held.pool, held.pin)));
+        handles.forEach(held -> closing.addAll(pools.unpin(held.pool, held.pin, false)));
         handles.clear();
         machine.close(closing);
         closing.clear();

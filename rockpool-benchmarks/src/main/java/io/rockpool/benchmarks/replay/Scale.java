@@ -144,7 +144,7 @@ public final class Scale implements Callable<Integer> {
       pools.closed(victim == null ? List.of() : List.of(victim));
       pools.closed(pools.opened(request));
       pools.leave(request);
-      pools.release(request.slot(), false, now);
+      pools.release(request.slot(), now);
     }
 
     void borrowOne() {
@@ -153,8 +153,8 @@ public final class Scale implements Callable<Integer> {
         throw new IllegalStateException("A recent pool was evicted");
       }
       var pin = requireNonNull(pools.pin(pool));
-      pools.release(requireNonNull(pool.take(now)), true, now);
-      pools.unpin(pool, pin);
+      pools.release(requireNonNull(pool.take(now)), now);
+      pools.unpin(pool, pin, true);
     }
   }
 }

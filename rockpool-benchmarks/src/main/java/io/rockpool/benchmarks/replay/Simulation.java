@@ -184,7 +184,7 @@ final class Simulation {
             long took = machine.now() - since;
             latency.recordValue(took);
             latencyByTenant.computeIfAbsent(tenant, t -> new LongSummaryStatistics()).accept(took);
-            close(pools.release(slot, false, machine.now()), this::begin);
+            close(pools.release(slot, machine.now()), this::begin);
           });
     }
   }
