@@ -83,7 +83,8 @@ final class Snapshots {
         holders.add(new Holder(Pooled.in(slot).borrowerName, Duration.ofNanos(slot.heldFor(now))));
       }
     }
-    return new Row(pool, pool.lastUse() - now, pool.handles(), usage(slots), pool.waiting(), holders);
+    return new Row(
+        pool, pool.lastUse() - now, pool.handles(), usage(slots), pool.waiting(), holders);
   }
 
   private static RegistryStats.Server server(Server server) {

@@ -389,9 +389,7 @@ public final class Pools {
         || (idle >= THROTTLED_IDLE && slot.server.throttle.covers(slot.pool));
   }
 
-  /**
-   * Removes empty pools that have gone unused, and returns the handles found leaked, by target.
-   */
+  /** Removes empty pools that have gone unused, and returns the handles found leaked, by target. */
   public Map<String, Integer> sweepPools() {
     long sweepAt = clock.getAsLong();
     for (Pool pool : directory.byKey.values()) {

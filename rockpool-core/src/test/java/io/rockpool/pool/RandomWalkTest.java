@@ -70,7 +70,8 @@ class RandomWalkTest {
         case 3, 4, 5, 6 -> take(requests).forEach(request -> advance(request, true));
         case 7, 8 -> take(borrowed).forEach(this::giveBack);
         case 9 -> machine.close(take(closing));
-        case 10 -> take(handles).forEach(held -> closing.addAll(pools.unpin(held.pool, held.pin, false)));
+        case 10 ->
+            take(handles).forEach(held -> closing.addAll(pools.unpin(held.pool, held.pin, false)));
         case 11 -> {
           machine.pass(random.nextInt(20) == 0 ? 40_000 : random.nextInt(60));
           pools.review();

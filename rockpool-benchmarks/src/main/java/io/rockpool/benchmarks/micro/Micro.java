@@ -51,7 +51,7 @@ public final class Micro implements Callable<Integer> {
 
   @Option(
       names = {"-i", "--iterations"},
-      description = "Measured iterations, after as many to warm up (${DEFAULT-VALUE}).")
+      description = "Measured iterations, after three times as many to warm up (${DEFAULT-VALUE}).")
   private int iterations = 4;
 
   @Option(
@@ -98,7 +98,7 @@ public final class Micro implements Callable<Integer> {
         new OptionsBuilder()
             .include(include)
             .forks(forks)
-            .warmupIterations(iterations)
+            .warmupIterations(3 * iterations) // with 8 threads, the compiler gets little time
             .warmupTime(length)
             .measurementIterations(iterations)
             .measurementTime(length)
