@@ -145,4 +145,53 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <!-- Runs one Jazzer target; docs/guarantees.md has the command. -->
+    <profile>
+      <id>fuzz</id>
+      <properties>
+        <fuzzer>target.ConnectionStringFuzzer</fuzzer>
+        <seconds>60</seconds>
+      </properties>
+      <dependencies>
+        <dependency>
+          <groupId>com.code-intelligence</groupId>
+          <artifactId>jazzer</artifactId>
+          <version>0.30.0</version>
+          <scope>test</scope>
+        </dependency>
+      </dependencies>
+      <build>
+        <plugins>
+          <plugin>
+            <groupId>org.codehaus.mojo</groupId>
+            <artifactId>exec-maven-plugin</artifactId>
+            <executions>
+              <execution>
+                <id>fuzz</id>
+                <phase>test-compile</phase>
+                <goals>
+                  <goal>exec</goal>
+                </goals>
+                <configuration>
+                  <executable>${java.home}/bin/java</executable>
+                  <classpathScope>test</classpathScope>
+                  <workingDirectory>${project.build.directory}</workingDirectory>
+                  <arguments>
+                    <argument>-classpath</argument>
+                    <classpath/>
+                    <argument>com.code_intelligence.jazzer.Jazzer</argument>
+                    <argument>--target_class=io.rockpool.${fuzzer}</argument>
+                    <argument>--instrumentation_includes=io.rockpool.**</argument>
+                    <argument>-max_total_time=${seconds}</argument>
+                  </arguments>
+                </configuration>
+              </execution>
+            </executions>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

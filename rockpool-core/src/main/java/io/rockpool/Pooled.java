@@ -155,6 +155,7 @@ final class Pooled implements Loan {
       // A borrow that ran nothing says nothing of the server, and is not worth reading the clock.
       if (used) {
         contactAt = engine.clock.getAsLong();
+        probedAt = slot.borrowedAt(); // it has answered since, which is as good as a probe
       }
       engine.close(engine.pools.release(slot, used ? contactAt : slot.borrowedAt() + 1));
     }

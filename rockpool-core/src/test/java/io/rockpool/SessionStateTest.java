@@ -13,6 +13,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -103,10 +104,17 @@ class SessionStateTest {
   @Test
   void theSeedOfRandomDoesNotReachTheNextBorrower() throws SQLException {
     DataSource pool = pool("");
-    value(pool, "select setseed(0.5)");
-    String first = value(pool, "select random()");
-    value(pool, "select setseed(0.5)");
-    assertThat(value(pool, "select random()")).isNotEqualTo(first);
+    for (String seeding : List.of("select setseed(0.5)", "set seed = 0.5")) {
+      List<String> draws = new ArrayList<>();
+      for (int i = 0; i < 2; i++) {
+        try (Connection connection = pool.getConnection()) {
+          execute(connection, "set work_mem = '5MB'");
+          execute(connection, seeding);
+        }
+        draws.add(value(pool, "select random()"));
+      }
+      assertThat(draws).as(seeding).doesNotHaveDuplicates();
+    }
   }
 
   @Test

@@ -2,6 +2,7 @@ package io.rockpool.pool;
 
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Predicate;
 
 /**
  * The slots that count against one limit. Needs the lock.
@@ -15,6 +16,18 @@ final class Budget {
 
   Budget(int limit) {
     this.limit = limit;
+  }
+
+  /** Marks slots for closing, and returns those that are idle and can close now. */
+  List<Slot> doom(Predicate<Slot> which) {
+    List<Slot> toClose = new ArrayList<>();
+    for (Slot slot : slots) {
+      if (which.test(slot)) {
+        slot.doomed = true;
+        slot.claim(Slot.IDLE, toClose);
+      }
+    }
+    return toClose;
   }
 
   boolean isFull() {

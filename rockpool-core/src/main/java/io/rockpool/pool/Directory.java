@@ -89,9 +89,7 @@ final class Directory {
     pool.pins.seal();
     List<Slot> claimed = new ArrayList<>();
     for (Slot slot : pool.slots) {
-      if (slot.move(Slot.IDLE, Slot.CLOSING)) {
-        claimed.add(slot);
-      }
+      slot.claim(Slot.IDLE, claimed);
     }
     if (pool.live() > 0 || pool.pins.count() > 0) {
       claimed.forEach(slot -> slot.move(Slot.CLOSING, Slot.IDLE));
@@ -106,6 +104,12 @@ final class Directory {
     }
     collectLeaks(pool);
     return true;
+  }
+
+  void removeIfEmpty(Pool pool) {
+    if (pool.slots.length == 0) {
+      tryRemove(pool, new ArrayList<>());
+    }
   }
 
   /** Takes the pool's place away. Its handles stay valid, and their next login earns a new one. */

@@ -11,8 +11,8 @@ public final class Fence {
     this.around = around;
   }
 
-  boolean covers(Target target) {
-    return target.database().equals(around.database())
-        && !Collections.disjoint(target.hosts(), around.hosts());
+  boolean covers(Pool pool) {
+    return pool.target.database().equals(around.database())
+        && !Collections.disjoint(pool.target.hosts(), around.hosts());
   }
 }

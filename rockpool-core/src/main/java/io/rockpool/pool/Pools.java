@@ -31,17 +31,13 @@ import org.jspecify.annotations.Nullable;
 public final class Pools {
   private static final long REVIEW_EVERY = MILLISECONDS.toNanos(2);
 
-  /** The idle timeout under a limit that the server is enforcing. */
-  private static final long THROTTLED_IDLE = MILLISECONDS.toNanos(250);
-
   private final ReentrantLock lock = new ReentrantLock();
   private final Limits limits;
   private final LongSupplier clock;
   private final Random jitter;
   private final Counters counters = new Counters();
-  private final List<Fence> fences = new ArrayList<>();
-  private volatile boolean closed;
-  private long sweptAt;
+  private final Fences fences;
+  private final Sweeper sweeper;
 
   final Directory directory;
   final Dispatcher dispatcher;
@@ -51,10 +47,12 @@ public final class Pools {
     this.limits = limits;
     this.clock = clock;
     this.jitter = jitter;
-    this.sweptAt = clock.getAsLong();
+    long now = clock.getAsLong();
     this.directory = new Directory(limits, counters);
-    this.dispatcher = new Dispatcher(limits.maxConnections(), counters, sweptAt);
+    this.dispatcher = new Dispatcher(limits.maxConnections(), counters, now);
     this.servers = new Servers(limits);
+    this.fences = new Fences(directory, dispatcher);
+    this.sweeper = new Sweeper(limits, directory, dispatcher, now);
   }
 
   // The warm path.
@@ -100,7 +98,7 @@ public final class Pools {
   private List<Slot> settle(Slot slot, int state, long now) {
     List<Slot> toClose = new ArrayList<>(0);
     if (slot.doomed || slot.isExpired(now)) {
-      claim(slot, state, toClose);
+      slot.claim(state, toClose);
     } else if (state == Slot.IDLE) {
       dispatcher.dispatch(now);
     } else if (slot.state() == Slot.BORROWED) {
@@ -145,9 +143,9 @@ public final class Pools {
     run(
         now -> {
           Pool pool = request.pool;
-          if (closed) {
+          if (fences.closed) {
             request.answer = Answer.CLOSED;
-          } else if (isFenced(pool)) {
+          } else if (fences.cover(pool)) {
             request.answer = Answer.DRAINING;
           } else if (pool.admitted && !request.wantsSlot) {
             request.answer = Answer.ADMITTED;
@@ -212,11 +210,11 @@ public final class Pools {
           slot.server.gate.succeeded(slot, request.since, now);
           request.answer = Answer.ASK;
           if (slot.doomed) {
-            claim(slot, Slot.OPENING, toClose);
+            slot.claim(Slot.OPENING, toClose);
           } else if (pool.admitted || admit(request, toClose, now)) {
             start(request, slot, now);
           } else {
-            claim(slot, Slot.OPENING, toClose);
+            slot.claim(Slot.OPENING, toClose);
             refuse(request);
           }
           dispatcher.dispatch(now);
@@ -316,13 +314,13 @@ public final class Pools {
 
   /** Gives up a borrowed slot. Empty if a shutdown has taken it already. */
   public List<Slot> discard(Slot slot) {
-    return locked(now -> claim(slot, Slot.BORROWED, new ArrayList<>(1)));
+    return locked(now -> slot.claim(Slot.BORROWED, new ArrayList<>(1)));
   }
 
   /** Also retires the pool's other connections to that server: borrowed ones on their return. */
   public List<Slot> discardWithSiblings(Slot slot) {
     Predicate<Slot> sibling = other -> other.pool == slot.pool && other.server == slot.server;
-    return locked(now -> claim(slot, Slot.BORROWED, doom(sibling)));
+    return locked(now -> slot.claim(Slot.BORROWED, dispatcher.total.doom(sibling)));
   }
 
   /** The slots' backends have exited. Reporting one twice does no harm. */
@@ -332,31 +330,13 @@ public final class Pools {
           for (Slot slot : slots) {
             if (slot.move(Slot.CLOSING, Slot.GONE)) {
               dispatcher.remove(slot, now);
-              if (!slot.pool.admitted && slot.pool.slots.length == 0) {
-                directory.tryRemove(slot.pool, new ArrayList<>());
+              if (!slot.pool.admitted) {
+                directory.removeIfEmpty(slot.pool);
               }
             }
           }
           dispatcher.dispatch(now);
         });
-  }
-
-  private List<Slot> doom(Predicate<Slot> which) {
-    List<Slot> toClose = new ArrayList<>();
-    for (Slot slot : dispatcher.total.slots) {
-      if (which.test(slot)) {
-        slot.doomed = true;
-        claim(slot, Slot.IDLE, toClose);
-      }
-    }
-    return toClose;
-  }
-
-  private static List<Slot> claim(Slot slot, int state, List<Slot> toClose) {
-    if (slot.move(state, Slot.CLOSING)) {
-      toClose.add(slot);
-    }
-    return toClose;
   }
 
   // Housekeeping.
@@ -366,45 +346,17 @@ public final class Pools {
     return locked(
         now -> {
           servers.forgetOld(now);
-          dispatcher.victims.timePassed(now - sweptAt);
-          sweptAt = now;
-          List<Slot> toClose = new ArrayList<>();
-          for (Slot slot : dispatcher.total.slots) {
-            dispatcher.victims.update(slot.pool, now);
-            slot.pool.resetHints();
-            if (slot.state() == Slot.IDLE && isSpent(slot, now)) {
-              claim(slot, Slot.IDLE, toClose);
-            }
-          }
-          directory.trimTo(limits.maxPools(), toClose, now);
-          return toClose;
+          return sweeper.sweepConnections(now);
         });
-  }
-
-  private boolean isSpent(Slot slot, long now) {
-    long idle = now - slot.returnedAt;
-    return slot.doomed
-        || slot.isExpired(now)
-        || idle >= limits.idleTimeoutNanos()
-        || (idle >= THROTTLED_IDLE && slot.server.throttle.covers(slot.pool));
   }
 
   /** Removes empty pools that have gone unused, and returns the handles found leaked, by target. */
   public Map<String, Integer> sweepPools() {
-    long sweepAt = clock.getAsLong();
+    long startedAt = clock.getAsLong();
     for (Pool pool : directory.byKey.values()) {
-      boolean unused = !pool.admitted || sweepAt - pool.lastUse() >= limits.idleTimeoutNanos();
-      // The lock is taken per pool and for few of them, so a large registry stalls nobody.
-      if (unused || !pool.pins.isEmpty()) {
-        run(
-            now -> {
-              pool.pins.seal();
-              pool.pins.count();
-              directory.collectLeaks(pool);
-              if (unused && pool.slots.length == 0) {
-                directory.tryRemove(pool, new ArrayList<>());
-              }
-            });
+      // The lock is taken per pool, so a large registry stalls nobody.
+      if (sweeper.isDue(pool, startedAt)) {
+        run(now -> sweeper.sweep(pool, now));
       }
     }
     return locked(now -> directory.takeLeaks());
@@ -414,72 +366,31 @@ public final class Pools {
 
   /** Refuses new work behind the fence, and retires the connections there. */
   public List<Slot> raise(Fence fence) {
-    return locked(
-        now -> {
-          fences.add(fence);
-          return stop(pool -> fence.covers(pool.target), Answer.DRAINING);
-        });
+    return locked(now -> fences.raise(fence));
   }
 
   /** Retires the pools behind the fence, if none of their connections is left. */
   public boolean tryRetire(Fence fence) {
-    return locked(
-        now -> {
-          if (dispatcher.total.slots.stream().anyMatch(slot -> fence.covers(slot.pool.target))) {
-            return false;
-          }
-          retire(pool -> fence.covers(pool.target));
-          return true;
-        });
+    return locked(now -> fences.tryRetire(fence));
   }
 
   public void lift(Fence fence) {
-    run(now -> fences.remove(fence));
+    run(now -> fences.lift(fence));
   }
 
   /** Refuses all work for good, and retires every connection. */
   public List<Slot> close() {
-    return locked(
-        now -> {
-          closed = true;
-          List<Slot> toClose = stop(pool -> true, Answer.CLOSED);
-          List.copyOf(directory.order.values()).forEach(directory::unlist);
-          directory.byKey.clear();
-          return toClose;
-        });
-  }
-
-  private List<Slot> stop(Predicate<Pool> which, Answer answer) {
-    for (Pool pool : directory.byKey.values()) {
-      if (which.test(pool)) {
-        pool.pins.seal();
-        dispatcher.answerAll(pool, request -> true, answer, null);
-      }
-    }
-    return doom(slot -> which.test(slot.pool));
-  }
-
-  private void retire(Predicate<Pool> which) {
-    for (Pool pool : directory.byKey.values()) {
-      if (which.test(pool)) {
-        directory.unlist(pool);
-        directory.tryRemove(pool, new ArrayList<>());
-      }
-    }
+    return locked(now -> fences.close());
   }
 
   private boolean takesWork(Pool pool) {
-    return pool.admitted && !isFenced(pool);
-  }
-
-  private boolean isFenced(Pool pool) {
-    return !fences.isEmpty() && fences.stream().anyMatch(fence -> fence.covers(pool.target));
+    return pool.admitted && !fences.cover(pool);
   }
 
   // Looking.
 
   public boolean isClosed() {
-    return closed;
+    return fences.closed;
   }
 
   public Counters counters() {

@@ -1,5 +1,6 @@
 package io.rockpool.pool;
 
+import java.util.List;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import org.jspecify.annotations.Nullable;
 
@@ -106,6 +107,14 @@ public final class Slot {
 
   boolean move(int from, int to) {
     return state == from && STATE.compareAndSet(this, from, to);
+  }
+
+  /** Moves to CLOSING and joins the list, unless it has left the given state. */
+  List<Slot> claim(int from, List<Slot> toClose) {
+    if (move(from, CLOSING)) {
+      toClose.add(this);
+    }
+    return toClose;
   }
 
   boolean tryBorrow(long now) {

@@ -47,7 +47,9 @@ final class Classifier {
       effect = effect.max(statement(tokens, start, end));
       start = end + 1;
     }
-    if (effect == Effect.STATE && LASTING.matcher(sql).find()) {
+    if (effect == Effect.STATE && isLoneSet(tokens)) {
+      effect = Effect.SETTING;
+    } else if (effect == Effect.STATE && LASTING.matcher(sql).find()) {
       return new Verdict(Effect.LASTING, false);
     } else if (effect == Effect.STATE && DDL.matcher(sql).find()) {
       return new Verdict(Effect.DDL, false);
@@ -81,6 +83,14 @@ final class Classifier {
     // The seed outlives the transaction, and the other changes how later text is read.
     String name = setting.toLowerCase(Locale.ROOT);
     return !name.equals("seed") && !name.equals("standard_conforming_strings");
+  }
+
+  private static boolean isLoneSet(Lexer tokens) {
+    return tokens.understood()
+        && tokens.get(0).is("set")
+        && endOfStatement(tokens, 0) >= tokens.size() - 1
+        && endsWithTransaction(tokens.get(1).text())
+        && endsWithTransaction(tokens.get(2).text());
   }
 
   private static int endOfStatement(Lexer tokens, int start) {

@@ -6,6 +6,8 @@ enum Effect {
   NONE,
   /** Nothing by itself, but it writes rows, which may run triggers and the like. */
   WRITE,
+  /** One SET: it needs a reset, but evaluates nothing and so leaves the seed of random(). */
+  SETTING,
   /** It may leave state that a reset clears. */
   STATE,
   /** As {@link #STATE}, and it may change what the {@link Catalog} knows. */

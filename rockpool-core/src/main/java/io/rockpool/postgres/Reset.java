@@ -51,8 +51,8 @@ final class Reset {
     }
   }
 
-  /** Rolls back first, if need be. */
-  void run() throws SQLException {
+  /** Rolls back first, if need be. A new seed costs the server more than all the rest. */
+  void run(boolean reseed) throws SQLException {
     StringBuilder sql = new StringBuilder();
     if (executor.getTransactionState() != TransactionState.IDLE) {
       sql.append("ROLLBACK;");
@@ -62,10 +62,12 @@ final class Reset {
       // Until the minor releases of November 2024, DISCARD ALL dropped a login's default role.
       sql.append("RESET ROLE;");
     }
-    // DISCARD ALL keeps the seed of random(). SET would fill pg_stat_statements with its values.
-    sql.append("SELECT pg_catalog.setseed(").append(SEEDS.nextDouble()).append(')');
+    if (reseed) {
+      // DISCARD ALL keeps the seed of random(). SET would fill pg_stat_statements with its values.
+      sql.append("SELECT pg_catalog.setseed(").append(SEEDS.nextDouble()).append(");");
+    }
     if (first || behindPooler) {
-      sql.append(';').append(reapplyBehindPooler());
+      sql.append(reapplyBehindPooler());
     }
     if (first && executor.getServerVersionNum() >= 170_000) {
       sql.append(" UNION ALL ").append(FIND_LOGIN_TRIGGER);

@@ -3,6 +3,7 @@ package io.rockpool.postgres;
 import io.rockpool.postgres.Classifier.Verdict;
 import java.sql.SQLException;
 import java.util.concurrent.atomic.AtomicInteger;
+import org.jspecify.annotations.Nullable;
 import org.postgresql.core.QueryExecutor;
 import org.postgresql.core.TransactionState;
 import org.postgresql.jdbc.PgConnection;
@@ -45,9 +46,11 @@ public final class Session {
   private static final int EXPOSED = 1 << 8;
   private static final int WRITE_REFUSED = 1 << 9;
   private static final int RUINED = 1 << 10;
+  private static final int RAN_SET = 1 << 11;
 
   private static final int HARMLESS = RAN | SET_ATTRIBUTE | FAILED;
-  private static final int NEEDS_RESET = LEFT_STATE | NAMED_HAZARD | RAN_DDL | TAINTED | EXPOSED;
+  private static final int NEEDS_RESET =
+      RAN_SET | LEFT_STATE | NAMED_HAZARD | RAN_DDL | TAINTED | EXPOSED;
 
   /** Unlike the current value, reset_val is beyond the reach of a borrower's SET. */
   private static final String READ_ONLY_BY_DEFAULT =
@@ -77,8 +80,8 @@ public final class Session {
   /** The schema's version before the borrower's first write. Published by {@link #WROTE}. */
   private long versionAtWrite;
 
-  /** Spares a repeated text the shared cache. Immutable, so a race only loses the shortcut. */
-  private Seen last = new Seen("", Effect.NONE);
+  /** Spares repeated texts the shared cache. Entries are immutable, so a race only loses one. */
+  private final @Nullable Seen[] recent = new Seen[16];
 
   /** Takes the connection's present state, right after login, as the one to restore. No I/O. */
   public Session(PgConnection raw, Mode mode, Verdicts verdicts, Catalog catalog)
@@ -113,6 +116,7 @@ public final class Session {
     switch (effectOf(sql)) {
       case NONE -> note(RAN);
       case WRITE -> writes();
+      case SETTING -> note(RAN_SET);
       case STATE -> note(LEFT_STATE);
       case DDL -> changesSchema(RAN_DDL);
       case LASTING -> changesSchema(mode == Mode.NEVER ? RAN_DDL : RAN_DDL | RUINED);
@@ -208,13 +212,14 @@ public final class Session {
   }
 
   private Effect effectOf(String sql) {
-    Seen seen = last;
-    if (seen.sql.equals(sql)) {
+    int index = sql.length() & (recent.length - 1); // hashing would cost a fresh text a pass
+    Seen seen = recent[index];
+    if (seen != null && seen.sql.equals(sql)) {
       return seen.effect;
     }
     Verdict verdict = verdicts.of(sql);
     if (Verdicts.mayKeep(sql, verdict)) {
-      last = new Seen(sql, verdict.effect());
+      recent[index] = new Seen(sql, verdict.effect());
     } else if (!executor.getStandardConformingStrings() && sql.indexOf('\\') >= 0) {
       // This server may end a string elsewhere than the classifier did.
       return verdict.effect().max(Effect.STATE);
@@ -265,7 +270,7 @@ public final class Session {
       attributes.restoreLocal();
     }
     if (mode == Mode.ALWAYS || (mode == Mode.AUTO && (did & NEEDS_RESET) != 0)) {
-      resetSession();
+      resetSession(mode == Mode.ALWAYS || (did & ~(HARMLESS | RAN_SET)) != 0);
       if (mode == Mode.AUTO && (did & (RAN_DDL | NAMED_HAZARD)) != 0) {
         refreshCatalog(nowNanos);
       }
@@ -279,19 +284,19 @@ public final class Session {
         attributes.restoreOnServer();
       }
     } else if (reported.haveChanged() || ((did & WROTE) != 0 && !wasPlainWrite(nowNanos))) {
-      resetSession();
+      resetSession(true);
       return true;
     }
     return false;
   }
 
-  private void resetSession() throws SQLException {
+  private void resetSession(boolean reseed) throws SQLException {
     if (!attributes.isTransactionModeIntact()) {
       // Restoring the mode may itself change the session, so it goes before the reset.
       Commands.rollBack(executor);
       attributes.restoreTransactionMode();
     }
-    reset.run();
+    reset.run(reseed);
     attributes.reassertReadOnly();
   }
 

@@ -31,7 +31,6 @@ public class PoolsLincheckTest {
   private static final String[] INDIVISIBLE =
       Stream.of(
               Audit.class,
-              Budget.class,
               Counters.class,
               Forecast.class,
               Key.class,

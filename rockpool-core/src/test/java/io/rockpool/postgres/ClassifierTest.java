@@ -115,12 +115,20 @@ class ClassifierTest {
   @Test
   void anythingInDoubtMayLeaveState() {
     assertEffect(
-        Effect.STATE,
+        Effect.SETTING,
         """
         set role reader
+        set search_path = a, b;
         set session characteristics as transaction read only
         set local.x = 1
         set transaction . x = 1
+        """);
+    assertEffect(
+        Effect.STATE,
+        """
+        set seed = 0.5
+        set session "SEED" to 0.5
+        set a.b = 1; select f()
         set local seed = 0.5
         set local standard_conforming_strings = off
         reset all

@@ -10,8 +10,8 @@ import java.util.Objects;
 import java.util.Set;
 
 /**
- * A Jazzer target; docs/connection-strings.md has the command. {@link RandomStringsTest} runs the
- * same check on seeded input in every build.
+ * A Jazzer target; docs/guarantees.md has the command. {@link RandomStringsTest} runs the same
+ * check on seeded input in every build.
  */
 public final class ConnectionStringFuzzer {
   private static final List<String> STARTS =
