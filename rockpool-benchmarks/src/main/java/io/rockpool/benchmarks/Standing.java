@@ -43,8 +43,9 @@ record Standing(Scenario scenario, double arrivalRate, List<Row> rows) {
     return rows.stream().filter(row -> row.entrant().isPeer() && !overBudget(row)).toList();
   }
 
+  /** A few per cent show only between those who took turns, so a steady screen decides nothing. */
   Optional<Row> best() {
-    return rivals().stream().findFirst();
+    return rivals().stream().filter(row -> !(scenario.steady() && row.screened())).findFirst();
   }
 
   Optional<Row> bestAtUsualSize() {
