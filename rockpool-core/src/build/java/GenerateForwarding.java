@@ -90,8 +90,9 @@ public final class GenerateForwarding {
               "Connection.(setSchema|setTransactionIsolation|prepareCall).*"
                   + "|\\w+Statement.setN?[BC]lob.*",
               "session().taint();"),
+          Map.entry("Connection.setAutoCommit.*", "session().autoCommitChanged();"),
           Map.entry(
-              "Connection.(set(?!Savepoint|Catalog|Sharding)|getTypeMap).*",
+              "Connection.(set(?!AutoCommit|Savepoint|Catalog|Sharding)|getTypeMap).*",
               "session().attributesChanged();"),
           Map.entry("ResultSet.(insert|update|delete)Row\\(\\)", "session().writes();"));
 

@@ -51,7 +51,7 @@ class HandleLincheckTest {
     session = new Session(raw, Session.Mode.AUTO, new Verdicts(), new Catalog());
     // The state that a transaction leaves, so that every run starts alike.
     raw.setAutoCommit(false);
-    session.attributesChanged();
+    session.autoCommitChanged();
   }
 
   @AfterAll

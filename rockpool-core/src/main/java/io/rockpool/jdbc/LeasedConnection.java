@@ -103,7 +103,7 @@ public class LeasedConnection extends ForwardingConnection {
 
   /** The server would answer COMMIT with a rollback, and the driver would report success. */
   private void refuseAbortedCommit() throws SQLException {
-    if (getAutoCommit() || counted(raw()::getTransactionState) != TransactionState.FAILED) {
+    if (raw().getTransactionState() != TransactionState.FAILED || getAutoCommit()) {
       return;
     }
     SQLException refusal =

@@ -47,8 +47,9 @@ public final class Session {
   private static final int WRITE_REFUSED = 1 << 9;
   private static final int RUINED = 1 << 10;
   private static final int RAN_SET = 1 << 11;
+  private static final int SET_AUTO_COMMIT = 1 << 12;
 
-  private static final int HARMLESS = RAN | SET_ATTRIBUTE | FAILED;
+  private static final int HARMLESS = RAN | SET_ATTRIBUTE | SET_AUTO_COMMIT | FAILED;
   private static final int NEEDS_RESET =
       RAN_SET | LEFT_STATE | NAMED_HAZARD | RAN_DDL | TAINTED | EXPOSED;
 
@@ -144,7 +145,12 @@ public final class Session {
     note(DriverState.isVisible() ? EXPOSED : EXPOSED | RUINED);
   }
 
-  /** A JDBC setter of the connection is called. */
+  /** Apart from the other setters, because every transaction calls it. */
+  public void autoCommitChanged() {
+    note(SET_AUTO_COMMIT);
+  }
+
+  /** Another JDBC setter of the connection is called. */
   public void attributesChanged() {
     note(SET_ATTRIBUTE);
   }
@@ -175,6 +181,8 @@ public final class Session {
     } else if ((did & ~HARMLESS) != 0 || mode == Mode.ALWAYS || reported.haveChanged()) {
       return false;
     } else if (((did & SET_ATTRIBUTE) != 0 || mode == Mode.NEVER) && !tidiesUpLocally()) {
+      return false;
+    } else if ((did & SET_AUTO_COMMIT) != 0 && !isBackInAutoCommit()) {
       return false;
     }
     deeds.setRelease(0);
@@ -238,6 +246,15 @@ public final class Session {
     int did = deeds.get();
     while ((did & bits) != bits && !deeds.compareAndSet(did, did | bits)) {
       did = deeds.get();
+    }
+  }
+
+  private boolean isBackInAutoCommit() {
+    try {
+      raw.clearWarnings(); // a commit may have left one
+      return raw.getAutoCommit();
+    } catch (SQLException closed) {
+      return false;
     }
   }
 
