@@ -54,10 +54,6 @@ final class Text {
     return Integer.parseInt(text);
   }
 
-  static boolean startsWithIgnoreCase(String text, int from, String prefix) {
-    return text.regionMatches(true, from, prefix, 0, prefix.length());
-  }
-
   /** The index of {@code c} at or after {@code from}, or the length of the text. */
   static int indexOrEnd(String text, char c, int from) {
     int index = text.indexOf(c, from);
