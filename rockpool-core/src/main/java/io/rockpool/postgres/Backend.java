@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Properties;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.core.SocketFactoryFactory;
 import org.postgresql.jdbc.PgConnection;
@@ -23,6 +24,7 @@ import org.postgresql.util.HostSpec;
  */
 public final class Backend {
   private static final long EXIT_WAIT = MILLISECONDS.toNanos(250);
+  private static final long BEGIN_WAIT = MILLISECONDS.toNanos(25);
 
   private final Address address;
   final Line line;
@@ -202,6 +204,7 @@ public final class Backend {
       return;
     }
     if (goodbye == Goodbye.BUSY) {
+      awaitBegin(connection);
       // A pooler forgets the cancel key as soon as its client hangs up.
       cancel(connection);
     }
@@ -212,7 +215,21 @@ public final class Backend {
     }
   }
 
+  /** Gives a transaction's first statement a moment to get past its BEGIN, and be cancellable. */
+  private void awaitBegin(PgConnection connection) {
+    long until = System.nanoTime() + BEGIN_WAIT;
+    while (DriverState.mayBeBeginning(connection) && isOpen() && System.nanoTime() - until < 0) {
+      LockSupport.parkNanos(BEGIN_WAIT / 25);
+    }
+  }
+
   private static void cancel(PgConnection connection) {
+    if (DriverState.mayBeBeginning(connection)) {
+      // pgjdbc sends BEGIN and the first statement together, but the server takes them apart. A
+      // cancel that hit the BEGIN would leave the statement to run outside a transaction, and
+      // commit.
+      return;
+    }
     try {
       connection.getQueryExecutor().sendQueryCancel();
     } catch (SQLException | RuntimeException e) {

@@ -6,6 +6,7 @@ import java.util.concurrent.locks.ReentrantLock;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.core.QueryExecutor;
 import org.postgresql.core.QueryExecutorBase;
+import org.postgresql.core.TransactionState;
 import org.postgresql.core.v3.QueryExecutorImpl;
 import org.postgresql.jdbc.PgConnection;
 
@@ -20,6 +21,7 @@ final class DriverState {
 
   private static final @Nullable Field CONNECTION_LOCK = field(PgConnection.class, "lock");
   private static final @Nullable Field EXECUTOR_LOCK = field(QueryExecutorBase.class, "lock");
+  private static final @Nullable Field AUTO_COMMIT = field(PgConnection.class, "autoCommit");
   private static final @Nullable Field COPY = field(QueryExecutorImpl.class, "lockedFor");
   private static final @Nullable Field EPOCH = field(QueryExecutorImpl.class, "deallocateEpoch");
 
@@ -31,6 +33,12 @@ final class DriverState {
     executor = raw.getQueryExecutor();
     connectionLock = read(CONNECTION_LOCK, raw) instanceof Lock lock ? lock : new ReentrantLock();
     executorLock = read(EXECUTOR_LOCK, executor) instanceof Lock lock ? lock : new ReentrantLock();
+  }
+
+  /** Whether a BEGIN may be on its way. Unlike the getter, it answers on a closed connection. */
+  static boolean mayBeBeginning(PgConnection raw) {
+    return raw.getTransactionState() == TransactionState.IDLE
+        && !Boolean.TRUE.equals(read(AUTO_COMMIT, raw));
   }
 
   static boolean isVisible() {
