@@ -137,10 +137,13 @@ final class Caller {
     try {
       step.run();
     } catch (SQLException e) {
-      if (state.equals(e.getSQLState())) {
-        return;
+      if (!state.equals(e.getSQLState())) {
+        throw e;
+      } else if (e.getNextException() != null) {
+        // The connection was lost just after the error, and the driver reports both.
+        throw e.getNextException();
       }
-      throw e;
+      return;
     }
     throw new AssertionError("Succeeded instead of failing with " + state);
   }
