@@ -12,7 +12,6 @@ import java.util.List;
 import java.util.Properties;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
-import java.util.concurrent.locks.LockSupport;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.core.SocketFactoryFactory;
 import org.postgresql.jdbc.PgConnection;
@@ -24,7 +23,6 @@ import org.postgresql.util.HostSpec;
  */
 public final class Backend {
   private static final long EXIT_WAIT = MILLISECONDS.toNanos(250);
-  private static final long BEGIN_WAIT = MILLISECONDS.toNanos(25);
 
   private final Address address;
   final Line line;
@@ -88,7 +86,9 @@ public final class Backend {
       // Not through Driver, which reads password files, logs its URL and keeps other defaults.
       String database = URLEncoder.encode(properties.getProperty("PGDBNAME"), UTF_8);
       String url = "jdbc:postgresql://" + address + "/" + database;
-      raw = new PgConnection(new HostSpec[] {new Endpoint(address)}, properties, url);
+      var connection = new PgConnection(new HostSpec[] {new Endpoint(address)}, properties, url);
+      line.cancelGate = new CancelGate(connection);
+      raw = connection;
       return null;
     } catch (SQLException | RuntimeException e) {
       return LoginFailure.of(address, line, e);
@@ -204,32 +204,18 @@ public final class Backend {
       return;
     }
     if (goodbye == Goodbye.BUSY) {
-      awaitBegin(connection);
-      // A pooler forgets the cancel key as soon as its client hangs up.
+      // Not cut yet: a pooler forgets the cancel key as soon as its client hangs up.
+      line.mute();
       cancel(connection);
     }
     line.abort();
     if (goodbye == Goodbye.BUSY) {
-      // For a query that started in between. None can from here on.
+      // For a query that was still on its way to the server.
       cancel(connection);
     }
   }
 
-  /** Gives a transaction's first statement a moment to get past its BEGIN, and be cancellable. */
-  private void awaitBegin(PgConnection connection) {
-    long until = System.nanoTime() + BEGIN_WAIT;
-    while (DriverState.mayBeBeginning(connection) && isOpen() && System.nanoTime() - until < 0) {
-      LockSupport.parkNanos(BEGIN_WAIT / 25);
-    }
-  }
-
   private static void cancel(PgConnection connection) {
-    if (DriverState.mayBeBeginning(connection)) {
-      // pgjdbc sends BEGIN and the first statement together, but the server takes them apart. A
-      // cancel that hit the BEGIN would leave the statement to run outside a transaction, and
-      // commit.
-      return;
-    }
     try {
       connection.getQueryExecutor().sendQueryCancel();
     } catch (SQLException | RuntimeException e) {

@@ -41,6 +41,12 @@ final class DriverState {
         && !Boolean.TRUE.equals(read(AUTO_COMMIT, raw));
   }
 
+  /** Whether some thread is sending a statement or reading its answer. */
+  static boolean isInCall(PgConnection raw) {
+    return !(read(EXECUTOR_LOCK, raw.getQueryExecutor()) instanceof ReentrantLock lock)
+        || lock.isLocked();
+  }
+
   static boolean isVisible() {
     return CONNECTION_LOCK != null && EXECUTOR_LOCK != null && COPY != null;
   }

@@ -46,6 +46,9 @@ final class Line {
   private volatile @Nullable Socket dialling;
   private volatile @Nullable Wire wire;
 
+  /** Null until the login has succeeded. */
+  volatile @Nullable CancelGate cancelGate;
+
   boolean wasHeard;
   boolean timedOut;
   @Nullable SQLException refusal;
@@ -98,6 +101,10 @@ final class Line {
     own.wasHeard = true;
     own.setDeadline(
         closing != null ? closing : hasDeadline ? deadline : System.nanoTime() + CANCEL_WITHIN);
+    CancelGate gate = cancelGate;
+    if (gate != null && !gate.opens(this, own.deadline, closing != null)) {
+      throw new SocketException("The cancel could hit a BEGIN");
+    }
     int millis = own.millisLeft();
     Socket socket = sockets.createSocket();
     return new Wire(socket.isConnected() ? socket : connect(socket, millis), own, false);
@@ -210,6 +217,14 @@ final class Line {
   boolean hasInput() {
     Wire current = wire;
     return current == null || current.hasInput();
+  }
+
+  /** Lets nothing more reach the server, which sees no hang-up yet. */
+  void mute() {
+    Wire current = wire;
+    if (current != null) {
+      current.muted = true;
+    }
   }
 
   /** Ends whatever the driver is doing or about to do, a login included. */

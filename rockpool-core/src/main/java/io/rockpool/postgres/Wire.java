@@ -33,6 +33,9 @@ final class Wire extends ForwardingSocket {
   private volatile int driverTimeoutMillis;
   private int appliedTimeoutMillis;
 
+  /** Once set, the driver's writes fail. */
+  volatile boolean muted;
+
   /** Only a socket that {@code lingers} needs {@link #awaitExit} to release it. */
   Wire(Socket connected, Line line, boolean lingers) throws IOException {
     super(connected);
@@ -202,7 +205,9 @@ final class Wire extends ForwardingSocket {
       public void write(byte[] bytes, int offset, int length) throws IOException {
         inCall = true;
         try {
-          checkOpen();
+          if (closed || muted) {
+            throw closedError();
+          }
           out.write(bytes, offset, length);
         } finally {
           inCall = false;
@@ -274,7 +279,11 @@ final class Wire extends ForwardingSocket {
 
   private void checkOpen() throws SocketException {
     if (closed) {
-      throw new SocketException("Socket closed");
+      throw closedError();
     }
+  }
+
+  private static SocketException closedError() {
+    return new SocketException("Socket closed");
   }
 }

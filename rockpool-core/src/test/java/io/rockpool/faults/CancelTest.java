@@ -2,52 +2,141 @@ package io.rockpool.faults;
 
 import static io.rockpool.Support.eventually;
 import static io.rockpool.Support.inThread;
+import static io.rockpool.faults.Faults.fails;
+import static io.rockpool.faults.Faults.failure;
+import static io.rockpool.faults.Faults.failureOf;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rockpool.Database;
+import io.rockpool.PoolRegistry;
 import io.rockpool.Registries;
 import io.rockpool.testkit.PostgresServer;
 import io.rockpool.testkit.Relay;
 import io.rockpool.testkit.Tenant;
+import java.sql.Connection;
+import java.sql.PreparedStatement;
 import java.sql.SQLException;
+import java.sql.Statement;
+import java.time.Duration;
 import java.util.Arrays;
 import java.util.concurrent.Future;
+import org.junit.jupiter.api.AutoClose;
+import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
+/** A cancel that hit a BEGIN would make the statement behind it commit by itself. */
+@Timeout(60)
 class CancelTest {
   private static final PostgresServer server = PostgresServer.shared();
 
   @RegisterExtension final Registries registries = new Registries();
+  @AutoClose private final Relay relay = Relay.to(server);
 
-  /** A cancel that hit the BEGIN would make the insert behind it commit by itself. */
+  private final Tenant tenant = server.newTenant();
+  private final String item = tenant.user() + ".item";
+  private final PoolRegistry pools = registries.build(it -> it.closeTimeout(Duration.ZERO));
+  private Database db;
+
+  @BeforeEach
+  void createTable() throws SQLException {
+    db = pools.connect(tenant.via(relay).url());
+    db.execute("create table item (id int)");
+  }
+
   @Test
   void noCancelIsSentWhileABeginIsOnItsWay() throws Exception {
-    Tenant tenant = server.newTenant();
-    try (Relay relay = Relay.to(server)) {
-      Database db = registries.build().connect(tenant.via(relay).url());
-      db.execute("create table item (id int)");
-      relay.freeze();
-      Future<Integer> work =
-          inThread(() -> db.inTransaction(tx -> tx.execute("insert into item values (1)")));
-      eventually(() -> assertThat(isACallerReading()).isTrue());
+    relay.freeze();
+    Future<Integer> work =
+        inThread(() -> db.inTransaction(tx -> tx.execute("insert into item values (1)")));
+    awaitThreadIn("processResults");
 
-      db.close();
+    db.close();
+    relay.thaw();
+
+    failureOf(work);
+    assertThat(relay.accepted()).as("connections, a cancel being one").isEqualTo(1);
+    assertNothingIsCommitted();
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aBorrowersCancelOrTimeoutWaitsForTheBeginAndThenWorks(boolean timeout) throws Exception {
+    try (Connection connection = db.getConnection()) {
+      connection.setAutoCommit(false);
+      Statement statement = connection.createStatement();
+      statement.setQueryTimeout(timeout ? 1 : 0);
+      relay.freeze();
+      Future<Boolean> work = inThread(() -> statement.execute("select pg_sleep(60)"));
+      awaitThreadIn("processResults");
+      if (!timeout) {
+        inThread(() -> cancel(statement));
+      }
+      awaitThreadIn("sendQueryCancel");
+      assertThat(relay.accepted()).as("connections, a cancel being one").isEqualTo(1);
+
       relay.thaw();
 
-      assertThatThrownBy(work::get).hasCauseInstanceOf(SQLException.class);
-      assertThat(relay.accepted()).as("connections, a cancel being one").isEqualTo(1);
-      eventually(() -> assertThat(server.sessions(tenant)).isZero());
-      assertThat(server.value(Long.class, "select count(*) from " + tenant.user() + ".item"))
-          .isZero();
+      fails("57014", work);
     }
   }
 
-  private static boolean isACallerReading() {
-    return Thread.getAllStackTraces().entrySet().stream()
-        .filter(thread -> thread.getKey().getName().equals("test-caller"))
-        .flatMap(thread -> Arrays.stream(thread.getValue()))
-        .anyMatch(frame -> frame.getMethodName().equals("processResults"));
+  @Test
+  void aFirstStatementThatIsStillBeingSentCanBeCancelled() throws Exception {
+    try (Connection admin = server.admin();
+        Connection connection = db.getConnection()) {
+      admin.setAutoCommit(false);
+      admin.createStatement().execute("lock " + item);
+      connection.setAutoCommit(false);
+      PreparedStatement statement =
+          connection.prepareStatement("insert into item values (1); select length(?)");
+      // More than the sockets hold, so the driver never gets to read the answer to its BEGIN.
+      statement.setBytes(1, new byte[32 << 20]);
+      Future<Boolean> work = inThread(statement::execute);
+      String waiting = "select count(*) from pg_locks where relation = '%s'::regclass";
+      eventually(() -> assertThat(server.value(Long.class, waiting.formatted(item))).isEqualTo(2));
+
+      statement.cancel();
+
+      fails("57014", work);
+    }
+  }
+
+  @Test
+  void aBorrowerThatIsBeingCutOffCanSendNothingAheadOfTheCancel() throws Exception {
+    Statement statement = db.getConnection().createStatement();
+    relay.stall();
+    Future<Boolean> closing =
+        inThread(
+            () -> {
+              pools.close();
+              return true;
+            });
+    eventually(() -> assertThat(relay.accepted()).as("the cancel has dialled").isGreaterThan(1));
+
+    failure(() -> statement.execute("insert into item values (1)"));
+
+    closing.get();
+    assertNothingIsCommitted();
+  }
+
+  private void assertNothingIsCommitted() {
+    eventually(() -> assertThat(server.sessions(tenant)).isZero());
+    assertThat(server.value(Long.class, "select count(*) from " + item)).isZero();
+  }
+
+  private static boolean cancel(Statement statement) throws SQLException {
+    statement.cancel();
+    return true;
+  }
+
+  private static void awaitThreadIn(String method) {
+    eventually(
+        () ->
+            assertThat(Thread.getAllStackTraces().values().stream().flatMap(Arrays::stream))
+                .anyMatch(frame -> frame.getMethodName().equals(method)));
   }
 }
