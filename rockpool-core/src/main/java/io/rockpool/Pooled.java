@@ -9,6 +9,7 @@ import io.rockpool.pool.Counters.Event;
 import io.rockpool.pool.Slot;
 import io.rockpool.postgres.Backend;
 import io.rockpool.postgres.Backend.Goodbye;
+import io.rockpool.postgres.Capacity;
 import io.rockpool.postgres.Session;
 import io.rockpool.postgres.Session.Outcome;
 import java.lang.ref.PhantomReference;
@@ -151,7 +152,9 @@ final class Pooled implements Loan {
       unwrapped = false;
     }
     boolean used = session().wasUsed();
-    if ((tidy == null && backend.isOpen() && session().isClean()) || clean(tidy)) {
+    boolean survey = used && slot.server().tryStartSurvey();
+    if ((tidy == null && !survey && backend.isOpen() && session().isClean())
+        || clean(tidy, survey)) {
       // A borrow that ran nothing says nothing of the server, and is not worth reading the clock.
       if (used) {
         contactAt = engine.clock.getAsLong();
@@ -162,11 +165,11 @@ final class Pooled implements Loan {
   }
 
   /** False if the connection was discarded instead. */
-  private boolean clean(@Nullable Tidy tidy) {
+  private boolean clean(@Nullable Tidy tidy, boolean survey) {
     Outcome outcome = Outcome.BROKEN;
     try {
       if (backend.isOpen()) {
-        outcome = backend.within(CLEAN_WITHIN, () -> tidyAndClean(tidy));
+        outcome = backend.within(CLEAN_WITHIN, () -> tidyAndClean(tidy, survey));
       }
     } catch (SQLException | RuntimeException e) {
       Log.uncleanable(slot.pool().target(), e);
@@ -178,14 +181,20 @@ final class Pooled implements Loan {
         case DEMOTED -> discard(Goodbye.IDLE, true);
       }
     }
-    return outcome == Outcome.KEPT || outcome == Outcome.RESET;
+    return outcome.isReusable();
   }
 
-  private Outcome tidyAndClean(@Nullable Tidy tidy) throws SQLException {
+  private Outcome tidyAndClean(@Nullable Tidy tidy, boolean survey) throws SQLException {
     if (tidy != null) {
       tidy.run();
     }
-    return session().isClean() ? Outcome.KEPT : session().clean(engine.clock.getAsLong());
+    Outcome outcome =
+        session().isClean() ? Outcome.KEPT : session().clean(engine.clock.getAsLong());
+    if (survey && outcome.isReusable()) {
+      engine.pools.surveyed(slot, Capacity.free(backend.raw()));
+      return backend.isOpen() ? outcome : Outcome.BROKEN;
+    }
+    return outcome;
   }
 
   @Override

@@ -95,7 +95,8 @@ public record RegistryStats(
    * @param usage our connections to it
    * @param waiters callers waiting that would dial it
    * @param reachable false from a login that got no answer until the next that gets one
-   * @param throttled true while Rockpool holds back because the server said "too many connections"
+   * @param throttled true while Rockpool holds back because the server is full, or said "too many
+   *     connections"
    */
   public record Server(
       String address, int limit, Usage usage, int waiters, boolean reachable, boolean throttled) {}

@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.Random;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
@@ -259,6 +260,17 @@ public final class Pools {
     fail(request, now -> request.server().throttle.refused(scope, request.pool, jitter, now));
   }
 
+  /** The server of this borrowed slot has room for {@code free} more connections, if it said. */
+  public void surveyed(Slot slot, OptionalInt free) {
+    run(
+        now -> {
+          slot.server.survey.found(free, slot.server.budget.slots.size(), now);
+          if (free.isPresent() && free.getAsInt() <= 0) {
+            slot.server.throttle.foundFull(slot.pool, jitter, now);
+          }
+        });
+  }
+
   /** The server rejected the login, as it would those queued behind it. */
   public void rejected(Request request, Exception cause) {
     Pool pool = request.pool;
@@ -346,6 +358,7 @@ public final class Pools {
     return locked(
         now -> {
           servers.forgetOld(now);
+          servers.all().forEach(server -> server.survey.review(server, now));
           return sweeper.sweepConnections(now);
         });
   }

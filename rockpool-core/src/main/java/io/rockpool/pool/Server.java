@@ -9,6 +9,7 @@ public final class Server {
   final Budget budget;
   final LoginGate gate;
   final Throttle throttle;
+  final Survey survey;
   int waiting;
 
   /** When a login here was last allowed. */
@@ -22,6 +23,7 @@ public final class Server {
     this.budget = new Budget(Math.min(limit, maxConnections));
     this.gate = new LoginGate(budget.limit, maxConnections);
     this.throttle = new Throttle(budget);
+    this.survey = new Survey(now);
     this.grantedAt = now;
   }
 
@@ -43,6 +45,11 @@ public final class Server {
 
   public boolean isReachable() {
     return gate.isReachable();
+  }
+
+  /** If true, the caller is to ask the server and report {@link Pools#surveyed}. Needs no lock. */
+  public boolean tryStartSurvey() {
+    return survey.tryStart();
   }
 
   public boolean isThrottled() {

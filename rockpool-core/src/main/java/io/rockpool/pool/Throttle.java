@@ -12,12 +12,14 @@ import java.util.Random;
 import java.util.stream.Stream;
 
 /**
- * The limits that a server has shown by answering "too many connections". Needs the lock.
+ * The limits that a server has shown by answering "too many connections", or in a {@link Survey}.
+ * Needs the lock.
  *
  * <p>Each refusal sets a ceiling at what we hold in its scope. Now and then one login may try for
  * more. When that fails too we give a connection back. Every process that is being refused gives
  * back at about the same pace, and those that hold few try more often, so connections flow to them.
- * A ceiling is forgotten soon after its last refusal.
+ * We keep half of the most that we have held, as other clients may never give anything back. A
+ * ceiling is forgotten soon after its last refusal.
  */
 final class Throttle {
   private static final long MEMORY = SECONDS.toNanos(5);
@@ -38,11 +40,28 @@ final class Throttle {
   }
 
   void refused(Scope scope, Pool pool, Random jitter, long now) {
-    Ceiling ceiling =
-        ceilings.computeIfAbsent(Name.of(scope, pool), name -> new Ceiling(name, now));
+    Ceiling ceiling = ceiling(scope, pool, now);
     if (ceiling.probing && now - ceiling.gaveBackAt >= GIVE_BACK_EVERY) {
       giveBack(ceiling, now);
     }
+    lower(ceiling, jitter, now);
+  }
+
+  /** Opens a gap, which our next probe closes unless another process was waiting for it. */
+  void foundFull(Pool pool, Random jitter, long now) {
+    Ceiling ceiling = ceiling(Scope.SERVER, pool, now);
+    giveBack(ceiling, now);
+    lower(ceiling, jitter, now);
+  }
+
+  private Ceiling ceiling(Scope scope, Pool pool, long now) {
+    Ceiling ceiling =
+        ceilings.computeIfAbsent(Name.of(scope, pool), name -> new Ceiling(name, now));
+    ceiling.floor = Math.max(ceiling.floor, kept(ceiling) / 2);
+    return ceiling;
+  }
+
+  private void lower(Ceiling ceiling, Random jitter, long now) {
     ceiling.limit = kept(ceiling);
     ceiling.probing = false;
     ceiling.refusedAt = now;
@@ -58,7 +77,7 @@ final class Throttle {
   private void giveBack(Ceiling ceiling, long now) {
     List<Slot> open = under(ceiling).filter(Slot::isOpen).toList();
     // One at a time, or a spell of long transactions would cost us every connection.
-    if (open.size() > 1 && open.stream().noneMatch(slot -> slot.doomed)) {
+    if (open.size() > ceiling.floor && open.stream().noneMatch(slot -> slot.doomed)) {
       open.stream()
           .filter(slot -> slot.state() == Slot.BORROWED)
           .min(Comparator.comparingLong(slot -> slot.heldFor(now)))
@@ -141,6 +160,7 @@ final class Throttle {
   static final class Ceiling {
     private final Name name;
     private int limit;
+    private int floor = 1;
     private boolean probing;
     private long probeAt;
     private long probeEvery;

@@ -31,7 +31,11 @@ public final class Session {
     /** Must be discarded. */
     BROKEN,
     /** Must be discarded, as must its siblings: the server no longer takes writes. */
-    DEMOTED
+    DEMOTED;
+
+    public boolean isReusable() {
+      return this == KEPT || this == RESET;
+    }
   }
 
   // What the borrower did, as bits.

@@ -15,11 +15,13 @@ import io.rockpool.PoolRegistry;
 import io.rockpool.Registries;
 import io.rockpool.SessionReset;
 import io.rockpool.fleet.PgBouncer.Mode;
+import io.rockpool.postgres.Capacity;
 import io.rockpool.testkit.PostgresServer;
 import io.rockpool.testkit.SessionSampler;
 import io.rockpool.testkit.Tenant;
 import java.io.IOException;
 import java.nio.file.Path;
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
@@ -32,6 +34,7 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.EnumSource;
+import org.postgresql.jdbc.PgConnection;
 
 class PgBouncerTest {
   private static final PostgresServer server = PostgresServer.shared();
@@ -185,6 +188,16 @@ class PgBouncerTest {
     try (Drain ignored = pools.drain(url(a, Mode.TRANSACTION), Duration.ofSeconds(10))) {
       assertThat(pools.stats().connections()).isZero();
       assertThat(server.pids(a)).contains(backend);
+    }
+  }
+
+  @ParameterizedTest
+  @EnumSource
+  void theServersRoomIsNotTakenForThePoolers(Mode mode) throws Exception {
+    try (Connection direct = a.open();
+        Connection pooled = pools.dataSource(url(a, mode)).getConnection()) {
+      assertThat(Capacity.free(direct.unwrap(PgConnection.class))).isPresent();
+      assertThat(Capacity.free(pooled.unwrap(PgConnection.class))).isEmpty();
     }
   }
 

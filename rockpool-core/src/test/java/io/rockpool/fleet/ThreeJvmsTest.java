@@ -9,18 +9,21 @@ import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
-import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 class ThreeJvmsTest {
-  /** What the server has for the three together. */
-  private static final int ROOM = Member.BUDGET - 1;
-
-  @Test
-  void allProgressWithoutErrorsBeyondMaxConnectionsALateStarterToo(@TempDir Path logs)
+  /**
+   * @param room what the server has for the three: less than one wants, all that one wants and one
+   *     more, or all that two want. A process that has all it wants is never refused.
+   */
+  @ParameterizedTest
+  @ValueSource(ints = {Member.BUDGET - 1, Member.BUDGET + 1, 2 * Member.BUDGET})
+  void allProgressWithoutErrorsBeyondMaxConnectionsALateStarterToo(int room, @TempDir Path logs)
       throws Exception {
     // Three slots are reserved for superusers, and the test kit has one.
-    try (var server = PostgresServer.builder().setting("max_connections", ROOM + 3 + 1).start();
+    try (var server = PostgresServer.builder().setting("max_connections", room + 3 + 1).start();
         Member first = new Member(logs.resolve("first"), server.superuser().url());
         Member second = new Member(logs.resolve("second"), server.superuser().url());
         Member late = new Member(logs.resolve("late"), server.superuser().url())) {
@@ -33,9 +36,11 @@ class ThreeJvmsTest {
 
       // One target each is the hard case: nobody has a reason of their own to close a connection.
       first.load(urls.subList(0, 1));
+      eventually(
+          () -> assertThat(server.sessions(tenants)).isEqualTo(Math.min(room, Member.BUDGET)));
       second.load(urls.subList(1, 2));
       assertProgress(List.of(first, second));
-      eventually(() -> assertThat(server.sessions(tenants)).isEqualTo(ROOM));
+      eventually(() -> assertThat(server.sessions(tenants)).isEqualTo(room));
       late.load(urls.subList(2, 3));
       assertProgress(all);
       assertProgress(all);

@@ -7,6 +7,7 @@ import io.rockpool.pool.Request.Answer;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
+import java.util.OptionalInt;
 import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
@@ -97,6 +98,9 @@ class RandomWalkTest {
     }
 
     private void giveBack(Slot slot) {
+      if (random.nextInt(12) == 0) {
+        pools.surveyed(slot, OptionalInt.of(random.nextInt(2)));
+      }
       closing.addAll(
           switch (random.nextInt(12)) {
             case 0 -> pools.discard(slot);

@@ -1,0 +1,36 @@
+package io.rockpool.postgres;
+
+import java.sql.SQLException;
+import java.util.OptionalInt;
+import org.postgresql.core.QueryExecutor;
+import org.postgresql.jdbc.PgConnection;
+
+/** Asks a server how much of {@code max_connections} is left. */
+public final class Capacity {
+  /**
+   * Any role may see these two columns of every session, and they set clients apart from most of
+   * the server's own processes. A pooler gives us a process id of its own, and has its own limits.
+   */
+  private static final String FREE =
+      """
+      SELECT pg_catalog.current_setting('max_connections')::int
+        - pg_catalog.current_setting('superuser_reserved_connections')::int
+        - coalesce(pg_catalog.current_setting('reserved_connections', true)::int, 0)
+        - (SELECT pg_catalog.count(*) FROM pg_catalog.pg_stat_get_activity(NULL)
+            WHERE datid IS NOT NULL AND usesysid IS NOT NULL)
+      WHERE pg_catalog.pg_backend_pid() = %s""";
+
+  private Capacity() {}
+
+  /** Takes a round trip on an idle session. Empty on a pooler or an error, which may close it. */
+  public static OptionalInt free(PgConnection raw) {
+    QueryExecutor executor = raw.getQueryExecutor();
+    try {
+      return Commands.run(executor, FREE.formatted(executor.getBackendPID())).stream()
+          .mapToInt(Integer::parseInt)
+          .findFirst();
+    } catch (SQLException e) {
+      return OptionalInt.empty();
+    }
+  }
+}
