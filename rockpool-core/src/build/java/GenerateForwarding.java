@@ -86,6 +86,7 @@ public final class GenerateForwarding {
           Map.entry(
               "Connection.prepare.*|Statement.(execute\\w*|addBatch)\\(String.*",
               "connection().runs(string1);"),
+          Map.entry("PreparedStatement.execute\\w*\\(\\)", "sendsHeldText();"),
           Map.entry(
               "Connection.(setSchema|setTransactionIsolation|prepareCall).*"
                   + "|\\w+Statement.setN?[BC]lob.*",
@@ -97,8 +98,7 @@ public final class GenerateForwarding {
           Map.entry("ResultSet.(insert|update|delete)Row\\(\\)", "session().writes();"));
 
   /** Results that lead back to the connection; {@code Guard} has a wrap method for each. */
-  private static final String WRAPPED =
-      "(Prepared|Callable)?Statement|ResultSet|\\w+MetaData|Array|Blob|Clob|Object";
+  private static final String WRAPPED = "Statement|ResultSet|\\w+MetaData|Array|Blob|Clob|Object";
 
   /** Streams are in memory, except those of large objects. */
   private static final String STREAM = "InputStream|OutputStream|Reader|Writer";
@@ -229,6 +229,9 @@ public final class GenerateForwarding {
     }
     if (returns.matches(STREAM) && wrapper.type().endsWith("lob")) {
       return "return new LobStreams(connection()).wrap%s(%s);".formatted(returns, call);
+    }
+    if (returns.matches("(Prepared|Callable)Statement")) {
+      return "return wrap%s(%s, string1);".formatted(returns, call);
     }
     return returns.matches(WRAPPED)
         ? "return wrap%s(%s);".formatted(returns, call)

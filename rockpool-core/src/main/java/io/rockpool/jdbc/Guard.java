@@ -107,14 +107,18 @@ abstract class Guard {
     return new LeasedStatement(connection(), raw);
   }
 
-  final PreparedStatement wrapPreparedStatement(PreparedStatement raw) {
+  final PreparedStatement wrapPreparedStatement(PreparedStatement raw, String sql) {
     connection().opened(raw);
-    return new LeasedPreparedStatement(connection(), raw);
+    LeasedPreparedStatement statement = new LeasedPreparedStatement(connection(), raw);
+    statement.prepared = sql;
+    return statement;
   }
 
-  final CallableStatement wrapCallableStatement(CallableStatement raw) {
+  final CallableStatement wrapCallableStatement(CallableStatement raw, String sql) {
     connection().opened(raw);
-    return new LeasedCallableStatement(connection(), raw);
+    LeasedCallableStatement statement = new LeasedCallableStatement(connection(), raw);
+    statement.prepared = sql;
+    return statement;
   }
 
   /** For results of metadata, arrays and cursors, whose statement the driver made by itself. */

@@ -37,13 +37,18 @@ public class LeasedConnection extends ForwardingConnection {
 
   /** A call in flight is about to hand this text to the driver. */
   void runs(String sql) throws SQLException {
+    refuseAbortedCommit(sql);
+    session().runs(sql);
+  }
+
+  /** As for {@link #commit}, but the transaction is left for the borrower to roll back. */
+  final void refuseAbortedCommit(String sql) throws SQLException {
     if (raw().getTransactionState() == TransactionState.FAILED && SqlText.startsWithCommit(sql)) {
       throw new SQLNonTransientException(
           "The transaction cannot be committed: an earlier error has aborted it. Roll it back.",
           "25P02",
           lease.lastError());
     }
-    session().runs(sql);
   }
 
   /** A call in flight made this statement of the driver's. */

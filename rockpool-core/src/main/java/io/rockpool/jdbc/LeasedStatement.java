@@ -10,6 +10,10 @@ class LeasedStatement extends ForwardingStatement {
   /** The latest result, so that asking for it twice gives the same object. */
   private @Nullable LeasedResultSet latest;
 
+  // Texts that the driver holds for later. An error may abort the transaction in between.
+  @Nullable String prepared;
+  private @Nullable String firstInBatch;
+
   LeasedStatement(LeasedConnection connection, Statement raw) {
     super(connection, raw);
   }
@@ -25,6 +29,43 @@ class LeasedStatement extends ForwardingStatement {
       latest = result;
     }
     return result;
+  }
+
+  /** The driver is about to send the text that was prepared, or the batch. */
+  final void sendsHeldText() throws SQLException {
+    String first = prepared != null ? prepared : firstInBatch;
+    if (first != null) {
+      connection().refuseAbortedCommit(first);
+    }
+    firstInBatch = null;
+  }
+
+  @Override
+  public final void addBatch(String sql) throws SQLException {
+    super.addBatch(sql);
+    if (firstInBatch == null) {
+      firstInBatch = sql;
+    }
+  }
+
+  @Override
+  public final void clearBatch() throws SQLException {
+    super.clearBatch();
+    firstInBatch = null;
+  }
+
+  @Override
+  public final int[] executeBatch() throws SQLException {
+    check();
+    sendsHeldText();
+    return super.executeBatch();
+  }
+
+  @Override
+  public final long[] executeLargeBatch() throws SQLException {
+    check();
+    sendsHeldText();
+    return super.executeLargeBatch();
   }
 
   @Override

@@ -73,7 +73,7 @@ class CancelTest {
       Future<Boolean> work = inThread(() -> statement.execute("select pg_sleep(60)"));
       awaitThreadIn("processResults");
       if (!timeout) {
-        inThread(() -> cancel(statement));
+        Future<Boolean> unused = inThread(() -> cancel(statement));
       }
       awaitThreadIn("sendQueryCancel");
       assertThat(relay.accepted()).as("connections, a cancel being one").isEqualTo(1);

@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import java.io.IOException;
 import java.sql.Connection;
+import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.Savepoint;
 import java.sql.Statement;
@@ -87,6 +88,33 @@ class TransactionsTest extends OnOneConnection {
       assertFails("25P02", () -> connection.setAutoCommit(true));
       run(connection, INSERT);
       connection.commit();
+    }
+    assertThat(committedItems()).isOne();
+  }
+
+  @Test
+  void aCommitPreparedBeforeTheErrorIsRefusedToo() throws SQLException {
+    try (Connection connection = db.getConnection()) {
+      connection.setAutoCommit(false);
+      PreparedStatement prepared = connection.prepareStatement("commit");
+      PreparedStatement call = connection.prepareCall("end");
+      Statement batch = connection.createStatement();
+      prepared.addBatch();
+      batch.addBatch("commit");
+      assertFails("23505", () -> run(connection, INSERT + ";" + INSERT));
+
+      assertFails("25P02", prepared::execute);
+      assertFails("25P02", prepared::executeUpdate);
+      assertFails("25P02", prepared::executeBatch);
+      assertFails("25P02", call::executeLargeUpdate);
+      assertFails("25P02", batch::executeBatch);
+      assertFails("25P02", batch::executeLargeBatch);
+
+      batch.clearBatch();
+      batch.addBatch("rollback");
+      batch.executeBatch();
+      run(connection, INSERT);
+      prepared.execute();
     }
     assertThat(committedItems()).isOne();
   }
