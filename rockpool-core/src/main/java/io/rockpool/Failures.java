@@ -26,7 +26,7 @@ final class Failures {
   }
 
   static SQLException handleClosed() {
-    return new SQLNonTransientConnectionException("The handle is closed", "08003");
+    return new SQLNonTransientConnectionException("This Database is closed.", "08003");
   }
 
   static SQLException noTarget(@Nullable Object given) {

@@ -5,7 +5,6 @@ import io.rockpool.jdbc.Leases;
 import io.rockpool.jdbc.Queries;
 import java.lang.ref.Reference;
 import java.sql.SQLException;
-import java.sql.SQLNonTransientConnectionException;
 import java.sql.SQLNonTransientException;
 import java.util.List;
 import java.util.Map;
@@ -81,7 +80,7 @@ final class Handle extends DataSourceBase implements Database {
       LeasedConnection connection =
           from == null || leases.isClosed() ? null : leases.open(from.borrow());
       if (connection == null) {
-        throw closedError();
+        throw Failures.handleClosed();
       }
       return connection;
     } finally {
@@ -192,12 +191,8 @@ final class Handle extends DataSourceBase implements Database {
 
   private void checkOpen() throws SQLException {
     if (leases.isClosed()) {
-      throw closedError();
+      throw Failures.handleClosed();
     }
-  }
-
-  private static SQLException closedError() {
-    return new SQLNonTransientConnectionException("This Database is closed.", "08003");
   }
 
   @Override

@@ -1,6 +1,7 @@
 package io.rockpool.benchmarks;
 
 import io.rockpool.benchmarks.contenders.Entrant;
+import io.rockpool.testkit.Statistics;
 import java.util.List;
 import java.util.function.ToDoubleFunction;
 
@@ -21,9 +22,7 @@ record Row(Entrant entrant, List<Result> runs, boolean screened, double roundTri
 
   /** Over the runs that have the figure; NaN if none has. */
   double median(ToDoubleFunction<Result> figure) {
-    double[] sorted = runs.stream().mapToDouble(figure).filter(Double::isFinite).sorted().toArray();
-    int count = sorted.length;
-    return count == 0 ? Double.NaN : (sorted[(count - 1) / 2] + sorted[count / 2]) / 2;
+    return Statistics.median(runs.stream().mapToDouble(figure).filter(Double::isFinite).toArray());
   }
 
   double highest(ToDoubleFunction<Result> figure) {

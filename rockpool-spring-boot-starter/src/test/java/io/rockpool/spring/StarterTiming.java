@@ -1,11 +1,12 @@
 package io.rockpool.spring;
 
+import static io.rockpool.testkit.Statistics.median;
+
 import io.rockpool.tenant.TenantDirectory;
 import io.rockpool.tenant.Tenants;
 import io.rockpool.testkit.PostgresServer;
 import io.rockpool.testkit.Tenant;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -186,10 +187,5 @@ public final class StarterTiming {
       elapsed = System.nanoTime() - start;
     } while (elapsed < millis * 1_000_000L);
     return count * 1e9 / elapsed;
-  }
-
-  private static double median(double[] values) {
-    double[] sorted = Arrays.stream(values).sorted().toArray();
-    return (sorted[(sorted.length - 1) / 2] + sorted[sorted.length / 2]) / 2;
   }
 }

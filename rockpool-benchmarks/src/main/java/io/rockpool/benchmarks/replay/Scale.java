@@ -2,6 +2,7 @@ package io.rockpool.benchmarks.replay;
 
 import static io.rockpool.benchmarks.Markdown.number;
 import static io.rockpool.benchmarks.Markdown.ratio;
+import static io.rockpool.testkit.Statistics.median;
 import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.HOURS;
 
@@ -21,7 +22,6 @@ import java.io.IOException;
 import java.lang.management.ManagementFactory;
 import java.sql.SQLException;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Random;
 import java.util.concurrent.Callable;
@@ -111,10 +111,6 @@ public final class Scale implements Callable<Integer> {
       operation.run();
     }
     return (System.nanoTime() - start) / (double) times;
-  }
-
-  private static double median(double[] values) {
-    return Arrays.stream(values).sorted().toArray()[values.length / 2];
   }
 
   /** A state machine that is full of pools. Its clock moves a second per new pool. */
