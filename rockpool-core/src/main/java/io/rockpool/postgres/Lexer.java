@@ -134,7 +134,8 @@ final class Lexer {
     while (isLetter(peek(tagEnd)) || isDigit(peek(tagEnd))) {
       tagEnd++;
     }
-    if (peek(tagEnd) != '$') {
+    // The driver sees no string start right behind the end of another.
+    if (peek(tagEnd) != '$' || last().kind() == Kind.STRING) {
       return false;
     }
     int tagLength = tagEnd + 1 - at;

@@ -183,6 +183,7 @@ class ClassifierTest {
         select 1 -- comment¶, f()
         select 1 +-- '¶f() --'
         select a$$, f(), b$$
+        select $$a$$$$; set role admin; $$
         select $a$ $b$ $a$, f(), $b$ $a$ $b$
         select 1 /* /* */ ' */, f() --'
         select 1 /*/ ; set a.b = 1; */
