@@ -10,15 +10,17 @@ public final class Capacity {
   /**
    * Any role may see these two columns of every session, and they set clients apart from most of
    * the server's own processes. A pooler gives us a process id of its own, and has its own limits.
+   * Operators are qualified too, as the answer affects the server's other tenants.
    */
   private static final String FREE =
       """
       SELECT pg_catalog.current_setting('max_connections')::int
-        - pg_catalog.current_setting('superuser_reserved_connections')::int
-        - coalesce(pg_catalog.current_setting('reserved_connections', true)::int, 0)
-        - (SELECT pg_catalog.count(*) FROM pg_catalog.pg_stat_get_activity(NULL)
+        OPERATOR(pg_catalog.-) pg_catalog.current_setting('superuser_reserved_connections')::int
+        OPERATOR(pg_catalog.-)
+          coalesce(pg_catalog.current_setting('reserved_connections', true)::int, 0)
+        OPERATOR(pg_catalog.-) (SELECT pg_catalog.count(*) FROM pg_catalog.pg_stat_get_activity(NULL)
             WHERE datid IS NOT NULL AND usesysid IS NOT NULL)
-      WHERE pg_catalog.pg_backend_pid() = %s""";
+      WHERE pg_catalog.pg_backend_pid() OPERATOR(pg_catalog.=) %s""";
 
   private Capacity() {}
 

@@ -106,6 +106,24 @@ class FullServerTest {
   }
 
   @Test
+  void aTenantsOwnOperatorsCannotMakeTheServerLookFull() throws Exception {
+    try (Connection admin = server.admin(ours.database())) {
+      admin
+          .createStatement()
+          .execute(
+              """
+              create function public.zero(int, bigint) returns int language sql as 'select 0';
+              create operator public.- (leftarg = int, rightarg = bigint, function = public.zero);
+              alter role %s set search_path = public, pg_catalog"""
+                  .formatted(ours.user()));
+    }
+
+    assertThat(busySpell(2)).isOne();
+
+    assertThat(pools.stats().perServer()).noneMatch(RegistryStats.Server::throttled);
+  }
+
+  @Test
   void aConnectionThatFreezesUnderTheQuestionIsDiscarded() throws Exception {
     borrow(2);
     int frozen = pid(borrowed.get(0));
