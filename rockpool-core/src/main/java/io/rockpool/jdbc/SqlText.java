@@ -31,7 +31,7 @@ final class SqlText {
   /** True if the text opens with what an aborted transaction would turn into a rollback. */
   static boolean startsWithCommit(String sql) {
     SqlText text = new SqlText(sql, true);
-    text.next();
+    while (text.next() && text.is(";")) {}
     return !text.is("rollback") && !text.is("abort") && text.startsEnding();
   }
 

@@ -83,6 +83,7 @@ class TransactionsTest extends OnOneConnection {
       connection.setAutoCommit(false);
       assertFails("23505", () -> run(connection, INSERT + ";" + INSERT));
       assertFails("25P02", () -> run(connection, "/* as text */ COMMIT"));
+      assertFails("25P02", () -> run(connection, "; commit"));
       assertFails("25P02", connection::commit);
       assertFails("23505", () -> run(connection, INSERT + ";" + INSERT));
       assertFails("25P02", () -> connection.setAutoCommit(true));
