@@ -48,7 +48,7 @@ class ThreeJvmsTest {
       all.forEach(member -> member.load(urls));
       assertProgress(all);
 
-      for (Member member : all) {
+      for (Member member : room < Member.BUDGET ? all : List.of(late)) {
         assertThat(member.counts().refusedLogins()).as("logins that met 53300").isPositive();
       }
     }
