@@ -110,10 +110,15 @@ final class Lexer {
   private boolean string(boolean backslashEscapes) {
     freeText = true;
     int close = closingQuote('\'', backslashEscapes);
-    // A string on the next line continues the one before it, and inherits its escapes.
-    return close >= 0
-        && last().kind() != Kind.STRING
-        && add(new Token(Kind.STRING, sql.substring(at + 1, close)), close + 1);
+    return close >= 0 && addString(sql.substring(at + 1, close), close + 1);
+  }
+
+  /**
+   * Gives up on a string that follows another. One on the next line continues it and inherits its
+   * escapes, and the driver sees no dollar quote start right behind the end of one.
+   */
+  private boolean addString(String text, int end) {
+    return last().kind() != Kind.STRING && add(new Token(Kind.STRING, text), end);
   }
 
   private int closingQuote(char quote, boolean backslashEscapes) {
@@ -134,15 +139,14 @@ final class Lexer {
     while (isLetter(peek(tagEnd)) || isDigit(peek(tagEnd))) {
       tagEnd++;
     }
-    // The driver sees no string start right behind the end of another.
-    if (peek(tagEnd) != '$' || last().kind() == Kind.STRING) {
+    if (peek(tagEnd) != '$') {
       return false;
     }
     int tagLength = tagEnd + 1 - at;
     // A comparison ends by the next dollar sign, since a tag has none inside.
     for (int i = sql.indexOf('$', tagEnd + 1); i >= 0; i = sql.indexOf('$', i + 1)) {
       if (sql.regionMatches(i, sql, at, tagLength)) {
-        return add(new Token(Kind.STRING, sql.substring(tagEnd + 1, i)), i + tagLength);
+        return addString(sql.substring(tagEnd + 1, i), i + tagLength);
       }
     }
     return false;
