@@ -17,7 +17,6 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.Statement;
-import java.time.Duration;
 import java.util.Arrays;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.AutoClose;
@@ -38,7 +37,7 @@ class CancelTest {
 
   private final Tenant tenant = server.newTenant();
   private final String item = tenant.user() + ".item";
-  private final PoolRegistry pools = registries.build(it -> it.closeTimeout(Duration.ZERO));
+  private final PoolRegistry pools = registries.build();
   private Database db;
 
   @BeforeEach
@@ -52,7 +51,7 @@ class CancelTest {
     relay.freeze();
     Future<Integer> work =
         inThread(() -> db.inTransaction(tx -> tx.execute("insert into item values (1)")));
-    awaitThreadIn("processResults");
+    awaitThreadIn("test-caller", "processResults");
 
     db.close();
     relay.thaw();
@@ -71,11 +70,11 @@ class CancelTest {
       statement.setQueryTimeout(timeout ? 1 : 0);
       relay.freeze();
       Future<Boolean> work = inThread(() -> statement.execute("select pg_sleep(60)"));
-      awaitThreadIn("processResults");
+      awaitThreadIn("test-caller", "processResults");
       if (!timeout) {
         Future<Boolean> unused = inThread(() -> cancel(statement));
       }
-      awaitThreadIn("sendQueryCancel");
+      awaitThreadIn(timeout ? "PostgreSQL-JDBC-SharedTimer" : "test-caller", "sendQueryCancel");
       assertThat(relay.accepted()).as("connections, a cancel being one").isEqualTo(1);
 
       relay.thaw();
@@ -133,10 +132,13 @@ class CancelTest {
     return true;
   }
 
-  private static void awaitThreadIn(String method) {
+  private static void awaitThreadIn(String name, String method) {
     eventually(
         () ->
-            assertThat(Thread.getAllStackTraces().values().stream().flatMap(Arrays::stream))
+            assertThat(
+                    Thread.getAllStackTraces().entrySet().stream()
+                        .filter(thread -> thread.getKey().getName().startsWith(name))
+                        .flatMap(thread -> Arrays.stream(thread.getValue())))
                 .anyMatch(frame -> frame.getMethodName().equals(method)));
   }
 }
