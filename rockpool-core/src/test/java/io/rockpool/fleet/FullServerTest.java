@@ -29,10 +29,7 @@ class FullServerTest {
   private static final int ROOM = 8;
   private static final Duration SURVEY_EVERY = Duration.ofSeconds(2);
 
-  /** Three slots are reserved for superusers, and the test kit has one. */
-  @AutoClose
-  private static final PostgresServer server =
-      PostgresServer.builder().setting("max_connections", ROOM + 3 + 1).start();
+  @AutoClose private static final PostgresServer server = PostgresServer.withRoomFor(ROOM);
 
   @RegisterExtension final Registries registries = new Registries();
   @AutoClose private final Relay relay = Relay.to(server);
@@ -95,9 +92,7 @@ class FullServerTest {
 
   @Test
   void aServerThatWillNotSayCostsNoConnectionAndIsLeftAlone() throws Exception {
-    try (Connection admin = server.admin(ours.database())) {
-      admin.createStatement().execute("revoke all on function pg_stat_get_activity from public");
-    }
+    server.execute(ours.database(), "revoke all on function pg_stat_get_activity from public");
 
     assertThat(busySpell(2)).isOne();
     assertThat(busySpell(3)).isZero();
@@ -107,16 +102,13 @@ class FullServerTest {
 
   @Test
   void aTenantsOwnOperatorsCannotMakeTheServerLookFull() throws Exception {
-    try (Connection admin = server.admin(ours.database())) {
-      admin
-          .createStatement()
-          .execute(
-              """
+    server.execute(
+        ours.database(),
+        """
               create function public.zero(int, bigint) returns int language sql as 'select 0';
               create operator public.- (leftarg = int, rightarg = bigint, function = public.zero);
               alter role %s set search_path = public, pg_catalog"""
-                  .formatted(ours.user()));
-    }
+            .formatted(ours.user()));
 
     assertThat(busySpell(2)).isOne();
 

@@ -22,8 +22,7 @@ class ThreeJvmsTest {
   @ValueSource(ints = {Member.BUDGET - 1, Member.BUDGET + 1, 2 * Member.BUDGET})
   void allProgressWithoutErrorsBeyondMaxConnectionsALateStarterToo(int room, @TempDir Path logs)
       throws Exception {
-    // Three slots are reserved for superusers, and the test kit has one.
-    try (var server = PostgresServer.builder().setting("max_connections", room + 3 + 1).start();
+    try (var server = PostgresServer.withRoomFor(room);
         Member first = new Member(logs.resolve("first"), server.superuser().url());
         Member second = new Member(logs.resolve("second"), server.superuser().url());
         Member late = new Member(logs.resolve("late"), server.superuser().url())) {

@@ -37,10 +37,7 @@ class TooManyConnectionsTest {
   private static final PostgresServer roomy = PostgresServer.shared();
   private static final String database = roomy.newTenantWithDatabase().database();
 
-  /** Three slots are reserved for superusers, and the test kit has one. */
-  @AutoClose
-  private static final PostgresServer small =
-      PostgresServer.builder().setting("max_connections", LIMIT + 3 + 1).start();
+  @AutoClose private static final PostgresServer small = PostgresServer.withRoomFor(LIMIT);
 
   @RegisterExtension final Registries registries = new Registries();
 

@@ -67,6 +67,12 @@ public final class PostgresServer implements AutoCloseable {
     return new Builder();
   }
 
+  /** Starts a server that takes exactly this many connections from tenants. */
+  public static PostgresServer withRoomFor(int connections) {
+    // Three slots are reserved for superusers, and the test kit has one.
+    return builder().setting("max_connections", connections + 3 + 1).start();
+  }
+
   /** Settings of a private server. */
   public static final class Builder {
     private final List<String> hostRules = new ArrayList<>();
