@@ -37,7 +37,11 @@ public final class RockpoolAutoConfiguration {
     PoolRegistry.Builder builder = PoolRegistry.builder().environment(variables.asMap());
     properties.applyTo(builder);
     customizers.orderedStream().forEach(customizer -> customizer.customize(builder));
-    return builder.build();
+    try {
+      return builder.build();
+    } catch (IllegalStateException unsupportedDriver) {
+      throw new SetupException(String.valueOf(unsupportedDriver.getMessage()), unsupportedDriver);
+    }
   }
 
   @Bean

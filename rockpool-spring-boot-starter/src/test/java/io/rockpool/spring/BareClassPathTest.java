@@ -1,16 +1,12 @@
 package io.rockpool.spring;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rockpool.tenant.TenantDirectory;
 import io.rockpool.tenant.Tenants;
 import io.rockpool.testkit.PostgresServer;
 import io.rockpool.testkit.Tenant;
-import java.io.File;
-import java.nio.file.Path;
-import java.util.Arrays;
-import java.util.stream.Collectors;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
@@ -23,31 +19,12 @@ import org.springframework.transaction.support.TransactionTemplate;
 
 /** A filtering class loader would hide the optional libraries from conditions, not from linking. */
 class BareClassPathTest {
-  private static final String REQUIRED =
-      "(spring-(core|beans|context|aop|expression|jdbc|tx|boot(-(autoconfigure|jdbc|sql|transaction"
-          + "|persistence))?)|rockpool-.*|postgresql|caffeine|slf4j-api|commons-logging|jspecify"
-          + "|micrometer-(commons|observation)|logback-.*|jakarta.annotation-api)-\\d.*";
-
   @Test
   void worksWithoutJpaFlywayActuatorWebOrHikari() throws Exception {
     Tenant tenant = PostgresServer.shared().newTenant();
-    String classPath =
-        Arrays.stream(System.getProperty("java.class.path").split(File.pathSeparator, -1))
-            .filter(entry -> !entry.endsWith(".jar") || new File(entry).getName().matches(REQUIRED))
-            .collect(Collectors.joining(File.pathSeparator));
-    Process process =
-        new ProcessBuilder(
-                Path.of(System.getProperty("java.home"), "bin", "java").toString(),
-                "-XX:TieredStopAtLevel=1",
-                "-cp",
-                classPath,
-                Bare.class.getName(),
-                tenant.url())
-            .redirectErrorStream(true)
-            .start();
-    String output = new String(process.getInputStream().readAllBytes(), UTF_8);
-    assertThat(output).contains("served " + tenant.user());
-    assertThat(process.waitFor()).isZero();
+    ChildJvm child = ChildJvm.run(List.of(), Bare.class, tenant.url());
+    assertThat(child.output()).contains("served " + tenant.user());
+    assertThat(child.exitCode()).isZero();
   }
 
   @EnableAutoConfiguration
