@@ -42,6 +42,9 @@ final class CachePostProcessor implements BeanPostProcessor, SmartInitializingSi
       return bean;
     }
     tenants.get().addListener(new Cleaner(bean instanceof CacheManager manager ? manager : null));
+    if (TenantCache.HAS_CAFFEINE_CACHE) {
+      CaffeineLoaders.adapt(bean, tenants);
+    }
     MethodInterceptor scoping =
         call -> {
           Object result = call.proceed();

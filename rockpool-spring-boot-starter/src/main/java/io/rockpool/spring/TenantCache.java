@@ -1,5 +1,6 @@
 package io.rockpool.spring;
 
+import com.github.benmanes.caffeine.cache.LoadingCache;
 import io.rockpool.tenant.TenantKey;
 import io.rockpool.tenant.Tenants;
 import java.io.Serializable;
@@ -19,11 +20,11 @@ import org.springframework.util.ClassUtils;
  * as a constructor does, it follows the current tenant. With no tenant, keys are left as they are.
  */
 final class TenantCache implements Cache {
-  private static final boolean HAS_CAFFEINE_CACHE =
+  static final boolean HAS_CAFFEINE_CACHE =
       ClassUtils.isPresent(
           "org.springframework.cache.caffeine.CaffeineCache", TenantCache.class.getClassLoader());
 
-  private record Key(TenantKey tenant, Object key) implements Serializable {
+  record Key(TenantKey tenant, Object key) implements Serializable {
     @Override
     public String toString() {
       return tenant + "/" + key;
@@ -59,7 +60,13 @@ final class TenantCache implements Cache {
 
   private Object scoped(Object key) {
     TenantKey tenant = tenant();
-    return tenant == null ? key : new Key(tenant, key);
+    if (tenant == null) {
+      return key;
+    }
+    if (HAS_CAFFEINE_CACHE) {
+      CaffeineLoaders.checkRefresh(target);
+    }
+    return new Key(tenant, key);
   }
 
   /** Removes the tenant's entries; from a cache that cannot list its keys, everybody's. */
@@ -106,12 +113,17 @@ final class TenantCache implements Cache {
 
   @Override
   public @Nullable ValueWrapper get(Object key) {
-    return target.get(scoped(key));
+    Object scoped = scoped(key);
+    return HAS_CAFFEINE_CACHE && scoped instanceof Key
+        ? CaffeineLoaders.get(target, scoped, tenants)
+        : target.get(scoped);
   }
 
   @Override
   public <T> @Nullable T get(Object key, @Nullable Class<T> type) {
-    return target.get(scoped(key), type);
+    // A loading cache must be filled by the method above, and then has the entry.
+    boolean loads = target.getNativeCache() instanceof LoadingCache;
+    return loads && get(key) == null ? null : target.get(scoped(key), type);
   }
 
   @Override

@@ -41,7 +41,7 @@ class TenantAutoConfigurationTest {
   static final String A = logins.get(0).user();
   static final String B = logins.get(1).user();
 
-  final ApplicationContextRunner runner =
+  static final ApplicationContextRunner runner =
       new ApplicationContextRunner()
           .withConfiguration(
               AutoConfigurations.of(RockpoolAutoConfiguration.class, TenantAutoConfiguration.class))
