@@ -9,7 +9,10 @@ import io.rockpool.tenant.Tenants;
 import java.util.Map;
 import java.util.Objects;
 import javax.sql.DataSource;
+import liquibase.integration.spring.SpringLiquibase;
+import org.flywaydb.core.Flyway;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.beans.factory.support.SimpleAutowireCandidateResolver;
 import org.springframework.boot.actuate.autoconfigure.endpoint.condition.ConditionalOnAvailableEndpoint;
@@ -18,13 +21,16 @@ import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
 import org.springframework.boot.cache.metrics.CacheMeterBinderProvider;
+import org.springframework.boot.flyway.actuate.endpoint.FlywayEndpoint;
 import org.springframework.boot.health.autoconfigure.contributor.ConditionalOnEnabledHealthIndicator;
 import org.springframework.boot.health.contributor.CompositeHealthContributor;
 import org.springframework.boot.health.contributor.Health;
 import org.springframework.boot.health.contributor.HealthContributor;
 import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.boot.jdbc.health.DataSourceHealthIndicator;
+import org.springframework.boot.liquibase.actuate.endpoint.LiquibaseEndpoint;
 import org.springframework.boot.util.LambdaSafe;
+import org.springframework.context.ApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 
@@ -42,6 +48,40 @@ public final class RockpoolActuatorAutoConfiguration {
     @ConditionalOnAvailableEndpoint
     RockpoolEndpoint rockpoolEndpoint(PoolRegistry pools) {
       return new RockpoolEndpoint(pools);
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass({ConditionalOnAvailableEndpoint.class, Flyway.class, FlywayEndpoint.class})
+  @ConditionalOnBean(Tenants.class)
+  static class WithFlywayEndpoint {
+    @Bean
+    static BeanPostProcessor tenantFlywayEndpoint(ApplicationContext context) {
+      return new MigrationEndpoints<>(
+          context,
+          FlywayEndpoint.class,
+          FlywayEndpoint::new,
+          Flyway.class,
+          flyway -> flyway.getConfiguration().getDataSource());
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass({
+    ConditionalOnAvailableEndpoint.class,
+    SpringLiquibase.class,
+    LiquibaseEndpoint.class
+  })
+  @ConditionalOnBean(Tenants.class)
+  static class WithLiquibaseEndpoint {
+    @Bean
+    static BeanPostProcessor tenantLiquibaseEndpoint(ApplicationContext context) {
+      return new MigrationEndpoints<>(
+          context,
+          LiquibaseEndpoint.class,
+          LiquibaseEndpoint::new,
+          SpringLiquibase.class,
+          SpringLiquibase::getDataSource);
     }
   }
 

@@ -11,19 +11,19 @@ public final class TenantMigrationException extends RuntimeException {
   private final Map<String, RuntimeException> failures;
 
   TenantMigrationException(
-      Map<String, MigrateResult> migrated, Map<String, RuntimeException> failures) {
+      int successes, Map<String, MigrateResult> migrated, Map<String, RuntimeException> failures) {
     super(
         "%d of %d tenants could not be migrated, among them %s"
             .formatted(
                 failures.size(),
-                failures.size() + migrated.size(),
+                failures.size() + successes,
                 failures.keySet().stream().limit(10).toList()),
         failures.values().iterator().next());
     this.migrated = Collections.unmodifiableMap(migrated);
     this.failures = Collections.unmodifiableMap(failures);
   }
 
-  /** The tenants that are up to date. */
+  /** Flyway's result for each tenant that is up to date. Liquibase gives no results. */
   public Map<String, MigrateResult> migrated() {
     return migrated;
   }

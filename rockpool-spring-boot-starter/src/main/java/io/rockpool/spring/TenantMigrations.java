@@ -1,38 +1,31 @@
 package io.rockpool.spring;
 
-import io.rockpool.tenant.Tenants;
 import java.util.LinkedHashMap;
+import java.util.List;
 import java.util.Map;
-import java.util.concurrent.locks.Lock;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Supplier;
 import org.flywaydb.core.Flyway;
+import org.flywaydb.core.api.configuration.Configuration;
 import org.flywaydb.core.api.output.MigrateResult;
 
-/** Runs the application's Flyway migrations on tenants' databases. */
+/** Runs the application's Flyway migrations on tenants' databases and schemas. */
 public final class TenantMigrations {
-  private final Tenants tenants;
+  private final MigrationRunner runner;
   private final Supplier<Flyway> flyway;
 
-  // Flyway holds one connection while it asks for the next. Several runs at once could each take
-  // one from a small budget and then wait for one another.
-  private final Lock oneAtATime = new ReentrantLock(true);
-
-  TenantMigrations(Tenants tenants, Supplier<Flyway> flyway) {
-    this.tenants = tenants;
+  TenantMigrations(MigrationRunner runner, Supplier<Flyway> flyway) {
+    this.runner = runner;
     this.flyway = flyway;
   }
 
-  /** Brings one tenant up to date. */
+  /**
+   * Brings one tenant up to date. If its string names a schema, that schema is created if need be,
+   * and holds the tenant's own history table.
+   */
   public MigrateResult migrate(String tenant) {
     Flyway migrations = flyway.get();
-    oneAtATime.lock();
-    try {
-      return tenants.call(tenant, migrations::migrate);
-    } finally {
-      oneAtATime.unlock();
-      tenants.refresh(tenant); // Flyway may have created the schema, which is part of the key
-    }
+    return runner.migrate(
+        tenant, schema -> checkSchema(schema, migrations.getConfiguration()), migrations::migrate);
   }
 
   /**
@@ -42,17 +35,27 @@ public final class TenantMigrations {
    */
   public Map<String, MigrateResult> migrateAll(Iterable<String> ids) {
     Map<String, MigrateResult> results = new LinkedHashMap<>();
-    Map<String, RuntimeException> failures = new LinkedHashMap<>();
-    for (String tenant : ids) {
-      try {
-        results.put(tenant, migrate(tenant));
-      } catch (RuntimeException e) {
-        failures.put(tenant, e);
-      }
-    }
+    Map<String, RuntimeException> failures =
+        MigrationRunner.tryAll(ids, tenant -> results.put(tenant, migrate(tenant)));
     if (!failures.isEmpty()) {
-      throw new TenantMigrationException(results, failures);
+      throw new TenantMigrationException(results.size(), results, failures);
     }
     return results;
+  }
+
+  private static void checkSchema(String schema, Configuration flyway) {
+    if (!flyway.isCreateSchemas()) {
+      throw MigrationRunner.notMigrated("spring.flyway.create-schemas");
+    }
+    List<String> schemas = List.of(flyway.getSchemas());
+    if (schemas.contains(schema) || schema.equals(flyway.getDefaultSchema())) {
+      return;
+    }
+    if (flyway.getDefaultSchema() != null) {
+      throw MigrationRunner.notMigrated("spring.flyway.default-schema");
+    }
+    if (!schemas.isEmpty()) {
+      throw MigrationRunner.notMigrated("spring.flyway.schemas");
+    }
   }
 }

@@ -1,6 +1,7 @@
 package io.rockpool.spring;
 
 import io.rockpool.tenant.Tenants;
+import java.util.function.Predicate;
 import javax.sql.DataSource;
 import liquibase.integration.spring.SpringLiquibase;
 import org.flywaydb.core.Flyway;
@@ -22,6 +23,7 @@ import org.springframework.boot.sql.autoconfigure.init.SqlInitializationProperti
 import org.springframework.boot.sql.init.DatabaseInitializationMode;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
+import org.springframework.util.StringUtils;
 
 /** Keeps schema tools from running at startup, when there is no tenant to run them on. */
 @AutoConfiguration(
@@ -47,6 +49,23 @@ public final class TenantSchemaAutoConfiguration {
     };
   }
 
+  @Bean
+  MigrationRunner tenantMigrationRunner(Tenants tenants) {
+    return new MigrationRunner(tenants);
+  }
+
+  private static <T> T toolOfTenants(ObjectProvider<T> tools, Predicate<T> test, String name) {
+    return tools.stream()
+        .filter(test)
+        .findFirst()
+        .orElseThrow(
+            () ->
+                new IllegalStateException(
+                    ("No %s bean uses the tenants' DataSource; is spring.%s.url set, or"
+                            + " spring.%2$s.enabled false?")
+                        .formatted(StringUtils.capitalize(name), name)));
+  }
+
   @Configuration(proxyBeanMethods = false)
   @ConditionalOnClass({Flyway.class, FlywayMigrationStrategy.class})
   static class WithFlyway {
@@ -63,18 +82,10 @@ public final class TenantSchemaAutoConfiguration {
     }
 
     @Bean
-    TenantMigrations tenantMigrations(Tenants tenants, ObjectProvider<Flyway> flyways) {
+    TenantMigrations tenantMigrations(
+        Tenants tenants, MigrationRunner runner, ObjectProvider<Flyway> flyways) {
       return new TenantMigrations(
-          tenants,
-          () ->
-              flyways.stream()
-                  .filter(flyway -> isForTenants(flyway, tenants))
-                  .findFirst()
-                  .orElseThrow(
-                      () ->
-                          new IllegalStateException(
-                              "No Flyway bean uses the tenants' DataSource; is spring.flyway.url"
-                                  + " set, or spring.flyway.enabled false?")));
+          runner, () -> toolOfTenants(flyways, flyway -> isForTenants(flyway, tenants), "flyway"));
     }
 
     /** Boot would connect to learn what {@code {vendor}} stands for. */
@@ -103,13 +114,21 @@ public final class TenantSchemaAutoConfiguration {
   @ConditionalOnClass(SpringLiquibase.class)
   static class WithLiquibase {
     @Bean
+    TenantLiquibase tenantLiquibase(
+        Tenants tenants, MigrationRunner runner, ObjectProvider<SpringLiquibase> liquibases) {
+      Predicate<SpringLiquibase> isForTenants = each -> tenants.isBehind(each.getDataSource());
+      return new TenantLiquibase(
+          runner, () -> toolOfTenants(liquibases, isForTenants, "liquibase"));
+    }
+
+    @Bean
     static BeanPostProcessor tenantLiquibaseSkipper(ObjectProvider<Tenants> tenants) {
       return new BeanPostProcessor() {
         @Override
         public Object postProcessBeforeInitialization(Object bean, String name) {
           if (bean instanceof SpringLiquibase liquibase
               && tenants.getObject().isBehind(liquibase.getDataSource())) {
-            log.warn("Skipping Liquibase bean '{}': no tenant is set at startup", name);
+            log.info("Liquibase bean '{}' runs only when TenantLiquibase is called", name);
             liquibase.setShouldRun(false);
           }
           return bean;

@@ -144,6 +144,18 @@ class RockpoolAutoConfigurationTest {
   }
 
   @Test
+  void flywayPinnedToAnotherSchemaRefusesASchemaTenant() {
+    Tenant own = server.newTenantWithDatabase();
+    withFlyway
+        .withBean(TenantDirectory.class, () -> id -> own.url() + "?currentSchema=" + id)
+        .withPropertyValues("spring.flyway.default-schema=public")
+        .run(
+            context ->
+                assertThatThrownBy(() -> context.getBean(TenantMigrations.class).migrate("a"))
+                    .hasMessageContaining("spring.flyway.default-schema"));
+  }
+
+  @Test
   void propertiesAndEnvironmentVariablesReachTheRegistry() {
     Map<String, Object> variables =
         Map.of(
