@@ -5,6 +5,7 @@ import java.util.regex.Pattern;
 import org.springframework.beans.factory.ListableBeanFactory;
 import org.springframework.boot.autoconfigure.condition.ConditionOutcome;
 import org.springframework.boot.autoconfigure.condition.SpringBootCondition;
+import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.jdbc.autoconfigure.JdbcConnectionDetails;
 import org.springframework.context.annotation.ConditionContext;
 import org.springframework.core.env.Environment;
@@ -21,7 +22,10 @@ final class OnPostgresUrl extends SpringBootCondition {
     if (environment.containsProperty("spring.datasource.type")) {
       return ConditionOutcome.noMatch("spring.datasource.type names another pool");
     }
-    String url = environment.getProperty("spring.datasource.url", "");
+    String url =
+        Binder.get(environment)
+            .bind(HikariProperties.PREFIX + ".jdbc-url", String.class)
+            .orElseGet(() -> environment.getProperty("spring.datasource.url", ""));
     if (OTHER_DRIVER.matcher(url).lookingAt()) {
       return ConditionOutcome.noMatch("spring.datasource.url is for another driver");
     }

@@ -6,6 +6,7 @@ import io.rockpool.tenant.TenantDirectory;
 import java.sql.SQLException;
 import javax.sql.DataSource;
 import org.springframework.beans.factory.ObjectProvider;
+import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
@@ -16,6 +17,7 @@ import org.springframework.boot.jdbc.autoconfigure.JdbcConnectionDetails;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
 import org.springframework.core.env.ConfigurableEnvironment;
+import org.springframework.core.env.Environment;
 import org.springframework.util.StringUtils;
 
 /** The registry, and the {@code DataSource} for {@code spring.datasource.url}. */
@@ -29,12 +31,26 @@ public final class RockpoolAutoConfiguration {
   }
 
   @Bean
+  HikariProperties rockpoolHikariProperties(
+      Environment environment, ConfigurableListableBeanFactory beans) {
+    return HikariProperties.of(environment, beans);
+  }
+
+  @Bean
+  DataSourceSettings rockpoolDataSourceSettings(HikariProperties hikari, Environment environment) {
+    return DataSourceSettings.of(hikari, environment);
+  }
+
+  @Bean
   @ConditionalOnMissingBean
   PoolRegistry poolRegistry(
+      HikariProperties hikari,
       RockpoolProperties properties,
       EnvironmentVariables variables,
       ObjectProvider<RockpoolCustomizer> customizers) {
-    PoolRegistry.Builder builder = PoolRegistry.builder().environment(variables.asMap());
+    PoolRegistry.Builder builder = PoolRegistry.builder();
+    hikari.applyTo(builder);
+    builder.environment(variables.asMap());
     properties.applyTo(builder);
     customizers.orderedStream().forEach(customizer -> customizer.customize(builder));
     try {
@@ -50,9 +66,11 @@ public final class RockpoolAutoConfiguration {
   DataSource dataSource(
       PoolRegistry pools,
       DataSourceProperties properties,
+      HikariProperties hikari,
+      DataSourceSettings settings,
       ObjectProvider<JdbcConnectionDetails> details)
       throws SQLException {
-    return pools.dataSource(target(properties, details));
+    return settings.applyTo(pools.dataSource(target(properties, hikari, details)));
   }
 
   /** Not a default candidate: nothing may reach the catalog believing that it is a tenant. */
@@ -64,19 +82,32 @@ public final class RockpoolAutoConfiguration {
   DataSource catalogDataSource(
       PoolRegistry pools,
       DataSourceProperties properties,
+      HikariProperties hikari,
+      DataSourceSettings settings,
       ObjectProvider<JdbcConnectionDetails> details)
       throws SQLException {
-    return pools.dataSource(target(properties, details));
+    return settings.applyTo(pools.dataSource(target(properties, hikari, details)));
   }
 
   private static ConnectionString target(
-      DataSourceProperties properties, ObjectProvider<JdbcConnectionDetails> provider)
+      DataSourceProperties properties,
+      HikariProperties hikari,
+      ObjectProvider<JdbcConnectionDetails> provider)
       throws SQLException {
     JdbcConnectionDetails details = provider.getIfAvailable();
-    String url = details != null ? details.getJdbcUrl() : properties.determineUrl();
-    String user = details != null ? details.getUsername() : properties.getUsername();
-    String password = details != null ? details.getPassword() : properties.getPassword();
-    ConnectionString target = ConnectionString.parse(url);
+    String url =
+        details != null
+            ? details.getJdbcUrl()
+            : hikari.jdbcUrl().orElseGet(properties::determineUrl);
+    String user =
+        details != null
+            ? details.getUsername()
+            : hikari.username().orElse(properties.getUsername());
+    String password =
+        details != null
+            ? details.getPassword()
+            : hikari.password().orElse(properties.getPassword());
+    ConnectionString target = ConnectionString.parse(hikari.forDatabase(url));
     if (StringUtils.hasLength(user)) {
       target = target.withUser(user);
     }

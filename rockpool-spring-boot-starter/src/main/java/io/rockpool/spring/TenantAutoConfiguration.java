@@ -36,21 +36,26 @@ public final class TenantAutoConfiguration {
       PoolRegistry pools,
       ObjectProvider<TenantDirectory> directory,
       RockpoolProperties properties,
+      HikariProperties hikari,
       ObjectProvider<TransactionSwitch.Resources> resources) {
     RockpoolProperties.Tenancy settings = properties.tenants();
     Tenants tenants =
         new Tenants(
-            pools, new LazyDirectory(directory), settings.refreshAfter(), settings.maxCached());
+            pools,
+            new LazyDirectory(directory, hikari),
+            settings.refreshAfter(),
+            settings.maxCached());
     tenants.addListener(
         new TransactionSwitch(tenants, resources.getIfAvailable(TransactionSwitch.Resources::new)));
+    tenants.addListener(new TenantMdc(tenants));
     return tenants;
   }
 
   @Bean
   @Primary
   @ConditionalOnMissingBean(name = "tenantDataSource")
-  DataSource tenantDataSource(Tenants tenants) {
-    return tenants.dataSource();
+  DataSource tenantDataSource(Tenants tenants, DataSourceSettings settings) {
+    return settings.applyTo(tenants.dataSource());
   }
 
   /** Boot combines all decorators; one injected by type stays the application's own. */
@@ -94,11 +99,22 @@ public final class TenantAutoConfiguration {
     }
   }
 
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(name = "org.springframework.session.jdbc.JdbcIndexedSessionRepository")
+  static class Sessions {
+    @Bean
+    static BeanFactoryPostProcessor catalogSessions() {
+      return new CatalogSessions();
+    }
+  }
+
   /** Found on first use, so that the directory may depend on beans that depend on tenants. */
-  private record LazyDirectory(ObjectProvider<TenantDirectory> bean) implements TenantDirectory {
+  private record LazyDirectory(ObjectProvider<TenantDirectory> bean, HikariProperties hikari)
+      implements TenantDirectory {
     @Override
     public @Nullable String url(String tenant) throws SQLException {
-      return bean.getObject().url(tenant);
+      String url = bean.getObject().url(tenant);
+      return url == null ? null : hikari.forTransactions(url);
     }
 
     @Override

@@ -42,7 +42,7 @@ class LifecycleTest {
                 .sql("select tablename from pg_tables where schemaname = 'public'")
                 .query(String.class)
                 .list())
-        .containsExactly("tenant");
+        .containsExactlyInAnyOrder("tenant", "spring_session", "spring_session_attributes");
   }
 
   @Test

@@ -4,12 +4,14 @@ import io.rockpool.spring.Catalog;
 import io.rockpool.spring.TenantFilter;
 import io.rockpool.tenant.TenantDirectory;
 import io.rockpool.tenant.Tenants;
+import jakarta.servlet.http.HttpSession;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
 import javax.sql.DataSource;
+import org.slf4j.MDC;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.cache.annotation.CacheEvict;
 import org.springframework.cache.annotation.Cacheable;
@@ -132,6 +134,18 @@ class Shop {
     @GetMapping("/parent")
     String parent() {
       return items.findByParentNotNull().parent.getName();
+    }
+
+    @GetMapping("/visits")
+    String visits(HttpSession session) {
+      int visits = session.getAttribute("visits") instanceof Integer before ? before + 1 : 1;
+      session.setAttribute("visits", visits);
+      return visits + " " + MDC.get("tenant");
+    }
+
+    @GetMapping("/broken")
+    String broken() {
+      throw new IllegalStateException("a fault of the application's own");
     }
 
     @GetMapping("/later")

@@ -30,12 +30,14 @@ final class ShopFixture {
           "--spring.jpa.hibernate.ddl-auto=update",
           "--spring.flyway.locations=classpath:db/{vendor}",
           "--spring.liquibase.change-log=classpath:db/postgresql/V1__items.sql",
+          "--spring.liquibase.analytics-enabled=false",
+          "--spring.session.jdbc.initialize-schema=always",
           "--spring.sql.init.mode=always",
           "--spring.sql.init.schema-locations=classpath:db/postgresql/V1__items.sql",
           "--spring.cache.type=caffeine",
           "--spring.cache.cache-names=notes,rates,futures",
           "--spring.cache.caffeine.spec=maximumSize=1000,recordStats",
-          "--management.endpoints.web.exposure.include=health,rockpool",
+          "--management.endpoints.web.exposure.include=health,rockpool,flyway,liquibase",
           "--management.endpoint.health.show-details=always",
           "--rockpool.max-connections-per-server=" + BUDGET,
           "--rockpool.tenants.shared-caches=rates");
@@ -58,13 +60,17 @@ final class ShopFixture {
 
   private ShopFixture() {}
 
-  /** The tenant's id is its user name. */
-  static String register(Tenant tenant) {
+  static String register(String id, String url) {
     catalog
         .sql("insert into tenant values (?, ?) on conflict (id) do update set url = excluded.url")
-        .params(tenant.user(), tenant.url())
+        .params(id, url)
         .update();
-    return tenant.user();
+    return id;
+  }
+
+  /** The tenant's id is its user name. */
+  static String register(Tenant tenant) {
+    return register(tenant.user(), tenant.url());
   }
 
   private static String stocked() {
