@@ -318,7 +318,7 @@
             <version>3.12.0</version>
             <configuration>
               <skip>${maven.deploy.skip}</skip>
-              <excludePackageNames>io.rockpool.jdbc:io.rockpool.pool:io.rockpool.postgres:io.rockpool.target</excludePackageNames>
+              <excludePackageNames>io.rockpool.internal:io.rockpool.internal.*</excludePackageNames>
               <doclint>all,-missing</doclint>
               <detectOfflineLinks>false</detectOfflineLinks>
               <locale>en</locale>

@@ -30,6 +30,11 @@
       <groupId>com.github.ben-manes.caffeine</groupId>
       <artifactId>caffeine</artifactId>
     </dependency>
+    <dependency>
+      <groupId>com.google.errorprone</groupId>
+      <artifactId>error_prone_annotations</artifactId>
+      <version>2.50.0</version>
+    </dependency>
     <!-- pgjdbc's own annotations. Without them javac warns when a linter reads its packages. -->
     <dependency>
       <groupId>org.checkerframework</groupId>
@@ -98,6 +103,35 @@
             <configuration>
               <groups>lincheck</groups>
               <redirectTestOutputToFile>true</redirectTestOutputToFile>
+            </configuration>
+          </execution>
+        </executions>
+      </plugin>
+      <!-- The oldest supported driver and the one before it, for DriverCheckTest. -->
+      <plugin>
+        <artifactId>maven-dependency-plugin</artifactId>
+        <version>3.11.0</version>
+        <executions>
+          <execution>
+            <id>old-drivers</id>
+            <phase>process-test-classes</phase>
+            <goals>
+              <goal>copy</goal>
+            </goals>
+            <configuration>
+              <outputDirectory>${project.build.directory}/drivers</outputDirectory>
+              <artifactItems>
+                <artifactItem>
+                  <groupId>org.postgresql</groupId>
+                  <artifactId>postgresql</artifactId>
+                  <version>42.7.10</version>
+                </artifactItem>
+                <artifactItem>
+                  <groupId>org.postgresql</groupId>
+                  <artifactId>postgresql</artifactId>
+                  <version>42.7.11</version>
+                </artifactItem>
+              </artifactItems>
             </configuration>
           </execution>
         </executions>
@@ -182,7 +216,7 @@
                     <argument>-classpath</argument>
                     <classpath/>
                     <argument>com.code_intelligence.jazzer.Jazzer</argument>
-                    <argument>--target_class=io.rockpool.${fuzzer}</argument>
+                    <argument>--target_class=io.rockpool.internal.${fuzzer}</argument>
                     <argument>--instrumentation_includes=io.rockpool.**</argument>
                     <argument>-max_total_time=${seconds}</argument>
                   </arguments>

@@ -2,19 +2,22 @@ import org.jspecify.annotations.NullMarked;
 
 /** A bounded registry of shared PostgreSQL pools. Start at {@code io.rockpool.PoolRegistry}. */
 @NullMarked
-@SuppressWarnings("requires-automatic") // pgjdbc has no module descriptor
+// pgjdbc has no module descriptor, and the tenants module is compiled after this one.
+@SuppressWarnings({"requires-automatic", "module"})
 module io.rockpool {
   requires transitive java.sql;
   requires transitive org.jspecify;
+  requires static com.google.errorprone.annotations;
   requires com.github.benmanes.caffeine;
   requires org.postgresql.jdbc;
   requires org.slf4j;
 
   exports io.rockpool;
+  exports io.rockpool.internal.jdbc to
+      io.rockpool.tenant;
 
   // pgjdbc instantiates our socket factories and password callback by name.
-  opens io.rockpool.target to
-      org.postgresql.jdbc;
-  opens io.rockpool.postgres to
+
+  opens io.rockpool.internal.pgjdbc to
       org.postgresql.jdbc;
 }

@@ -1,7 +1,7 @@
 package io.rockpool;
 
-import io.rockpool.target.Access;
-import io.rockpool.target.Address;
+import io.rockpool.internal.target.Access;
+import io.rockpool.internal.target.Address;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;

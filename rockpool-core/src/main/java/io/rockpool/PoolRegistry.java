@@ -3,8 +3,16 @@ package io.rockpool;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
-import io.rockpool.target.Address;
-import io.rockpool.target.Policy;
+import io.rockpool.internal.registry.Environment;
+import io.rockpool.internal.registry.Failures;
+import io.rockpool.internal.registry.Registry;
+import io.rockpool.internal.registry.RoutedDataSource;
+import io.rockpool.internal.registry.Settings;
+import io.rockpool.internal.registry.Shutdown;
+import io.rockpool.internal.registry.Snapshots;
+import io.rockpool.internal.target.Address;
+import io.rockpool.internal.target.Policy;
+import io.rockpool.internal.target.Source;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.HashMap;
@@ -33,12 +41,10 @@ import org.jspecify.annotations.Nullable;
 public final class PoolRegistry implements AutoCloseable {
   private static volatile @Nullable PoolRegistry shared;
 
-  final Engine engine;
-  final Housekeeper housekeeper;
+  final Registry registry;
 
   private PoolRegistry(Settings settings) {
-    engine = new Engine(settings);
-    housekeeper = new Housekeeper(engine);
+    registry = new Registry(settings);
   }
 
   /** Starts from the defaults, and reads no environment variable unless told to. */
@@ -53,17 +59,17 @@ public final class PoolRegistry implements AutoCloseable {
    * @throws IllegalArgumentException if a variable is malformed
    */
   public static PoolRegistry shared() {
-    PoolRegistry registry = shared;
-    if (registry == null) {
+    PoolRegistry made = shared;
+    if (made == null) {
       synchronized (PoolRegistry.class) {
-        registry = shared;
-        if (registry == null) {
-          registry = builder().environment(System.getenv()).build();
-          shared = registry;
+        made = shared;
+        if (made == null) {
+          made = builder().environment(System.getenv()).build();
+          shared = made;
         }
       }
     }
-    return registry;
+    return made;
   }
 
   /**
@@ -71,12 +77,12 @@ public final class PoolRegistry implements AutoCloseable {
    * once, so a bad host, database or password fails here. For a known one it does no I/O.
    */
   public Database connect(String url) throws SQLException {
-    return engine.connect(requireNonNullElse(url, ""));
+    return registry.connect(new Source.Unparsed(requireNonNullElse(url, "")));
   }
 
   /** As {@link #connect(String)}. */
   public Database connect(ConnectionString url) throws SQLException {
-    return engine.connect(requireNonNullElse(url, ""));
+    return url == null ? connect("") : registry.connect(url.access());
   }
 
   /**
@@ -89,8 +95,9 @@ public final class PoolRegistry implements AutoCloseable {
 
   /** As {@link #dataSource(String)}. */
   public DataSource dataSource(ConnectionString url) throws SQLException {
-    engine.checkOpen();
-    return new RoutedDataSource(engine, () -> url, engine.access(url).target().toString());
+    registry.checkOpen();
+    return new RoutedDataSource(
+        registry, url::access, registry.access(url.access()).target().toString());
   }
 
   /**
@@ -101,7 +108,17 @@ public final class PoolRegistry implements AutoCloseable {
    *     default database
    */
   public DataSource routing(Supplier<?> target) {
-    return new RoutedDataSource(engine, requireNonNull(target, "target"), "routing");
+    requireNonNull(target, "target");
+    return new RoutedDataSource(registry, () -> source(target.get()), "routing");
+  }
+
+  private static Source source(@Nullable Object routed) throws SQLException {
+    if (routed instanceof String url) {
+      return new Source.Unparsed(url);
+    } else if (routed instanceof ConnectionString url) {
+      return url.access();
+    }
+    throw Failures.noTarget(routed);
   }
 
   /**
@@ -118,12 +135,13 @@ public final class PoolRegistry implements AutoCloseable {
 
   /** As {@link #drain(String, Duration)}. */
   public Drain drain(ConnectionString url, Duration timeout) throws SQLException {
-    return Shutdown.drain(engine, url.access().target(), Settings.notNegative("timeout", timeout));
+    return Shutdown.drain(
+        registry, url.access().target(), Settings.notNegative("timeout", timeout));
   }
 
   /** A snapshot of pools, handles and connections, in total, per server and per pool. */
   public RegistryStats stats() {
-    return Snapshots.take(engine);
+    return Snapshots.take(registry);
   }
 
   /**
@@ -134,13 +152,13 @@ public final class PoolRegistry implements AutoCloseable {
   @SuppressWarnings("ReferenceEquality")
   public void close() {
     if (this != shared) {
-      Shutdown.close(engine, housekeeper);
+      Shutdown.close(registry);
     }
   }
 
   @Override
   public String toString() {
-    return "PoolRegistry[" + engine.settings.limits() + "]";
+    return "PoolRegistry[" + registry.settings.limits() + "]";
   }
 
   /**
@@ -299,12 +317,19 @@ public final class PoolRegistry implements AutoCloseable {
       return this;
     }
 
-    /** Makes the registry, which opens no connection until it is asked for one. */
+    /**
+     * Makes the registry, which opens no connection until it is asked for one.
+     *
+     * @throws IllegalStateException if the pgjdbc on the class path is not one that Rockpool can
+     *     use
+     */
     public PoolRegistry build() {
+      RegistryStats.Limits limits =
+          Settings.limits(
+              maxPools, poolSize, maxConnectionsPerServer, maxConnections, serverBudgets);
       return new PoolRegistry(
           new Settings(
-              Settings.limits(
-                  maxPools, poolSize, maxConnectionsPerServer, maxConnections, serverBudgets),
+              limits,
               Map.copyOf(serverBudgets),
               whenFull,
               requireNonNullElse(poolWarningThreshold, maxPools - maxPools / 5),
@@ -314,7 +339,7 @@ public final class PoolRegistry implements AutoCloseable {
               leakWarningAfter,
               closeTimeout,
               sessionReset,
-              perTarget,
+              TargetSettings.profiles(limits.poolSize(), sessionReset, perTarget),
               new Policy(allowedHosts, trustedParameters, ambientCredentials),
               clock));
     }

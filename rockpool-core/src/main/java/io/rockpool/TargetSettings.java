@@ -2,9 +2,12 @@ package io.rockpool;
 
 import static java.util.Objects.requireNonNull;
 
+import io.rockpool.internal.registry.Profile;
+import io.rockpool.internal.registry.Settings;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.BiConsumer;
 
 /**
  * What one target's pool does differently from the rest.
@@ -15,13 +18,23 @@ public final class TargetSettings {
   private static final Set<String> IDENTITY =
       Set.of("user", "password", "PGHOST", "PGPORT", "PGDBNAME");
 
-  int poolSize;
-  SessionReset sessionReset;
-  final Map<String, String> driverProperties = new HashMap<>();
+  private int poolSize;
+  private SessionReset sessionReset;
+  private final Map<String, String> driverProperties = new HashMap<>();
 
-  TargetSettings(int poolSize, SessionReset sessionReset) {
+  private TargetSettings(int poolSize, SessionReset sessionReset) {
     this.poolSize = poolSize;
     this.sessionReset = sessionReset;
+  }
+
+  /** Starts each target from these defaults, and lets the application adjust them. */
+  static Profile.Factory profiles(
+      int poolSize, SessionReset reset, BiConsumer<ConnectionString, TargetSettings> adjust) {
+    return access -> {
+      TargetSettings own = new TargetSettings(poolSize, reset);
+      adjust.accept(new ConnectionString(access), own);
+      return new Profile(access.target(), own.poolSize, own.sessionReset, own.driverProperties);
+    };
   }
 
   /** The most connections for this target. The server's and the registry's budgets still hold. */

@@ -4,22 +4,21 @@ import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.tngtech.archunit.core.domain.JavaClasses;
+import com.tngtech.archunit.core.domain.JavaModifier;
 import com.tngtech.archunit.core.importer.ClassFileImporter;
 import com.tngtech.archunit.core.importer.ImportOption;
 import java.lang.module.ModuleDescriptor;
 import java.lang.module.ModuleFinder;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 
 class LayeringTest {
   private static final List<String> TOP_DOWN =
-      List.of(
-          "io.rockpool",
-          "io.rockpool.jdbc",
-          "io.rockpool.postgres",
-          "io.rockpool.pool",
-          "io.rockpool.target");
+      Stream.of("registry", "query", "jdbc", "session", "sql", "pgjdbc", "net", "pool", "target")
+          .map(name -> "io.rockpool.internal." + name)
+          .toList();
 
   private final JavaClasses classes =
       new ClassFileImporter()
@@ -28,23 +27,53 @@ class LayeringTest {
 
   @Test
   void importsPointDownOnly() {
-    assertThat(classes).allMatch(type -> TOP_DOWN.contains(type.getPackageName()));
+    assertThat(classes)
+        .allMatch(
+            type ->
+                type.getPackageName().equals("io.rockpool")
+                    || TOP_DOWN.contains(type.getPackageName()));
     for (int layer = 1; layer < TOP_DOWN.size(); layer++) {
       noClasses()
           .that()
           .resideInAPackage(TOP_DOWN.get(layer))
           .should()
           .dependOnClassesThat()
-          .resideInAnyPackage(TOP_DOWN.subList(0, layer).toArray(String[]::new))
+          .resideInAnyPackage(
+              Stream.concat(Stream.of("io.rockpool"), TOP_DOWN.stream().limit(layer))
+                  .toArray(String[]::new))
           .check(classes);
     }
+  }
+
+  @Test
+  void theTopPackageHoldsTheApiAlone() {
+    assertThat(classes)
+        .filteredOn(
+            type ->
+                type.getPackageName().equals("io.rockpool")
+                    && type.isTopLevelClass()
+                    && !type.getSimpleName().equals("package-info"))
+        .isNotEmpty()
+        .allMatch(type -> type.getModifiers().contains(JavaModifier.PUBLIC));
+  }
+
+  @Test
+  void onlyOnePackageGoesPastTheDriversSupportedApi() {
+    noClasses()
+        .that()
+        .resideOutsideOfPackage("io.rockpool.internal.pgjdbc")
+        .should()
+        .dependOnClassesThat()
+        .haveNameMatching(
+            "org\\.postgresql\\.(?!PGProperty$|util\\.(PGobject|PSQLException|ServerErrorMessage)$).*")
+        .check(classes);
   }
 
   @Test
   void theStateMachineHasNoJdbcNoIoAndNoClockOfItsOwn() {
     noClasses()
         .that()
-        .resideInAPackage("io.rockpool.pool")
+        .resideInAPackage("io.rockpool.internal.pool")
         .should()
         .dependOnClassesThat()
         .resideInAnyPackage(
@@ -63,6 +92,7 @@ class LayeringTest {
             .descriptor();
 
     assertThat(module.exports())
+        .filteredOn(export -> !export.isQualified())
         .map(ModuleDescriptor.Exports::source)
         .containsExactly("io.rockpool");
   }

@@ -2,7 +2,7 @@ package io.rockpool;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.rockpool.pool.Audit;
+import io.rockpool.internal.pool.Audit;
 import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
@@ -49,12 +49,12 @@ public final class Registries implements AfterEachCallback {
 
   /** Does now what the housekeeper would do within a second. */
   public void sweep() {
-    built.forEach(registry -> registry.housekeeper.sweep(true));
+    built.forEach(registry -> registry.registry.housekeeper.sweep(true));
   }
 
   /** Checks the state machine's invariants. Safe while other threads use the registry. */
   public static void audit(PoolRegistry registry) {
-    Audit.check(registry.engine.pools, registry.engine.settings.poolLimits());
+    Audit.check(registry.registry.pools, registry.registry.settings.poolLimits());
   }
 
   @Override
@@ -66,7 +66,7 @@ public final class Registries implements AfterEachCallback {
     }
     for (PoolRegistry registry : built) {
       audit(registry);
-      assertThat(registry.engine.pools.slots()).as("slots left after close").isEmpty();
+      assertThat(registry.registry.pools.slots()).as("slots left after close").isEmpty();
     }
     built.clear();
   }

@@ -8,6 +8,7 @@ import static org.assertj.core.api.Assertions.assertThatException;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import com.sun.management.HotSpotDiagnosticMXBean;
+import io.rockpool.internal.target.Source;
 import io.rockpool.testkit.PostgresServer;
 import io.rockpool.testkit.Tenant;
 import java.io.PrintWriter;
@@ -48,7 +49,7 @@ class SecrecyTest {
         shown.addAll(List.of(pools.dataSource(url), ConnectionString.parse(url)));
         shown.addAll(List.of(connection.getMetaData().getURL(), raw.getMetaData().getURL()));
         shown.add(connection.getClientInfo());
-        shown.add(pools.engine.key(pools.engine.access(url)));
+        shown.add(pools.registry.key(pools.registry.access(new Source.Unparsed(url))));
         shown.add(Thread.getAllStackTraces().keySet());
         shown.replaceAll(String::valueOf);
       }

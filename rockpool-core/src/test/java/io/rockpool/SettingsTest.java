@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rockpool.RegistryStats.Limits;
+import io.rockpool.internal.registry.Settings;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.Map;
@@ -20,7 +21,7 @@ class SettingsTest {
   @Test
   void theDefaultsAreAsDocumented() {
     try (PoolRegistry pools = PoolRegistry.builder().build()) {
-      Settings settings = pools.engine.settings;
+      Settings settings = pools.registry.settings;
 
       assertThat(settings.limits()).isEqualTo(new Limits(1000, 10, 50, 200));
       assertThat(settings.whenFull()).isEqualTo(WhenFull.REJECT);
@@ -90,7 +91,7 @@ class SettingsTest {
             Map.entry("ROCKPOOL_TRUSTED_PARAMETERS", "sslcert,sslkey"),
             Map.entry("ROCKPOOL_AMBIENT_CREDENTIALS", "TRUE"));
     PoolRegistry pools = registries.build(it -> it.environment(variables));
-    Settings settings = pools.engine.settings;
+    Settings settings = pools.registry.settings;
 
     assertThat(settings.limits()).isEqualTo(new Limits(2000, 3, 40, 90));
     assertThat(settings.whenFull()).isEqualTo(WhenFull.OVERFLOW);
@@ -142,7 +143,7 @@ class SettingsTest {
   }
 
   private Settings settings(Consumer<PoolRegistry.Builder> change) {
-    return registries.build(change).engine.settings;
+    return registries.build(change).registry.settings;
   }
 
   private Limits limits(Consumer<PoolRegistry.Builder> change) {

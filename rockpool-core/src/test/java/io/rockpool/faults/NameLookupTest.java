@@ -5,13 +5,15 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rockpool.Support;
-import io.rockpool.postgres.Backend;
-import io.rockpool.postgres.LoginFailure;
-import io.rockpool.postgres.Resolver;
-import io.rockpool.target.Access;
-import io.rockpool.target.Address;
-import io.rockpool.target.Policy;
-import io.rockpool.target.Target;
+import io.rockpool.internal.net.Resolver;
+import io.rockpool.internal.pgjdbc.LoginFailure;
+import io.rockpool.internal.pgjdbc.LoginProperties;
+import io.rockpool.internal.pgjdbc.PhysicalConnection;
+import io.rockpool.internal.target.Access;
+import io.rockpool.internal.target.Address;
+import io.rockpool.internal.target.Policy;
+import io.rockpool.internal.target.Route;
+import io.rockpool.internal.target.Target;
 import io.rockpool.testkit.PostgresServer;
 import java.sql.SQLException;
 import java.util.List;
@@ -54,7 +56,8 @@ class NameLookupTest {
     Support.inThreads(
         5,
         i -> {
-          LoginFailure failure = logIn(new Backend(address), MILLISECONDS.toNanos(100));
+          LoginFailure failure =
+              logIn(new PhysicalConnection(new Route(address, true)), MILLISECONDS.toNanos(100));
           assertThat(failure.kind()).isEqualTo(LoginFailure.Kind.SILENT);
         });
 
@@ -63,7 +66,7 @@ class NameLookupTest {
 
   @Test
   void aLoginThatWaitsForALookupCanBeAborted() throws Exception {
-    Backend backend = new Backend(address);
+    PhysicalConnection backend = new PhysicalConnection(new Route(address, true));
     Future<LoginFailure> login = Support.inThread(() -> logIn(backend, SECONDS.toNanos(100)));
     Support.eventually(() -> assertThat(lookups.hasQueuedThreads()).isTrue());
 
@@ -72,9 +75,9 @@ class NameLookupTest {
     assertThat(login.get(20, SECONDS)).isNotNull();
   }
 
-  private LoginFailure logIn(Backend backend, long nanos) throws SQLException {
+  private LoginFailure logIn(PhysicalConnection backend, long nanos) throws SQLException {
     Target target = Access.parse("postgresql://nobody@" + address + "/none").target();
-    Properties properties = policy.driverProperties(target, address, null);
+    Properties properties = LoginProperties.of(policy, target, address, null);
     return backend.logIn(properties, null, resolver, () -> {}, nanos);
   }
 }

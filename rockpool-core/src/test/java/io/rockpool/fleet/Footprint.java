@@ -9,7 +9,9 @@ import java.util.List;
 import java.util.Set;
 import java.util.function.ToLongFunction;
 
-/** What this JVM holds after a full collection. Sockets count among the descriptors. */
+/**
+ * What this JVM holds after a full collection. TransportSocketFactory count among the descriptors.
+ */
 record Footprint(long heapKib, Set<String> threads, long descriptors) {
   /** Room for classes and caches that fill once. Over ten minutes it is a few bytes a request. */
   private static final long HEAP_SLACK_KIB = 3 * 1024;

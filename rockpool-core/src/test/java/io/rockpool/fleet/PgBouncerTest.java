@@ -15,7 +15,8 @@ import io.rockpool.PoolRegistry;
 import io.rockpool.Registries;
 import io.rockpool.SessionReset;
 import io.rockpool.fleet.PgBouncer.Mode;
-import io.rockpool.postgres.Capacity;
+import io.rockpool.internal.pgjdbc.DriverConnection;
+import io.rockpool.internal.registry.Capacity;
 import io.rockpool.testkit.PostgresServer;
 import io.rockpool.testkit.SessionSampler;
 import io.rockpool.testkit.Tenant;
@@ -196,8 +197,9 @@ class PgBouncerTest {
   void theServersRoomIsNotTakenForThePoolers(Mode mode) throws Exception {
     try (Connection direct = a.open();
         Connection pooled = pools.dataSource(url(a, mode)).getConnection()) {
-      assertThat(Capacity.free(direct.unwrap(PgConnection.class))).isPresent();
-      assertThat(Capacity.free(pooled.unwrap(PgConnection.class))).isEmpty();
+      assertThat(Capacity.free(new DriverConnection(direct.unwrap(PgConnection.class))))
+          .isPresent();
+      assertThat(Capacity.free(new DriverConnection(pooled.unwrap(PgConnection.class)))).isEmpty();
     }
   }
 

@@ -3,13 +3,14 @@ package io.rockpool.fleet;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.rockpool.pool.Limits;
-import io.rockpool.pool.Pools;
-import io.rockpool.pool.Request;
-import io.rockpool.pool.Request.Answer;
-import io.rockpool.pool.Scope;
-import io.rockpool.target.Access;
-import io.rockpool.target.Fingerprinter;
+import io.rockpool.internal.pool.Limits;
+import io.rockpool.internal.pool.Pools;
+import io.rockpool.internal.pool.Request;
+import io.rockpool.internal.pool.Request.Answer;
+import io.rockpool.internal.pool.Scope;
+import io.rockpool.internal.target.Access;
+import io.rockpool.internal.target.Fingerprinter;
+import io.rockpool.internal.target.Route;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
@@ -24,14 +25,15 @@ class RetryPaceTest {
   @Test
   void retriesAfter53300AreSpacedAndJittered() throws SQLException {
     Limits limits = new Limits(10, false, 8, 10, host -> 10, Long.MAX_VALUE, Long.MAX_VALUE);
-    Pools pools = new Pools(limits, () -> MILLISECONDS.toNanos(millis), new Random(1));
+    Pools<Object, Void> pools =
+        new Pools<>(limits, () -> MILLISECONDS.toNanos(millis), new Random(1));
     Access access = Access.parse("postgresql://shop:secret@db.invalid/orders");
     Request request = pools.enter(new Fingerprinter().key(access), access.target(), 4, this, true);
     List<Long> pauses = new ArrayList<>();
 
     while (pauses.size() < 50) {
       long refusedAt = millis;
-      pools.ask(request, access.target().hosts().get(0), true, false);
+      pools.ask(request, new Route(access.target().hosts().get(0), true), true, false);
       while (request.answer() == Answer.WAIT && millis - refusedAt < 1000) {
         millis++;
         pools.review();

@@ -12,7 +12,7 @@ import static org.assertj.core.api.Assertions.catchThrowableOfType;
 import io.rockpool.PoolRegistry;
 import io.rockpool.Registries;
 import io.rockpool.RegistryStats;
-import io.rockpool.pool.Scope;
+import io.rockpool.internal.pool.Scope;
 import io.rockpool.testkit.PostgresServer;
 import io.rockpool.testkit.Tenant;
 import java.sql.Connection;

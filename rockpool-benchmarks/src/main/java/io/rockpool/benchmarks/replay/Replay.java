@@ -5,8 +5,8 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.rockpool.benchmarks.Markdown;
 import io.rockpool.benchmarks.Scenario;
-import io.rockpool.target.Access;
-import io.rockpool.target.Target;
+import io.rockpool.internal.target.Access;
+import io.rockpool.internal.target.Target;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.ArrayList;

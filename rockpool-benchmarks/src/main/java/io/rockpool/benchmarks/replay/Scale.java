@@ -8,14 +8,17 @@ import static java.util.concurrent.TimeUnit.HOURS;
 
 import io.rockpool.PoolRegistry;
 import io.rockpool.benchmarks.Markdown;
-import io.rockpool.pool.Limits;
-import io.rockpool.pool.Pool;
-import io.rockpool.pool.Pools;
-import io.rockpool.pool.Request;
-import io.rockpool.pool.Slot;
-import io.rockpool.target.Access;
-import io.rockpool.target.Key;
-import io.rockpool.target.Target;
+import io.rockpool.internal.pool.Limits;
+import io.rockpool.internal.pool.Pool;
+import io.rockpool.internal.pool.Pools;
+import io.rockpool.internal.pool.Request;
+import io.rockpool.internal.pool.Slot;
+import io.rockpool.internal.target.Access;
+import io.rockpool.internal.target.Login;
+import io.rockpool.internal.target.PoolKey;
+import io.rockpool.internal.target.Route;
+import io.rockpool.internal.target.SessionSettings;
+import io.rockpool.internal.target.Target;
 import io.rockpool.testkit.PostgresServer;
 import io.rockpool.testkit.Tenant;
 import java.io.IOException;
@@ -115,9 +118,9 @@ public final class Scale implements Callable<Integer> {
 
   /** A state machine that is full of pools. Its clock moves a second per new pool. */
   private static final class Filled {
-    private final Pools pools;
+    private final Pools<Object, Void> pools;
     private final Target target;
-    private final Key[] connected = new Key[BUDGET];
+    private final PoolKey[] connected = new PoolKey[BUDGET];
     private long now;
     private long admitted;
     private int next;
@@ -125,17 +128,18 @@ public final class Scale implements Callable<Integer> {
     Filled(int size, Target target) {
       long forever = HOURS.toNanos(1_000_000);
       Limits limits = new Limits(size, false, size, BUDGET, host -> BUDGET, forever, forever);
-      this.pools = new Pools(limits, () -> now, new Random(1));
+      this.pools = new Pools<>(limits, () -> now, new Random(1));
       this.target = target;
       IntStream.range(0, size).forEach(i -> admitOne());
     }
 
     void admitOne() {
       now += 1_000_000_000;
-      Key key = new Key(0, ++admitted * 0x9E3779B97F4A7C15L);
+      PoolKey key =
+          new PoolKey(new Login(0, ++admitted * 0x9E3779B97F4A7C15L), SessionSettings.NONE);
       connected[(int) (admitted % BUDGET)] = key;
       Request request = pools.enter(key, target, 1, "", true);
-      pools.ask(request, target.hosts().get(0), true, false);
+      pools.ask(request, new Route(target.hosts().get(0), true), true, false);
       Slot victim = request.victim();
       pools.closed(victim == null ? List.of() : List.of(victim));
       pools.closed(pools.opened(request));

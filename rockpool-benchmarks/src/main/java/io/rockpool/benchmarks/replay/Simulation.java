@@ -4,15 +4,18 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.HOURS;
 
 import io.rockpool.benchmarks.Workload;
-import io.rockpool.pool.Counters;
-import io.rockpool.pool.Limits;
-import io.rockpool.pool.Pool;
-import io.rockpool.pool.Pools;
-import io.rockpool.pool.Request;
-import io.rockpool.pool.Request.Answer;
-import io.rockpool.pool.Slot;
-import io.rockpool.target.Key;
-import io.rockpool.target.Target;
+import io.rockpool.internal.pool.Counters;
+import io.rockpool.internal.pool.Limits;
+import io.rockpool.internal.pool.Pool;
+import io.rockpool.internal.pool.Pools;
+import io.rockpool.internal.pool.Request;
+import io.rockpool.internal.pool.Request.Answer;
+import io.rockpool.internal.pool.Slot;
+import io.rockpool.internal.target.Login;
+import io.rockpool.internal.target.PoolKey;
+import io.rockpool.internal.target.Route;
+import io.rockpool.internal.target.SessionSettings;
+import io.rockpool.internal.target.Target;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -45,7 +48,7 @@ final class Simulation {
   private final Workload workload;
   private final double roundTrip;
   private final Target target;
-  private final Pools pools;
+  private final Pools<Object, Void> pools;
 
   /** One target stands for all: the state machine tells pools apart by key. */
   Simulation(Workload workload, long roundTripNanos, Target target) {
@@ -55,7 +58,7 @@ final class Simulation {
     long hour = HOURS.toNanos(1);
     int total = Math.max(200, workload.budget());
     Limits limits = new Limits(1000, false, 1000, total, host -> workload.budget(), hour, hour);
-    this.pools = new Pools(limits, machine::now, new Random(1));
+    this.pools = new Pools<>(limits, machine::now, new Random(1));
   }
 
   void run(long warmUpNanos, long measuredNanos) {
@@ -135,14 +138,14 @@ final class Simulation {
       since = machine.now();
       tenant = chooser.next(since);
       trace.add(tenant);
-      Key key = new Key(0, tenant);
+      PoolKey key = new PoolKey(new Login(0, tenant), SessionSettings.NONE);
       Pool pool = pools.find(key);
       Slot idle = pool == null ? null : pool.take(since);
       if (idle != null) {
         query(idle);
       } else {
         request = pools.enter(key, target, Math.min(10, workload.budget()), "", true);
-        pools.ask(request, target.hosts().get(0), true, false);
+        pools.ask(request, new Route(target.hosts().get(0), true), true, false);
         waiting.add(this);
       }
     }

@@ -1,0 +1,179 @@
+package io.rockpool.internal.jdbc;
+
+import io.rockpool.internal.pgjdbc.DriverResults;
+import io.rockpool.internal.session.Session;
+import java.io.InputStream;
+import java.lang.ref.Reference;
+import java.sql.Array;
+import java.sql.Blob;
+import java.sql.CallableStatement;
+import java.sql.Clob;
+import java.sql.DatabaseMetaData;
+import java.sql.ParameterMetaData;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.ResultSetMetaData;
+import java.sql.SQLException;
+import java.sql.Statement;
+import java.sql.Wrapper;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * The base of every wrapper: what the generated forwarding calls around the driver.
+ *
+ * <p>A call that can reach the server runs between {@link #enter} and {@link #exit}; a local one
+ * follows {@link #check}. Whatever leads back to the driver's connection is wrapped on its way out.
+ * The driver's savepoints and {@code SQLXML} values do not, and go out as they are.
+ */
+public abstract class Guard {
+  /** A call to the driver. */
+  public interface Call<T extends @Nullable Object, X extends Exception> {
+    T run() throws SQLException, X;
+  }
+
+  final Borrow borrow;
+
+  Guard(Borrow borrow) {
+    this.borrow = borrow;
+  }
+
+  /** The connection that this came from. It holds the token, so it must stay reachable. */
+  abstract BorrowedConnection connection();
+
+  void check() throws SQLException {
+    if (borrow.isClosed()) {
+      throw Borrow.closedError();
+    }
+  }
+
+  void enter() throws SQLException {
+    if (!borrow.tryEnter()) {
+      throw Borrow.closedError();
+    }
+  }
+
+  @SuppressWarnings("ReachabilityFenceUsage") // the callers have the finally block
+  final void exit() {
+    borrow.exit();
+    Reference.reachabilityFence(this);
+  }
+
+  /** What the generated methods do, for the hand-written ones. */
+  public final <T extends @Nullable Object, X extends Exception> T counted(Call<T, X> call)
+      throws SQLException, X {
+    enter();
+    try {
+      return call.run();
+    } catch (Throwable e) {
+      borrow.failed(e);
+      throw e;
+    } finally {
+      exit();
+    }
+  }
+
+  /** For calls in flight only: afterwards the session is someone else's. */
+  final Session session() {
+    return borrow.session;
+  }
+
+  final <T> T expose(Wrapper raw, Class<T> type) throws SQLException {
+    check();
+    if (type.isInstance(this)) {
+      return type.cast(this);
+    }
+    return counted(
+        () -> {
+          T inner = raw.unwrap(type);
+          borrow.exposed();
+          return inner;
+        });
+  }
+
+  /** The driver sends only its own arrays in binary. It takes large objects by their interface. */
+  public final @Nullable Object forDriver(@Nullable Object value) {
+    if (value instanceof Blob || value instanceof Clob || value instanceof InputStream) {
+      session().taint();
+    }
+    return value instanceof Array array ? forDriver(array) : value;
+  }
+
+  final @Nullable Array forDriver(@Nullable Array array) {
+    return array instanceof BorrowedArray borrowed ? borrowed.raw() : array;
+  }
+
+  final Statement wrapStatement(Statement raw) {
+    connection().opened(raw);
+    return new BorrowedStatement(connection(), raw);
+  }
+
+  final PreparedStatement wrapPreparedStatement(PreparedStatement raw, String sql) {
+    connection().opened(raw);
+    BorrowedPreparedStatement statement = new BorrowedPreparedStatement(connection(), raw);
+    statement.prepared = sql;
+    return statement;
+  }
+
+  final CallableStatement wrapCallableStatement(CallableStatement raw, String sql) {
+    connection().opened(raw);
+    BorrowedCallableStatement statement = new BorrowedCallableStatement(connection(), raw);
+    statement.prepared = sql;
+    return statement;
+  }
+
+  /** For results of metadata, arrays and cursors, whose statement the driver made by itself. */
+  @Nullable ResultSet wrapResultSet(@Nullable ResultSet raw) throws SQLException {
+    return raw == null ? null : adopt(raw);
+  }
+
+  private ResultSet adopt(ResultSet raw) throws SQLException {
+    Statement statement = DriverResults.statementOf(raw);
+    statement.closeOnCompletion();
+    return new BorrowedResultSet(connection(), wrapStatement(statement), raw);
+  }
+
+  final DatabaseMetaData wrapDatabaseMetaData(DatabaseMetaData raw) {
+    return new BorrowedDatabaseMetaData(connection(), raw);
+  }
+
+  final @Nullable ResultSetMetaData wrapResultSetMetaData(@Nullable ResultSetMetaData raw) {
+    return raw == null ? null : new BorrowedResultSetMetaData(connection(), raw);
+  }
+
+  final ParameterMetaData wrapParameterMetaData(ParameterMetaData raw) {
+    return new BorrowedParameterMetaData(connection(), raw);
+  }
+
+  final @Nullable Array wrapArray(@Nullable Array raw) throws SQLException {
+    return raw == null ? null : new BorrowedArray(connection(), raw);
+  }
+
+  final @Nullable Blob wrapBlob(@Nullable Blob raw) {
+    if (raw == null) {
+      return null;
+    }
+    session().taint();
+    return new BorrowedBlob(connection(), raw);
+  }
+
+  final @Nullable Clob wrapClob(@Nullable Clob raw) {
+    if (raw == null) {
+      return null;
+    }
+    session().taint();
+    return new BorrowedClob(connection(), raw);
+  }
+
+  final @Nullable Object wrapObject(@Nullable Object raw) throws SQLException {
+    if (raw instanceof ResultSet cursor) {
+      return adopt(cursor);
+    }
+    if (raw instanceof Array array) {
+      return wrapArray(array);
+    }
+    if (raw instanceof Blob blob) {
+      return wrapBlob(blob);
+    }
+    return raw instanceof Clob clob ? wrapClob(clob) : raw;
+  }
+}

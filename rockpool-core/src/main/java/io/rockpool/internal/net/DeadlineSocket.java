@@ -1,0 +1,292 @@
+package io.rockpool.internal.net;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.Socket;
+import java.net.SocketException;
+import java.net.SocketTimeoutException;
+import java.util.concurrent.atomic.AtomicInteger;
+import java.util.concurrent.locks.LockSupport;
+
+/**
+ * The socket that pgjdbc sees. Its reads obey the {@link Transport}'s deadline, and closing it only
+ * ends our side, so that {@link #awaitExit} can see the backend end its own: PostgreSQL keeps the
+ * socket open until the process has left the server's connection count.
+ *
+ * <p>pgjdbc reads and writes from one thread at a time. Any thread may close.
+ */
+@SuppressWarnings("UnsynchronizedOverridesSynchronized") // the inherited state is never used
+public final class DeadlineSocket extends ForwardingSocket {
+  private static final long CALL_CHECK_NANOS = MILLISECONDS.toNanos(1);
+
+  private final Transport transport;
+  private final boolean lingers;
+  private final InputStream in;
+  private final OutputStream out;
+  private final AtomicInteger watchers = new AtomicInteger();
+  private volatile boolean closed;
+  private volatile boolean givenUp;
+  private volatile boolean inCall;
+  private volatile int driverTimeoutMillis;
+  private int appliedTimeoutMillis;
+
+  /** Once set, the driver's writes fail. */
+  volatile boolean muted;
+
+  /** Only a socket that {@code lingers} needs {@link #awaitExit} to release it. */
+  DeadlineSocket(Socket connected, Transport transport, boolean lingers) throws IOException {
+    super(connected);
+    this.transport = transport;
+    this.lingers = lingers;
+    this.in = connected.getInputStream();
+    this.out = connected.getOutputStream();
+  }
+
+  /** An idle backend sends only notices and the error that ends it. This costs no round trip. */
+  boolean hasInput() {
+    try {
+      return closed || in.available() > 0;
+    } catch (IOException e) {
+      return true;
+    }
+  }
+
+  /** Ends our side, and fails the driver's calls from now on. */
+  void sever() {
+    if (!closed) {
+      closed = true;
+      try {
+        socket.shutdownOutput();
+      } catch (IOException | UnsupportedOperationException e) {
+        release();
+      }
+    }
+  }
+
+  /** Releases the socket once the server has closed it, or at the deadline unless it is watched. */
+  void awaitExit(long deadline) {
+    sever();
+    // A read of ours would queue behind the driver's, and no timeout covers that.
+    while (inCall && System.nanoTime() - deadline < 0) {
+      LockSupport.parkNanos(CALL_CHECK_NANOS);
+    }
+    if (inCall || readsToEnd(deadline)) {
+      release();
+    } else {
+      givenUp = true;
+      releaseIfForgotten();
+    }
+  }
+
+  private boolean readsToEnd(long deadline) {
+    byte[] ignored = new byte[512];
+    try {
+      for (int millis; (millis = Transport.millisUntil(deadline)) > 0; ) {
+        socket.setSoTimeout(millis);
+        if (in.read(ignored) < 0) {
+          return true;
+        }
+      }
+      return false;
+    } catch (IOException e) {
+      // A reset is an exit too.
+      return !(e instanceof SocketTimeoutException);
+    }
+  }
+
+  /** Keeps the socket past the closer's deadline, until {@link #unwatch}. */
+  public void watch() {
+    watchers.incrementAndGet();
+  }
+
+  public void unwatch() {
+    watchers.decrementAndGet();
+    releaseIfForgotten();
+  }
+
+  /**
+   * For a watcher: looks briefly whether the server has closed its side too, and releases ours if
+   * so.
+   */
+  public boolean pollExit() {
+    if (givenUp) {
+      awaitExit(System.nanoTime() + CALL_CHECK_NANOS);
+    }
+    return socket.isClosed();
+  }
+
+  private void releaseIfForgotten() {
+    if (givenUp && watchers.get() == 0) {
+      release();
+    }
+  }
+
+  private void release() {
+    try {
+      socket.close();
+    } catch (IOException e) {
+      // The descriptor is gone all the same.
+    }
+  }
+
+  @Override
+  public void close() {
+    boolean wakeCaller = inCall && !closed;
+    sever();
+    if (wakeCaller || !lingers) {
+      release();
+    }
+  }
+
+  @Override
+  public boolean isClosed() {
+    return closed;
+  }
+
+  /** TLS calls this while closing, which would hide the server's end of stream. */
+  @Override
+  public void shutdownInput() {}
+
+  @Override
+  public void shutdownOutput() {
+    sever();
+  }
+
+  @Override
+  public boolean isOutputShutdown() {
+    return closed;
+  }
+
+  @Override
+  public void setSoTimeout(int millis) {
+    driverTimeoutMillis = millis;
+  }
+
+  @Override
+  public int getSoTimeout() {
+    return driverTimeoutMillis;
+  }
+
+  @Override
+  public InputStream getInputStream() {
+    return new InputStream() {
+      @Override
+      public int read() throws IOException {
+        byte[] one = new byte[1];
+        return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
+      }
+
+      @Override
+      public int read(byte[] into, int offset, int length) throws IOException {
+        return receive(into, offset, length);
+      }
+
+      @Override
+      public int available() throws IOException {
+        return closed ? 0 : in.available();
+      }
+
+      @Override
+      public void close() {
+        DeadlineSocket.this.close();
+      }
+    };
+  }
+
+  @Override
+  public OutputStream getOutputStream() {
+    return new OutputStream() {
+      @Override
+      public void write(int value) throws IOException {
+        write(new byte[] {(byte) value}, 0, 1);
+      }
+
+      @Override
+      public void write(byte[] bytes, int offset, int length) throws IOException {
+        inCall = true;
+        try {
+          if (closed || muted) {
+            throw closedError();
+          }
+          out.write(bytes, offset, length);
+        } finally {
+          inCall = false;
+        }
+      }
+
+      @Override
+      public void flush() throws IOException {
+        out.flush();
+      }
+
+      @Override
+      public void close() {
+        DeadlineSocket.this.close();
+      }
+    };
+  }
+
+  private int receive(byte[] into, int offset, int length) throws IOException {
+    inCall = true;
+    try {
+      checkOpen();
+      int count =
+          transport.hasDeadline()
+              ? receiveByDeadline(into, offset, length)
+              : receiveWithin(driverTimeoutMillis, into, offset, length);
+      // Whoever severed us reads too, so these bytes may not follow the last ones.
+      checkOpen();
+      return count;
+    } finally {
+      inCall = false;
+    }
+  }
+
+  private int receiveByDeadline(byte[] into, int offset, int length) throws IOException {
+    int driverMillis = driverTimeoutMillis;
+    long driverDeadline = System.nanoTime() + MILLISECONDS.toNanos(driverMillis);
+    while (true) {
+      int millis;
+      try {
+        millis = transport.nextWaitMillis();
+      } catch (IOException e) {
+        sever();
+        throw e;
+      }
+      try {
+        int count =
+            receiveWithin(
+                driverMillis > 0 ? Math.min(millis, driverMillis) : millis, into, offset, length);
+        if (count > 0) {
+          transport.heard();
+        }
+        return count;
+      } catch (SocketTimeoutException e) {
+        if (driverMillis > 0 && System.nanoTime() - driverDeadline >= 0) {
+          throw e;
+        }
+      }
+    }
+  }
+
+  private int receiveWithin(int millis, byte[] into, int offset, int length) throws IOException {
+    if (millis != appliedTimeoutMillis) {
+      socket.setSoTimeout(millis);
+      appliedTimeoutMillis = millis;
+    }
+    return in.read(into, offset, length);
+  }
+
+  private void checkOpen() throws SocketException {
+    if (closed) {
+      throw closedError();
+    }
+  }
+
+  private static SocketException closedError() {
+    return new SocketException("Socket closed");
+  }
+}

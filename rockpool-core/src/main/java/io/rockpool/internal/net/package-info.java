@@ -1,0 +1,5 @@
+/** Sockets, deadlines and name lookup. */
+@NullMarked
+package io.rockpool.internal.net;
+
+import org.jspecify.annotations.NullMarked;

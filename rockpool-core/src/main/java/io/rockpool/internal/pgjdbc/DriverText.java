@@ -1,0 +1,51 @@
+package io.rockpool.internal.pgjdbc;
+
+import java.sql.SQLException;
+import java.sql.Timestamp;
+import java.time.LocalDate;
+import java.time.LocalDateTime;
+import java.time.LocalTime;
+import java.time.OffsetDateTime;
+import java.time.OffsetTime;
+import java.util.TimeZone;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.core.Utils;
+import org.postgresql.jdbc.PgArray;
+import org.postgresql.jdbc.TimestampUtils;
+
+/** Spells values as the driver does. Belongs to one thread. */
+public final class DriverText {
+  private @Nullable TimestampUtils times;
+
+  public static void appendArrayElement(StringBuilder text, String element) {
+    PgArray.escapeArrayElement(text, element);
+  }
+
+  /** A string literal that reads the same whatever {@code standard_conforming_strings} is. */
+  public static String literal(String value) throws SQLException {
+    return Utils.escapeLiteral(new StringBuilder("E'"), value, false) + "'";
+  }
+
+  /** Null unless the value is a date or a time. */
+  public @Nullable String ofTime(Object value) {
+    if (value instanceof LocalDate date) {
+      return times().toString(date);
+    } else if (value instanceof LocalTime time) {
+      return times().toString(time);
+    } else if (value instanceof OffsetTime time) {
+      return times().toString(time);
+    } else if (value instanceof LocalDateTime timestamp) {
+      return times().toString(timestamp);
+    } else if (value instanceof OffsetDateTime timestamp) {
+      return times().toString(timestamp);
+    }
+    return value instanceof Timestamp timestamp ? times().toString(null, timestamp) : null;
+  }
+
+  private TimestampUtils times() {
+    if (times == null) {
+      times = new TimestampUtils(false, TimeZone::getDefault);
+    }
+    return times;
+  }
+}

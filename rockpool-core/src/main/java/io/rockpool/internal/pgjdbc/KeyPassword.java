@@ -1,0 +1,49 @@
+package io.rockpool.internal.pgjdbc;
+
+import static java.util.Objects.requireNonNull;
+
+import java.util.Arrays;
+import java.util.Properties;
+import javax.security.auth.callback.Callback;
+import javax.security.auth.callback.CallbackHandler;
+import javax.security.auth.callback.PasswordCallback;
+import javax.security.auth.callback.UnsupportedCallbackException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Lends {@code sslpassword} to one login. pgjdbc's own handler keeps it for the connection's life,
+ * and prompts on the console when there is none.
+ */
+public final class KeyPassword implements CallbackHandler {
+  private static final String PASSWORD = "rockpool.keyPassword";
+
+  private final char[] password;
+
+  public KeyPassword(Properties properties) {
+    password = (char[]) requireNonNull(properties.get(PASSWORD));
+  }
+
+  /** Returns what wipes the password, to be run after the login. */
+  static Runnable install(Properties properties, @Nullable String fromString) {
+    String given = properties.getProperty("sslpassword", fromString);
+    if (properties.putIfAbsent("sslpasswordcallback", KeyPassword.class.getName()) != null) {
+      if (given != null) {
+        properties.setProperty("sslpassword", given);
+      }
+      return () -> {};
+    }
+    char[] lent = given == null ? new char[0] : given.toCharArray();
+    properties.put(PASSWORD, lent);
+    return () -> Arrays.fill(lent, '\0');
+  }
+
+  @Override
+  public void handle(Callback[] callbacks) throws UnsupportedCallbackException {
+    for (Callback callback : callbacks) {
+      if (!(callback instanceof PasswordCallback asked)) {
+        throw new UnsupportedCallbackException(callback);
+      }
+      asked.setPassword(password);
+    }
+  }
+}

@@ -1,0 +1,241 @@
+package io.rockpool.internal.pgjdbc;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import io.rockpool.internal.net.Resolver;
+import io.rockpool.internal.net.Transport;
+import io.rockpool.internal.target.Address;
+import io.rockpool.internal.target.Route;
+import java.net.URLEncoder;
+import java.sql.SQLException;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Properties;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicBoolean;
+import org.jspecify.annotations.Nullable;
+import org.postgresql.core.SocketFactoryFactory;
+import org.postgresql.jdbc.PgConnection;
+import org.postgresql.util.HostSpec;
+
+/**
+ * One physical connection, from login to the exit of its backend. Nothing here waits without a
+ * deadline. Its holder calls it; {@link #close} may come from any thread, and more than once.
+ */
+public final class PhysicalConnection {
+
+  private final Route route;
+  final Transport transport;
+  private final long createdAt = System.nanoTime();
+  private final AtomicBoolean closing = new AtomicBoolean();
+  private volatile @Nullable DriverConnection driver;
+
+  /** What the server may be doing for a connection when we close it. */
+  public enum CloseMode {
+    /** It is waiting for us, so we log out. */
+    IDLE,
+    /** It is gone or not answering, so we send nothing. */
+    DEAD,
+    /** It may be running a query, which would outlive the socket unless we cancel it. */
+    BUSY
+  }
+
+  /** Work on the connection that must not hang. */
+  public interface Task<T> {
+    T run() throws SQLException;
+  }
+
+  public PhysicalConnection(Route route) {
+    this.route = route;
+    this.transport = new Transport(route.address());
+  }
+
+  /**
+   * Logs in on the calling thread. After a failure nothing is left open.
+   *
+   * @param properties for the driver; changed here, and not kept
+   * @return null on success
+   */
+  public @Nullable LoginFailure logIn(
+      Properties properties,
+      @Nullable String keyPassword,
+      Resolver resolver,
+      Runnable onFirstByte,
+      long nanos) {
+    // Puts the application name in the startup packet, which saves a round trip and outlasts
+    // resets.
+    properties.putIfAbsent("assumeMinServerVersion", "9.0");
+    properties.putIfAbsent("tcpKeepAlive", "true");
+    Address address = route.address();
+    Runnable wipe = KeyPassword.install(properties, keyPassword);
+    Thread thread = Thread.currentThread();
+    ClassLoader context = thread.getContextClassLoader();
+    transport.setDeadline(System.nanoTime() + nanos);
+    try {
+      transport.beginLogin(
+          SocketFactoryFactory.getSocketFactory(properties),
+          properties.getProperty("localSocketAddress"),
+          resolver,
+          onFirstByte);
+      TransportSocketFactory.install(properties, transport);
+      if (TransportSocketFactory.class.getClassLoader() != PgConnection.class.getClassLoader()) {
+        // A driver in a parent class loader can find our classes only through the context loader.
+        thread.setContextClassLoader(TransportSocketFactory.class.getClassLoader());
+        // Its own loader may hold another copy of Rockpool, which it must not prefer.
+        properties.setProperty("classLoaderStrategy", "context-first");
+      }
+      // We bypass Driver, which would read password files, log the URL and add its own defaults.
+      String database = URLEncoder.encode(properties.getProperty("PGDBNAME"), UTF_8);
+      String url = "jdbc:postgresql://" + address + "/" + database;
+      var connection =
+          new PgConnection(new HostSpec[] {new UntrackedHost(address)}, properties, url);
+      DriverConnection loggedIn = new DriverConnection(connection);
+      transport.cancelCheck = new CancelGate(loggedIn);
+      driver = loggedIn;
+      return null;
+    } catch (SQLException | RuntimeException e) {
+      return LoginFailure.of(route, transport, e);
+    } finally {
+      thread.setContextClassLoader(context);
+      wipe.run();
+      transport.endLogin();
+      transport.clearDeadline();
+      if (driver == null) {
+        // A server that sent nothing has counted nothing, and one that is late gets no more time.
+        long wait = transport.wasHeard && !transport.timedOut ? Transport.EXIT_WAIT_NANOS : 0;
+        transport.awaitExit(System.nanoTime() + wait);
+      }
+    }
+  }
+
+  public DriverConnection driver() {
+    return requireNonNull(driver);
+  }
+
+  public boolean isOpen() {
+    return transport.isOpen();
+  }
+
+  /**
+   * False if the server has sent something unasked, which is usually the error that ends the
+   * session.
+   */
+  public boolean isQuiet() {
+    return !transport.hasInput();
+  }
+
+  /** The real time since its login was allowed. */
+  public long ageNanos() {
+    return System.nanoTime() - createdAt;
+  }
+
+  /** Whether a deadline has cut this connection off. */
+  public boolean timedOut() {
+    return transport.timedOut;
+  }
+
+  /** Runs the task with reads cut off after {@code nanos}, whatever the thread's interrupt flag. */
+  public <T> T within(long nanos, Task<T> task) throws SQLException {
+    // On a virtual thread the flag would close the socket.
+    boolean interrupted = Thread.interrupted();
+    transport.setDeadline(System.nanoTime() + nanos);
+    try {
+      return task.run();
+    } finally {
+      transport.clearDeadline();
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+
+  /** Makes a login that is under way, or about to start, fail at once. */
+  public void abortLogin() {
+    transport.abort();
+  }
+
+  /**
+   * Closes them all and waits for their backends to exit, for as long as some server responds at
+   * least every 250 ms.
+   */
+  public static void close(List<PhysicalConnection> connections, CloseMode mode) {
+    boolean interrupted = Thread.interrupted();
+    try {
+      long deadline = hangUpAll(connections, mode);
+      for (PhysicalConnection each : connections) {
+        each.transport.awaitExit(deadline);
+        // Closing TLS waits for a read in progress, and only now is that read sure to end.
+        each.closeDriver();
+        deadline = extended(deadline);
+      }
+    } finally {
+      if (interrupted) {
+        Thread.currentThread().interrupt();
+      }
+    }
+  }
+
+  /** Returns until when to wait. A server too slow to take a cancel costs the others nothing. */
+  private static long hangUpAll(List<PhysicalConnection> connections, CloseMode mode) {
+    Set<Address> late = new HashSet<>();
+    long waitUntil = System.nanoTime();
+    for (PhysicalConnection each : connections) {
+      long deadline =
+          late.contains(each.route.address()) ? System.nanoTime() : Transport.exitDeadline();
+      each.hangUp(mode, deadline);
+      if (System.nanoTime() - deadline < 0) {
+        waitUntil = deadline;
+      } else {
+        late.add(each.route.address());
+      }
+    }
+    return waitUntil;
+  }
+
+  private static long extended(long deadline) {
+    return System.nanoTime() - deadline < 0 ? Transport.exitDeadline() : deadline;
+  }
+
+  private void hangUp(CloseMode mode, long deadline) {
+    DriverConnection connection = driver;
+    if (connection == null || !closing.compareAndSet(false, true)) {
+      return;
+    }
+    transport.closeBy(deadline);
+    if (mode == CloseMode.IDLE) {
+      closeDriver();
+      return;
+    }
+    if (mode == CloseMode.BUSY) {
+      // The socket stays open for now, because a pooler forgets the cancel key as soon as its
+      // client hangs up.
+      transport.mute();
+      cancel(connection);
+    }
+    transport.abort();
+    if (mode == CloseMode.BUSY) {
+      // The first cancel misses a query that was still on its way to the server.
+      cancel(connection);
+    }
+  }
+
+  private static void cancel(DriverConnection connection) {
+    try {
+      connection.executor.sendQueryCancel();
+    } catch (SQLException | RuntimeException e) {
+      // The query then ends when it next writes to the socket.
+    }
+  }
+
+  private void closeDriver() {
+    DriverConnection connection = driver;
+    try {
+      if (connection != null) {
+        connection.raw.close();
+      }
+    } catch (SQLException | RuntimeException e) {
+      // The socket is ours, and is closed whatever the driver thinks.
+    }
+  }
+}

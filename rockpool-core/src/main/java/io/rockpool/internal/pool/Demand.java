@@ -1,0 +1,79 @@
+package io.rockpool.internal.pool;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+/** How much a pool is used, and what each of its connections adds. Needs the lock. */
+final class Demand {
+  private static final double LOAD_WINDOW = SECONDS.toNanos(1);
+
+  final Forecast.History history = new Forecast.History();
+
+  // Over about the last LOAD_WINDOW.
+  private double recentUses;
+  private double recentBusyNanos;
+  private long loadAt;
+
+  /** Takes in what the pool's borrowers have counted on their slots since the last call. */
+  void update(Slot[] slots, Forecast forecast, long now) {
+    long uses = 0;
+    long busyNanos = 0;
+    for (Slot slot : slots) {
+      long slotUses = slot.uses;
+      long slotBusyNanos = slot.busyNanos;
+      uses += slotUses - slot.countedUses;
+      busyNanos += slotBusyNanos - slot.countedBusyNanos;
+      slot.countedUses = slotUses;
+      slot.countedBusyNanos = slotBusyNanos;
+    }
+    if (uses > 0) {
+      forecast.used(history, uses);
+    }
+    double windows = recentUses == 0 ? 0 : Math.max(0, now - loadAt) / LOAD_WINDOW;
+    double kept = Math.exp(-windows);
+    // The new uses were spread over the whole interval, so they have partly faded too.
+    double weight = windows < 1e-3 ? 1 : (1 - kept) / windows;
+    recentUses = recentUses * kept + uses * weight;
+    recentBusyNanos = recentBusyNanos * kept + busyNanos * weight;
+    loadAt = now;
+  }
+
+  double holdNanos() {
+    return recentUses < 1e-9 ? 0 : recentBusyNanos / recentUses;
+  }
+
+  double usesPerNano() {
+    return recentUses / LOAD_WINDOW;
+  }
+
+  /**
+   * What the pool's {@code nth} connection saves per request, as a share of one miss. The first
+   * saves the whole miss. Another saves the queueing behind the rest, by Erlang's formulas, but no
+   * more than a miss for each request that would find them all busy.
+   */
+  double share(int nth, double missNanos) {
+    if (nth <= 1) {
+      return 1;
+    }
+    double load = recentBusyNanos / LOAD_WINDOW;
+    double blocked = 1;
+    for (int servers = 1; servers < nth; servers++) {
+      blocked = nextBlocked(blocked, servers, load);
+    }
+    if (load >= nth - 1) {
+      return blocked;
+    }
+    double saved =
+        queueing(blocked, nth - 1, load) - queueing(nextBlocked(blocked, nth, load), nth, load);
+    return Math.min(blocked, saved * holdNanos() / missNanos);
+  }
+
+  /** Erlang B, from its value for one server fewer. */
+  private static double nextBlocked(double blocked, int servers, double load) {
+    return load * blocked / (servers + load * blocked);
+  }
+
+  /** The mean wait by Erlang C, in hold times. */
+  private static double queueing(double blocked, int servers, double load) {
+    return blocked / (1 - load / servers * (1 - blocked)) / (servers - load);
+  }
+}

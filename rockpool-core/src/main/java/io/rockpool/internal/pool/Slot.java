@@ -1,0 +1,135 @@
+package io.rockpool.internal.pool;
+
+import java.util.List;
+import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * One place in the connection budgets, from before a login until after the backend's exit.
+ *
+ * <pre>
+ * RESERVED -> OPENING -> BORROWED <-> IDLE
+ *                 \---------+----------+---> CLOSING -> GONE
+ * </pre>
+ *
+ * Only the two moves between IDLE and BORROWED happen without the lock, so every move out of either
+ * state is a compare-and-set. Whoever moves a slot to CLOSING must close it and report that.
+ */
+public final class Slot {
+  /** Waits for its victim to close, and is no connection yet. */
+  public static final int RESERVED = 0;
+
+  public static final int OPENING = 1;
+  public static final int IDLE = 2;
+  public static final int BORROWED = 3;
+  public static final int CLOSING = 4;
+  public static final int GONE = 5;
+
+  private static final AtomicIntegerFieldUpdater<Slot> STATE =
+      AtomicIntegerFieldUpdater.newUpdater(Slot.class, "state");
+
+  final Pool pool;
+  final Server server;
+  private volatile int state;
+
+  /** Of the type that {@link Pools#connectionIn} gives. */
+  volatile @Nullable Object connection;
+
+  /** Set under the lock, never cleared: close it instead of lending it again. */
+  volatile boolean doomed;
+
+  // Written by whoever has borrowed the slot. Others read them for policy and statistics only,
+  // where a stale value does no harm.
+  long uses;
+  long busyNanos;
+  long borrowedAt;
+  long returnedAt;
+
+  // Guarded by the lock, and fixed once the slot is open.
+  long openingSince;
+  long openedAt;
+  long expiresAt;
+
+  // Guarded by the lock.
+  @Nullable Slot successor;
+  boolean heard;
+  long countedUses;
+  long countedBusyNanos;
+
+  Slot(Pool pool, Server server, int state, long now) {
+    this.pool = pool;
+    this.server = server;
+    this.state = state;
+    this.openingSince = now;
+    this.returnedAt = now;
+  }
+
+  public Pool pool() {
+    return pool;
+  }
+
+  public Server server() {
+    return server;
+  }
+
+  public int state() {
+    return state;
+  }
+
+  public boolean isDoomed() {
+    return doomed;
+  }
+
+  public long uses() {
+    return uses;
+  }
+
+  /** Zero for a slot whose borrower has not noted the time yet. */
+  public long heldFor(long now) {
+    long since = borrowedAt;
+    return since - returnedAt < 0 ? 0 : Math.max(0, now - since);
+  }
+
+  public long borrowedAt() {
+    return borrowedAt;
+  }
+
+  public boolean isExpired(long now) {
+    return now - expiresAt >= 0;
+  }
+
+  boolean move(int from, int to) {
+    return state == from && STATE.compareAndSet(this, from, to);
+  }
+
+  /** Moves to CLOSING and joins the list, unless it has left the given state. */
+  List<Slot> claim(int from, List<Slot> toClose) {
+    if (move(from, CLOSING)) {
+      toClose.add(this);
+    }
+    return toClose;
+  }
+
+  boolean tryBorrow(long now) {
+    if (doomed || !move(IDLE, BORROWED)) {
+      return false;
+    }
+    beginUse(now);
+    return true;
+  }
+
+  void beginUse(long now) {
+    uses++;
+    borrowedAt = now;
+  }
+
+  void endUse(long now) {
+    busyNanos += now - borrowedAt;
+    returnedAt = now;
+  }
+
+  boolean isOpen() {
+    int seen = state;
+    return seen == IDLE || seen == BORROWED;
+  }
+}

@@ -1,0 +1,5 @@
+/** The queries of {@code Database}: placeholders, values and rows. */
+@NullMarked
+package io.rockpool.internal.query;
+
+import org.jspecify.annotations.NullMarked;

@@ -1,0 +1,36 @@
+package io.rockpool.internal.registry;
+
+import io.rockpool.internal.pgjdbc.DriverConnection;
+import java.sql.SQLException;
+import java.util.OptionalInt;
+
+/** Asks a server how much of {@code max_connections} is left. */
+public final class Capacity {
+  /**
+   * Any role may see these two columns of every session, and they set clients apart from most of
+   * the server's own processes. A pooler gives us a process id of its own, and has its own limits.
+   * Operators are qualified too, as the answer affects the server's other tenants.
+   */
+  private static final String FREE =
+      """
+      SELECT pg_catalog.current_setting('max_connections')::int
+        OPERATOR(pg_catalog.-) pg_catalog.current_setting('superuser_reserved_connections')::int
+        OPERATOR(pg_catalog.-)
+          coalesce(pg_catalog.current_setting('reserved_connections', true)::int, 0)
+        OPERATOR(pg_catalog.-) (SELECT pg_catalog.count(*) FROM pg_catalog.pg_stat_get_activity(NULL)
+            WHERE datid IS NOT NULL AND usesysid IS NOT NULL)
+      WHERE pg_catalog.pg_backend_pid() OPERATOR(pg_catalog.=) %s""";
+
+  private Capacity() {}
+
+  /** Takes a round trip on an idle session. Empty on a pooler or an error, which may close it. */
+  public static OptionalInt free(DriverConnection driver) {
+    try {
+      return driver.run(FREE.formatted(driver.backendPid())).stream()
+          .mapToInt(Integer::parseInt)
+          .findFirst();
+    } catch (SQLException e) {
+      return OptionalInt.empty();
+    }
+  }
+}

@@ -1,0 +1,201 @@
+package io.rockpool.internal.registry;
+
+import static java.util.concurrent.TimeUnit.SECONDS;
+
+import io.rockpool.internal.pgjdbc.LoginFailure;
+import io.rockpool.internal.pgjdbc.LoginProperties;
+import io.rockpool.internal.pgjdbc.PhysicalConnection;
+import io.rockpool.internal.pgjdbc.PhysicalConnection.CloseMode;
+import io.rockpool.internal.pool.Counters.Event;
+import io.rockpool.internal.pool.Pool;
+import io.rockpool.internal.pool.Pools;
+import io.rockpool.internal.pool.Request;
+import io.rockpool.internal.pool.Slot;
+import io.rockpool.internal.registry.Failover.Choice;
+import io.rockpool.internal.target.Access;
+import io.rockpool.internal.target.Route;
+import io.rockpool.internal.target.Source;
+import java.sql.SQLException;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.Properties;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Logs in for one caller: picks the host, fetches the password, dials, and moves on to the next
+ * host after a failure. Belongs to one thread.
+ */
+final class Connector {
+  private static final long FAIR_TRY = SECONDS.toNanos(1);
+
+  private final Registry registry;
+  private final Pools<Profile, PoolEntry> pools;
+  private final Source source;
+  private final Request request;
+  private final Profile profile;
+  private final Countdown time;
+
+  /** The hosts that are still to be tried, the current one first. Never empty. */
+  private final Deque<Choice> choices;
+
+  private @Nullable String suppliedPassword;
+  private @Nullable SQLException earlierFailure;
+
+  /** The server's latest "too many connections". */
+  @Nullable SQLException tooMany;
+
+  Connector(Registry registry, Source source, Request request, Countdown time) {
+    this.registry = registry;
+    this.pools = registry.pools;
+    this.source = source;
+    this.request = request;
+    this.time = time;
+    Pool pool = request.pool();
+    profile = pools.profileOf(pool);
+    choices =
+        new ArrayDeque<>(
+            Failover.order(
+                pool.target().hosts(),
+                profile.parameters.get("targetServerType"),
+                Boolean.parseBoolean(profile.parameters.get("loadBalanceHosts")),
+                profile.lastHost,
+                host -> pools.isDoubtful(pool, Route.of(host, profile.parameters))));
+  }
+
+  /** A login that has had less time than this proves nothing against its server. */
+  static long fairTry(Settings settings) {
+    return Math.min(FAIR_TRY, settings.acquireTimeout().toNanos() / 4);
+  }
+
+  Route route() {
+    return Route.of(choices.getFirst().host(), profile.parameters);
+  }
+
+  boolean hasOtherHosts() {
+    return choices.size() > 1;
+  }
+
+  /** The time that the current host gets, such that the others can still be tried. */
+  long nanosForHost() {
+    long left = time.remaining();
+    return Math.max(left / choices.size(), Math.min(left / 2, FAIR_TRY));
+  }
+
+  /** Moves on to the next host, or throws the failure if there is no other host or no time. */
+  void failOver(SQLException failure) throws SQLException {
+    if (earlierFailure != null) {
+      failure.addSuppressed(earlierFailure);
+    }
+    if (!hasOtherHosts() || time.remaining() <= 0) {
+      throw failure;
+    }
+    earlierFailure = failure;
+    choices.removeFirst();
+  }
+
+  boolean hasPassword() {
+    return suppliedPassword != null || !hasSupplier();
+  }
+
+  /** Runs the caller's password supplier, which may take long and so must hold no slot. */
+  void fetchPassword() throws SQLException {
+    long before = time.elapsed();
+    suppliedPassword = source.access().password();
+    if (time.remaining() <= 0 && time.elapsed() - before > time.timeoutNanos() / 2) {
+      pools.counters().count(Event.TIMEOUTS);
+      throw Failures.slowSupplier(registry.settings, request.pool().target());
+    }
+  }
+
+  /** Logs in for the request's slot. Always reports the outcome, or the slot would be lost. */
+  void open() throws SQLException {
+    Slot slot = request.slot();
+    Slot victim = request.victim();
+    PoolEntry entry = new PoolEntry(registry, slot, route());
+    pools.attach(slot, entry);
+    boolean reported = false;
+    try {
+      registry.close(victim == null ? List.of() : List.of(victim));
+      long allowed = Math.min(nanosForHost(), connectTimeout());
+      if (slot.isDoomed() || allowed <= 0) {
+        return;
+      }
+      long began = time.elapsed();
+      LoginFailure failure = logIn(entry, allowed);
+      if (failure == null) {
+        reported = true;
+        profile.lastHost = route().address();
+        registry.close(pools.opened(request));
+        Log.poolCount(request, registry.settings);
+      } else if (!slot.isDoomed() && !Thread.currentThread().isInterrupted()) {
+        reported = true;
+        report(failure, time.elapsed() - began);
+      }
+    } finally {
+      if (!reported) {
+        PhysicalConnection.close(List.of(entry.physical), CloseMode.DEAD);
+        pools.failed(request);
+      }
+    }
+  }
+
+  private @Nullable LoginFailure logIn(PoolEntry entry, long nanos) throws SQLException {
+    Slot slot = entry.slot;
+    Choice choice = choices.getFirst();
+    // The string is parsed only now, because most waits end with another borrower's connection.
+    Access access = source.access();
+    String password = hasSupplier() ? suppliedPassword : access.password();
+    Properties properties =
+        LoginProperties.of(
+            registry.settings.policy(), slot.pool().target(), choice.host(), password);
+    properties.putAll(profile.driverProperties);
+    properties.setProperty("targetServerType", choice.serverType());
+    LoginFailure failure =
+        entry.physical.logIn(
+            properties, access.sslPassword(), registry.resolver, () -> pools.heard(slot), nanos);
+    if (failure == null) {
+      entry.loggedIn();
+    }
+    return failure;
+  }
+
+  private void report(LoginFailure failure, long took) throws SQLException {
+    SQLException error = failure.error();
+    switch (failure.kind()) {
+      case UNREACHABLE -> pools.unanswered(request, error);
+      case SILENT -> {
+        if (took >= fairTry(registry.settings)) {
+          pools.unanswered(request, error);
+        } else {
+          pools.failed(request);
+        }
+      }
+      case TOO_MANY -> {
+        pools.throttled(request, failure.scope());
+        tooMany = error;
+        return;
+      }
+      case REJECTED -> {
+        if (hasSupplier() && String.valueOf(error.getSQLState()).startsWith("28")) {
+          // The callers behind us may have a newer token, so they get their own try.
+          pools.failed(request);
+        } else {
+          pools.rejected(request, error);
+        }
+        throw error;
+      }
+      case OTHER -> pools.failed(request);
+    }
+    failOver(error);
+  }
+
+  private long connectTimeout() {
+    long seconds = Long.parseLong(profile.parameters.getOrDefault("connectTimeout", "0"));
+    return seconds > 0 ? SECONDS.toNanos(seconds) : Long.MAX_VALUE;
+  }
+
+  private boolean hasSupplier() {
+    return source instanceof Access access && access.hasSupplier();
+  }
+}

@@ -1,0 +1,218 @@
+package io.rockpool.internal.registry;
+
+import io.rockpool.Database;
+import io.rockpool.internal.jdbc.BorrowedConnection;
+import io.rockpool.internal.jdbc.Borrows;
+import io.rockpool.internal.jdbc.DataSourceBase;
+import io.rockpool.internal.query.Queries;
+import java.lang.ref.Reference;
+import java.sql.SQLException;
+import java.sql.SQLNonTransientException;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
+import org.jspecify.annotations.Nullable;
+
+/** The {@link Database} that {@code connect} returns. */
+final class Handle extends DataSourceBase implements Database {
+  private static final AtomicReferenceFieldUpdater<Handle, Transaction> TRANSACTION =
+      AtomicReferenceFieldUpdater.newUpdater(Handle.class, Transaction.class, "transaction");
+
+  /** Only its thread uses the connection; {@link #close} goes through the borrows. */
+  private static final class Transaction {
+    final Thread thread = Thread.currentThread();
+
+    /** Null while {@code begin} waits for it. */
+    @Nullable BorrowedConnection connection;
+  }
+
+  /** Also says whether this handle is closed. */
+  private final Borrows borrows = new Borrows();
+
+  /** Cleared by the one caller that closes the borrows. */
+  private @Nullable PinnedPool pinnedPool;
+
+  /** Set from null by {@code begin}; cleared by that thread, or by {@link #close}. */
+  private volatile @Nullable Transaction transaction;
+
+  /** True from a failed commit until the next rollback or transaction. */
+  private volatile boolean commitFailed;
+
+  Handle(PinnedPool pinnedPool) {
+    this.pinnedPool = pinnedPool;
+  }
+
+  @Override
+  public List<Map<String, Object>> query(String sql, @Nullable Object... parameters)
+      throws SQLException {
+    try (BorrowedConnection connection = getConnection()) {
+      return Queries.rows(connection, sql, parameters, Integer.MAX_VALUE);
+    }
+  }
+
+  @Override
+  public Optional<Map<String, Object>> queryOne(String sql, @Nullable Object... parameters)
+      throws SQLException {
+    try (BorrowedConnection connection = getConnection()) {
+      List<Map<String, Object>> rows = Queries.rows(connection, sql, parameters, 2);
+      if (rows.size() > 1) {
+        throw new SQLNonTransientException("queryOne got more than one row.", "21000");
+      }
+      return rows.isEmpty() ? Optional.empty() : Optional.of(rows.get(0));
+    }
+  }
+
+  @Override
+  public int execute(String sql, @Nullable Object... parameters) throws SQLException {
+    try (BorrowedConnection connection = getConnection()) {
+      return Queries.count(connection, sql, parameters);
+    }
+  }
+
+  @Override
+  public BorrowedConnection getConnection() throws SQLException {
+    Transaction open = transaction;
+    return open == null ? borrow() : pinnedBy(open).join();
+  }
+
+  private BorrowedConnection borrow() throws SQLException {
+    PinnedPool from = pinnedPool;
+    try {
+      BorrowedConnection connection =
+          from == null || borrows.isClosed() ? null : borrows.open(from.borrow());
+      if (connection == null) {
+        throw Failures.handleClosed();
+      }
+      return connection;
+    } finally {
+      Reference.reachabilityFence(this); // a handle that waits for a connection is not forgotten
+    }
+  }
+
+  @Override
+  public void begin() throws SQLException {
+    checkOpen();
+    Transaction begun = new Transaction();
+    if (!TRANSACTION.compareAndSet(this, null, begun)) {
+      throw new SQLNonTransientException(
+          "This Database already has a transaction open. They do not nest: use a savepoint, or"
+              + " connect again for a separate one.",
+          "25001");
+    }
+    commitFailed = false;
+    try {
+      begun.connection = borrow();
+      begun.connection.setAutoCommit(false);
+    } catch (Throwable e) {
+      end(begun);
+      throw e;
+    }
+  }
+
+  @Override
+  public void commit() throws SQLException {
+    Transaction open = requireTransaction();
+    BorrowedConnection connection = pinnedBy(open);
+    try {
+      connection.commit();
+    } catch (Throwable e) {
+      commitFailed = true;
+      throw e;
+    } finally {
+      end(open);
+    }
+  }
+
+  @Override
+  public void rollback() throws SQLException {
+    if (transaction == null && commitFailed) {
+      commitFailed = false;
+      return;
+    }
+    Transaction open = requireTransaction();
+    pinnedBy(open);
+    end(open);
+  }
+
+  @Override
+  public <T extends @Nullable Object, X extends Exception> T inTransaction(Work<T, X> work)
+      throws SQLException, X {
+    begin();
+    try {
+      T result = work.run(this);
+      if (ownTransaction() == null) {
+        checkOpen(); // else the work has ended the transaction itself
+      } else {
+        commit();
+      }
+      return result;
+    } finally {
+      Transaction left = ownTransaction();
+      if (left != null) {
+        end(left);
+      }
+    }
+  }
+
+  /**
+   * Returns the connection, which rolls back whatever is not committed, under a deadline. If that
+   * fails, the connection is closed, which rolls back as well. So this cannot fail or hang.
+   */
+  private void end(Transaction ending) {
+    if (ending.connection != null) {
+      ending.connection.close();
+    }
+    TRANSACTION.compareAndSet(this, ending, null);
+  }
+
+  private @Nullable Transaction ownTransaction() {
+    Transaction open = transaction;
+    return open != null && open.thread == Thread.currentThread() ? open : null;
+  }
+
+  private Transaction requireTransaction() throws SQLException {
+    Transaction open = transaction;
+    checkOpen();
+    if (open == null) {
+      throw new SQLNonTransientException("This Database has no transaction open.", "25P01");
+    }
+    return open;
+  }
+
+  private BorrowedConnection pinnedBy(Transaction open) throws SQLException {
+    checkOpen();
+    if (open.thread != Thread.currentThread() || open.connection == null) {
+      throw new SQLNonTransientException(
+          "Another thread has a transaction open on this Database. Give each thread a handle of"
+              + " its own.",
+          "25001");
+    }
+    return open.connection;
+  }
+
+  private void checkOpen() throws SQLException {
+    if (borrows.isClosed()) {
+      throw Failures.handleClosed();
+    }
+  }
+
+  @Override
+  public void close() {
+    PinnedPool pinned = pinnedPool;
+    if (pinned == null || !borrows.close()) {
+      return;
+    }
+    pinnedPool = null;
+    if (transaction != null) {
+      transaction = null;
+    }
+    pinned.close();
+  }
+
+  @Override
+  public String toString() {
+    PinnedPool target = pinnedPool;
+    return "Database[" + (target == null ? "closed" : target) + "]";
+  }
+}

@@ -1,0 +1,103 @@
+package io.rockpool.internal.registry;
+
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.rockpool.internal.pgjdbc.PhysicalConnection.CloseMode;
+import io.rockpool.internal.pool.Counters.Event;
+import io.rockpool.internal.pool.Pools;
+import io.rockpool.internal.pool.Slot;
+import io.rockpool.internal.target.Target;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.locks.LockSupport;
+import java.util.concurrent.locks.ReentrantLock;
+
+/** The registry's one standing thread. It closes what is idle or abandoned, and never logs in. */
+public final class Housekeeper {
+  private static final long EVERY = MILLISECONDS.toNanos(250);
+
+  /** Pools far outnumber connections, and are in no hurry. */
+  private static final int ROUNDS_PER_POOL_SWEEP = 4;
+
+  private final Registry registry;
+  private final Pools<?, ?> pools;
+  private final Thread thread;
+
+  /** Keeps sweeps apart. Taken before the state machine's lock, and held while closing. */
+  private final ReentrantLock sweeping = new ReentrantLock();
+
+  Housekeeper(Registry registry) {
+    this.registry = registry;
+    this.pools = registry.pools;
+    this.thread = Registry.daemon(this::run, "rockpool-housekeeper");
+    thread.start();
+  }
+
+  private void run() {
+    for (int round = 1; !pools.isClosed(); round++) {
+      LockSupport.parkNanos(this, EVERY);
+      // Only closing the registry ends this thread, and a set flag would keep it from parking.
+      Thread.interrupted();
+      try {
+        sweep(round % ROUNDS_PER_POOL_SWEEP == 0);
+      } catch (RuntimeException | OutOfMemoryError e) {
+        Log.sweepFailed(e);
+      }
+    }
+  }
+
+  public void sweep(boolean poolsToo) {
+    sweeping.lock();
+    try {
+      registry.close(pools.sweepConnections());
+      checkBorrowers();
+      if (poolsToo) {
+        pools.sweepPools().forEach(Log::leakedHandles);
+      }
+    } finally {
+      sweeping.unlock();
+    }
+  }
+
+  private void checkBorrowers() {
+    List<Slot> abandoned = new ArrayList<>();
+    try {
+      for (Slot slot : pools.slots()) {
+        if (slot.state() == Slot.BORROWED) {
+          checkBorrower(registry.entry(slot), abandoned);
+        }
+      }
+    } finally {
+      registry.close(abandoned, CloseMode.BUSY);
+    }
+  }
+
+  private void checkBorrower(PoolEntry entry, List<Slot> abandoned) {
+    Slot slot = entry.slot;
+    Target target = slot.pool().target();
+    long use = slot.uses();
+    Duration held = Duration.ofNanos(slot.heldFor(registry.clock.getAsLong()));
+    if (entry.tryReclaim()) {
+      abandoned.addAll(pools.discard(slot));
+      pools.counters().count(Event.LEAKED_CONNECTIONS);
+      Log.leakedConnection(target, entry.borrowerName, true);
+    } else if (entry.warnedUse == use) {
+      return;
+    } else if (entry.isAbandoned()) {
+      entry.warnedUse = use;
+      pools.counters().count(Event.LEAK_WARNINGS);
+      Log.leakedConnection(target, entry.borrowerName, false);
+    } else if (held.compareTo(registry.settings.leakWarningAfter()) >= 0) {
+      entry.warnedUse = use;
+      pools.counters().count(Event.LEAK_WARNINGS);
+      Log.heldLong(target, entry.borrowerName, held);
+    }
+  }
+
+  /** Waits for the thread, which ends once the state machine is closed. */
+  void join() throws InterruptedException {
+    LockSupport.unpark(thread);
+    thread.join(2000);
+  }
+}

@@ -1,0 +1,186 @@
+package io.rockpool.internal.registry;
+
+import io.rockpool.Database;
+import io.rockpool.internal.jdbc.PooledConnection;
+import io.rockpool.internal.net.Resolver;
+import io.rockpool.internal.pgjdbc.DriverCheck;
+import io.rockpool.internal.pgjdbc.PhysicalConnection;
+import io.rockpool.internal.pgjdbc.PhysicalConnection.CloseMode;
+import io.rockpool.internal.pool.Pins.Pin;
+import io.rockpool.internal.pool.Pool;
+import io.rockpool.internal.pool.Pools;
+import io.rockpool.internal.pool.Request;
+import io.rockpool.internal.pool.Slot;
+import io.rockpool.internal.session.Verdicts;
+import io.rockpool.internal.target.Access;
+import io.rockpool.internal.target.Fingerprinter;
+import io.rockpool.internal.target.PoolKey;
+import io.rockpool.internal.target.Source;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Objects;
+import java.util.Random;
+import java.util.function.LongSupplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * What stands behind a {@code PoolRegistry}. A request goes from the caller's {@link Source} to its
+ * key, its pool and a connection.
+ */
+public final class Registry {
+  public final Settings settings;
+  final LongSupplier clock;
+  public final Pools<Profile, PoolEntry> pools;
+  public final Housekeeper housekeeper;
+  final Resolver resolver;
+  final Verdicts verdicts = new Verdicts();
+  private final Fingerprinter fingerprinter = new Fingerprinter();
+  private final KnownSources known;
+
+  public Registry(Settings settings) {
+    DriverCheck.verify();
+    this.settings = settings;
+    this.clock = settings.clock();
+    this.pools = new Pools<>(settings.poolLimits(), clock, new Random());
+    this.resolver = new Resolver(settings.policy(), task -> daemon(task, "rockpool-resolver"));
+    this.known = new KnownSources(settings.limits().maxPools());
+    this.housekeeper = new Housekeeper(this);
+  }
+
+  /**
+   * Makes a thread that inherits no thread-local or class loader from the caller that starts it.
+   */
+  static Thread daemon(Runnable task, String name) {
+    Thread thread = new Thread(null, task, name, 0, false);
+    thread.setContextClassLoader(null);
+    thread.setDaemon(true);
+    return thread;
+  }
+
+  public Database connect(Source source) throws SQLException {
+    Pool pool = known.get(source);
+    if (pool == null || !pool.isAdmitted()) {
+      pool = find(source);
+    }
+    Pin pin = pool == null ? null : pools.pin(pool);
+    if (pool != null && pin != null) {
+      return new Handle(new Pinned(source, pool, pin));
+    }
+    try (Acquisition acquisition = new Acquisition(this, source, clock.getAsLong())) {
+      Request request = acquisition.admit();
+      known.put(source, request.pool());
+      return new Handle(new Pinned(source, request.pool(), pools.pin(request)));
+    }
+  }
+
+  /** Borrows without a handle. */
+  PooledConnection borrow(Source source) throws SQLException {
+    Pool pool = known.get(source);
+    if (pool != null && pool.isAdmitted()) {
+      return borrow(source, pool);
+    }
+    PoolEntry entry = borrow(source, find(source));
+    known.put(source, entry.slot.pool());
+    return entry;
+  }
+
+  private PoolEntry borrow(Source source, @Nullable Pool pool) throws SQLException {
+    long now = clock.getAsLong();
+    Slot slot = pool == null ? null : pool.take(now);
+    PoolEntry entry = slot == null ? null : entry(slot);
+    if (entry == null || !entry.probe(now)) {
+      try (Acquisition acquisition = new Acquisition(this, source, now)) {
+        entry = acquisition.borrow(pool, entry);
+      }
+    }
+    return entry.markBorrower();
+  }
+
+  private @Nullable Pool find(Source source) throws SQLException {
+    Pool pool = pools.find(key(access(source)));
+    if (pool == null || !pool.isAdmitted()) {
+      return null;
+    }
+    known.put(source, pool);
+    return pool;
+  }
+
+  /** Parses if need be, and applies the policy. */
+  public Access access(Source source) throws SQLException {
+    Access access = source.access();
+    settings.policy().check(access.target());
+    return access;
+  }
+
+  public PoolKey key(Access access) {
+    return fingerprinter.key(access);
+  }
+
+  /** The connection in a slot that has got as far as a login. */
+  PoolEntry entry(Slot slot) {
+    return Objects.requireNonNull(pools.connectionIn(slot));
+  }
+
+  public void checkOpen() throws SQLException {
+    if (pools.isClosed()) {
+      throw Failures.registryClosed();
+    }
+  }
+
+  /** Closes what the state machine has told us to, and frees the slots. */
+  void close(List<Slot> slots) {
+    close(slots, CloseMode.IDLE);
+  }
+
+  void close(List<Slot> slots, CloseMode mode) {
+    if (!slots.isEmpty()) {
+      try {
+        PhysicalConnection.close(slots.stream().map(slot -> entry(slot).physical).toList(), mode);
+      } finally {
+        pools.closed(slots);
+      }
+    }
+  }
+
+  /** The pin that keeps a handle's pool in the registry, and the source with which it logs in. */
+  private final class Pinned implements PinnedPool {
+    private final Pool pool;
+
+    // A borrow that races with close may or may not see these cleared. The handle then returns the
+    // connection itself.
+    private @Nullable Source source;
+    private @Nullable Pin pin;
+    private boolean borrowed;
+
+    Pinned(Source source, Pool pool, Pin pin) {
+      this.source = source;
+      this.pool = pool;
+      this.pin = pin;
+    }
+
+    @Override
+    public PooledConnection borrow() throws SQLException {
+      Source current = source;
+      if (current == null) {
+        throw Failures.handleClosed();
+      }
+      borrowed = true;
+      return Registry.this.borrow(current, pool);
+    }
+
+    @Override
+    public void close() {
+      Pin held = pin;
+      source = null;
+      pin = null;
+      if (held != null) {
+        Registry.this.close(pools.unpin(pool, held, borrowed));
+      }
+    }
+
+    @Override
+    public String toString() {
+      return pool.target().toString();
+    }
+  }
+}

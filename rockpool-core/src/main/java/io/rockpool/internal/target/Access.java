@@ -1,0 +1,170 @@
+package io.rockpool.internal.target;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.security.MessageDigest;
+import java.sql.SQLException;
+import java.sql.SQLInvalidAuthorizationSpecException;
+import java.util.Objects;
+import java.util.StringJoiner;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * A target and the secrets that open it. Immutable, and equal to another when the two may share a
+ * pool. Callers hold one; a pool never does.
+ */
+public final class Access implements Source {
+  private static final String MASK = "***";
+
+  private final Target target;
+
+  /** The literal password, or the supplier's id if there is a supplier. */
+  private final @Nullable String credential;
+
+  private final @Nullable Supplier<String> supplier;
+  private final @Nullable String sslPassword;
+
+  Access(
+      Target target,
+      @Nullable String credential,
+      @Nullable Supplier<String> supplier,
+      @Nullable String sslPassword) {
+    this.target = target;
+    this.credential = credential;
+    this.supplier = supplier;
+    this.sslPassword = sslPassword;
+  }
+
+  /**
+   * Reads a libpq URI, a libpq keyword string or a JDBC URL. Applies no policy and does no I/O.
+   *
+   * @throws SQLException 22023, with the cause and none of the text
+   */
+  public static Access parse(@Nullable String text) throws SQLException {
+    return Parser.parse(text == null ? "" : text);
+  }
+
+  @Override
+  public Access access() {
+    return this;
+  }
+
+  public Target target() {
+    return target;
+  }
+
+  /** As if the string had named this user: a database that it left out follows the new user. */
+  public Access withUser(String user) {
+    if (checked("user", user).isEmpty()) {
+      throw new IllegalArgumentException("user is empty");
+    }
+    return new Access(target.withUser(user), credential, supplier, sslPassword);
+  }
+
+  /** Replaces the password or supplier. Null and the empty string mean no password. */
+  public Access withPassword(@Nullable String password) {
+    boolean none = password == null || checked("password", password).isEmpty();
+    return new Access(target, none ? null : password, null, sslPassword);
+  }
+
+  /** Replaces the password with one fetched at each login, for which {@code id} stands in keys. */
+  public Access withPasswordSupplier(String id, Supplier<String> supplier) {
+    if (checked("id", id).isEmpty()) {
+      throw new IllegalArgumentException("id is empty");
+    }
+    return new Access(target, id, Objects.requireNonNull(supplier, "supplier"), sslPassword);
+  }
+
+  /** The same target with no password, supplier or sslpassword. */
+  public Access withoutSecrets() {
+    return new Access(target, null, null, null);
+  }
+
+  public boolean hasSupplier() {
+    return supplier != null;
+  }
+
+  /**
+   * The password for one login, or null if there is none. Runs the supplier if there is one.
+   *
+   * @throws SQLException 28000 if the supplier throws or returns no usable password
+   */
+  public @Nullable String password() throws SQLException {
+    if (supplier == null) {
+      return credential;
+    }
+    String password;
+    try {
+      password = supplier.get();
+    } catch (Exception e) { // other JVM languages throw checked exceptions from a Supplier
+      throw supplierFailed("failed", e);
+    }
+    if (password == null || Text.wireLength(password) <= 0) {
+      throw supplierFailed("returned null, an empty password or one that is not text", null);
+    }
+    return password;
+  }
+
+  public @Nullable String sslPassword() {
+    return sslPassword;
+  }
+
+  @Nullable String credential() {
+    return credential;
+  }
+
+  private SQLException supplierFailed(String how, @Nullable Exception cause) {
+    return new SQLInvalidAuthorizationSpecException(
+        "The password supplier for " + target + " " + how, "28000", cause);
+  }
+
+  private static String checked(String name, String value) {
+    int bytes = Text.wireLength(Objects.requireNonNull(value, name));
+    if (bytes < 0) {
+      throw new IllegalArgumentException(name + " holds NUL or half a surrogate pair");
+    }
+    if (bytes > Parser.MAX_BYTES) {
+      throw new IllegalArgumentException(name + " is longer than 16 KiB");
+    }
+    return value;
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return other instanceof Access that
+        && target.equals(that.target)
+        && hasSupplier() == that.hasSupplier()
+        && sameSecret(credential, that.credential)
+        && sameSecret(sslPassword, that.sslPassword);
+  }
+
+  /** Takes the same time wherever the two differ. */
+  private static boolean sameSecret(@Nullable String a, @Nullable String b) {
+    return (a == null || b == null)
+        ? Objects.equals(a, b)
+        : MessageDigest.isEqual(a.getBytes(UTF_8), b.getBytes(UTF_8));
+  }
+
+  /** Leaves the secrets out: a hash code would let its reader test guesses. */
+  @Override
+  public int hashCode() {
+    return target.hashCode();
+  }
+
+  /** Looks like a URI, with secrets and free-form parameters masked. For people, not parsers. */
+  @Override
+  public String toString() {
+    StringJoiner query = new StringJoiner("&", "?", "").setEmptyValue("");
+    target
+        .parameters()
+        .forEach((name, value) -> query.add(name + "=" + (mayHoldSecret(name) ? MASK : value)));
+    return "postgresql://"
+        + target.label(credential == null ? "" : ":" + MASK)
+        + Text.printable(query.toString());
+  }
+
+  private static boolean mayHoldSecret(String name) {
+    return name.equals("options") || name.endsWith("Arg") || name.endsWith("arg");
+  }
+}

@@ -1,0 +1,142 @@
+package io.rockpool.internal.target;
+
+import static io.rockpool.internal.target.Errors.malformed;
+
+import java.sql.SQLException;
+
+/** libpq's {@code keyword=value} strings: single quotes, backslashes and no percent-decoding. */
+final class KeywordGrammar {
+  private final String text;
+  private int at;
+
+  private KeywordGrammar(String text) {
+    this.text = text;
+  }
+
+  static boolean startsWithPair(String text) {
+    KeywordGrammar grammar = new KeywordGrammar(text);
+    String name = grammar.name();
+    // "Data Source=" and "User ID=" open .NET strings, which get a message of their own.
+    return (grammar.skip('=') && name.indexOf('/') < 0) || grammar.looksLikeDotNet();
+  }
+
+  static Draft read(String text) throws SQLException {
+    KeywordGrammar grammar = new KeywordGrammar(text);
+    Draft draft = new Draft(false);
+    for (int position = 1; grammar.at < text.length(); position++) {
+      grammar.pair(draft, position);
+      grammar.skipSpaces();
+    }
+    return draft;
+  }
+
+  private void pair(Draft draft, int position) throws SQLException {
+    String name = name();
+    boolean hasEquals = skip('=');
+    if (!hasEquals || !Parameters.isKnown(name)) {
+      throw notAPair(name, position, hasEquals);
+    }
+    skipSpaces();
+    String what = Parameters.quotable(name);
+    draft.set(name, skip('\'') ? quotedValue(what) : bareValue(what));
+  }
+
+  private SQLException notAPair(String name, int position, boolean hasEquals) throws SQLException {
+    if (position == 1 && looksLikeDotNet()) {
+      return malformed(
+          "semicolon-separated .NET and ODBC strings are not supported;"
+              + " write host=... dbname=... user=... password=... with spaces between them");
+    }
+    if (position == 1 && looksLikeAssignment()) {
+      return malformed(
+          "it starts with a variable assignment; leave out everything before the scheme or the"
+              + " first keyword");
+    }
+    if (name.equals(";")) {
+      return malformed("it has a stray semicolon");
+    }
+    String advice = "put a value with spaces in single quotes";
+    if (hasEquals) {
+      return Parameters.unknown(name, position, advice);
+    }
+    Paste.checkVisible("parameter " + position, name);
+    return malformed("parameter " + position + " has no '='; " + advice);
+  }
+
+  /** Whether what follows the first name is a whole connection string, or a command. */
+  private boolean looksLikeAssignment() {
+    skipSpaces();
+    return text.indexOf("://", at) >= 0
+        || text.indexOf("psql ", at) >= 0
+        || Parameters.startsAt(text, at)
+        || Parameters.startsAt(text, at + 1); // after a quote
+  }
+
+  private boolean looksLikeDotNet() {
+    int equals = text.indexOf('=');
+    int semicolon = text.indexOf(';');
+    return equals > 0
+        && semicolon > equals
+        && text.indexOf('=', semicolon) > 0
+        && text.lastIndexOf('/', equals) < 0;
+  }
+
+  private String name() {
+    int start = at;
+    while (at < text.length() && text.charAt(at) != '=' && !isSpace(text.charAt(at))) {
+      at++;
+    }
+    String name = text.substring(start, at);
+    skipSpaces();
+    return name;
+  }
+
+  private String quotedValue(String what) throws SQLException {
+    StringBuilder value = new StringBuilder();
+    while (!skip('\'')) {
+      skip('\\');
+      if (at == text.length()) {
+        throw malformed(what + " has no closing quote");
+      }
+      value.append(text.charAt(at++));
+    }
+    return value.toString();
+  }
+
+  private String bareValue(String what) throws SQLException {
+    int start = at;
+    StringBuilder value = new StringBuilder();
+    while (at < text.length() && !isSpace(text.charAt(at))) {
+      if (skip('\\') && at == text.length()) {
+        throw malformed(what + " ends with a backslash; double it, or single-quote the value");
+      }
+      value.append(text.charAt(at++));
+    }
+    String raw = text.substring(start, at);
+    if (Paste.startsWithCurlyQuote(raw)) {
+      throw malformed(what + " starts with a curly quote; use straight single quotes");
+    }
+    // In a password too: a non-breaking space after one would swallow the next pair.
+    Paste.checkVisible(what, raw);
+    Paste.checkValue(what, raw);
+    return value.toString();
+  }
+
+  private boolean skip(char c) {
+    boolean found = at < text.length() && text.charAt(at) == c;
+    if (found) {
+      at++;
+    }
+    return found;
+  }
+
+  private void skipSpaces() {
+    while (at < text.length() && isSpace(text.charAt(at))) {
+      at++;
+    }
+  }
+
+  private static boolean isSpace(char c) {
+    return c == ' ' || (c >= '\t' && c <= '\r');
+  }
+}

@@ -1,5 +1,0 @@
-/** What a connection string means: three grammars, policy and fingerprint. */
-@NullMarked
-package io.rockpool.target;
-
-import org.jspecify.annotations.NullMarked;

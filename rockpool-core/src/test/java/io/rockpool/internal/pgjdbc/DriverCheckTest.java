@@ -1,0 +1,169 @@
+package io.rockpool.internal.pgjdbc;
+
+import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
+import static org.assertj.core.api.Assertions.catchThrowable;
+import static org.assertj.core.api.Assertions.catchThrowableOfType;
+
+import com.tngtech.archunit.core.domain.JavaAccess;
+import com.tngtech.archunit.core.domain.JavaClass;
+import com.tngtech.archunit.core.domain.JavaModifier;
+import com.tngtech.archunit.core.importer.ClassFileImporter;
+import io.rockpool.Database;
+import io.rockpool.PoolRegistry;
+import io.rockpool.testkit.PostgresServer;
+import java.io.File;
+import java.io.IOException;
+import java.lang.invoke.MethodType;
+import java.lang.reflect.Constructor;
+import java.lang.reflect.Field;
+import java.lang.reflect.Member;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.net.URL;
+import java.net.URLClassLoader;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Set;
+import java.util.TreeSet;
+import java.util.concurrent.Callable;
+import org.junit.jupiter.api.Test;
+
+class DriverCheckTest {
+  private static final Path LIST =
+      Path.of("src/main/resources/io/rockpool/internal/pgjdbc/driver-members.txt");
+
+  @Test
+  void theListHasEveryMemberOfTheDriverThatTheCoreUses() throws Exception {
+    Set<String> used = new TreeSet<>();
+    for (JavaClass type : new ClassFileImporter().importPath("target/classes")) {
+      for (JavaAccess<?> access : type.getAccessesFromSelf()) {
+        access
+            .getTarget()
+            .resolveMember()
+            .filter(member -> member.getOwner().getName().startsWith("org.postgresql."))
+            .filter(member -> !member.getModifiers().contains(JavaModifier.PROTECTED))
+            .ifPresent(member -> used.add(line(member.reflect())));
+      }
+      if (type.getPackageName().equals(DriverCheck.class.getPackageName())) {
+        for (Field constant : type.reflect().getDeclaredFields()) {
+          if (constant.getType() == Field.class && Modifier.isStatic(constant.getModifiers())) {
+            constant.setAccessible(true);
+            used.add(line((Field) constant.get(null)));
+          }
+        }
+      }
+    }
+    Path expected = Files.write(Path.of("target", "driver-members.txt"), used);
+
+    assertThat(Files.readAllLines(LIST))
+        .as("copy %s to %s", expected, LIST)
+        .hasSizeGreaterThan(50)
+        .hasSameElementsAs(used);
+  }
+
+  private static String line(Member member) {
+    String start = member.getDeclaringClass().getName() + " ";
+    if (member instanceof Field field) {
+      return start + field.getName() + " " + field.getType().descriptorString();
+    } else if (member instanceof Method method) {
+      return start
+          + method.getName()
+          + " "
+          + MethodType.methodType(method.getReturnType(), method.getParameterTypes())
+              .descriptorString();
+    }
+    return start
+        + "<init> "
+        + MethodType.methodType(void.class, ((Constructor<?>) member).getParameterTypes())
+            .descriptorString();
+  }
+
+  @Test
+  void theOldestSupportedDriverWorks() throws Exception {
+    try (URLClassLoader loader = withDriver(DriverCheck.OLDEST, "none")) {
+      assertThat(smoke(loader)).isEqualTo(DriverCheck.OLDEST + " {tags=[kelp], n=7} 25P02");
+    }
+  }
+
+  @Test
+  void theDriverBeforeItFailsTheBuildWithBothVersionsAndTheRemedy() throws Exception {
+    try (URLClassLoader loader = withDriver("42.7.10", "none")) {
+      assertThatIllegalStateException()
+          .isThrownBy(() -> smoke(loader))
+          .withMessageContainingAll(
+              "found pgjdbc 42.7.10",
+              "needs pgjdbc 42.7.11",
+              "<version>42.7.15</version>",
+              "In Gradle")
+          .withNoCause();
+    }
+  }
+
+  @Test
+  void soDoesADriverWhoseInternalsHaveMoved() throws Exception {
+    try (URLClassLoader loader =
+        withDriver(DriverCheck.OLDEST, "org.postgresql.jdbc.TimestampUtils")) {
+      assertThatIllegalStateException()
+          .isThrownBy(() -> smoke(loader))
+          .withMessageContainingAll("found pgjdbc " + DriverCheck.OLDEST, "lacks org.postgresql.");
+    }
+  }
+
+  /** The tests' class path, with another driver that the build has fetched, less one class. */
+  private static URLClassLoader withDriver(String version, String missing) throws IOException {
+    List<URL> path = new ArrayList<>();
+    path.add(Path.of("target", "drivers", "postgresql-" + version + ".jar").toUri().toURL());
+    for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
+      if (!entry.matches(".*postgresql-42[\\d.]+jar")) {
+        path.add(Path.of(entry).toUri().toURL());
+      }
+    }
+    return new URLClassLoader(path.toArray(URL[]::new), ClassLoader.getPlatformClassLoader()) {
+      @Override
+      protected Class<?> findClass(String name) throws ClassNotFoundException {
+        if (name.equals(missing)) {
+          throw new ClassNotFoundException(name);
+        }
+        return super.findClass(name);
+      }
+    };
+  }
+
+  private static Object smoke(ClassLoader loader) throws Exception {
+    Object smoke =
+        loader
+            .loadClass(Smoke.class.getName())
+            .getConstructor(String.class)
+            .newInstance(PostgresServer.shared().newTenant().url());
+    return ((Callable<?>) smoke).call();
+  }
+
+  /** Logs in, writes, resets, reads a warm statement, and fails a transaction. */
+  public record Smoke(String url) implements Callable<String> {
+    @Override
+    public String call() throws SQLException {
+      try (PoolRegistry pools = PoolRegistry.builder().poolSize(1).build();
+          Database db = pools.connect(url)) {
+        db.execute("create table item (tags text[], n int)");
+        db.execute("insert into item values (?, ?)", List.of("kelp"), 7);
+        Object row = "";
+        for (int i = 0; i < 8; i++) {
+          db.execute(
+              i < 2 ? "set work_mem = '5MB'" : "insert into item select * from item where false");
+          row = db.queryOne("select * from item where n = ?", 7).orElseThrow();
+        }
+        db.begin();
+        catchThrowable(() -> db.query("select 1 / 0"));
+        String state = catchThrowableOfType(SQLException.class, db::commit).getSQLState();
+        try (Connection connection = db.getConnection()) {
+          return connection.getMetaData().getDriverVersion() + " " + row + " " + state;
+        }
+      }
+    }
+  }
+}

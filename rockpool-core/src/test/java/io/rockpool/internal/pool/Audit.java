@@ -1,0 +1,88 @@
+package io.rockpool.internal.pool;
+
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Set;
+
+/** The state machine's invariants, which hold whenever its lock is free. */
+public final class Audit {
+  private final List<String> broken = new ArrayList<>();
+
+  private Audit() {}
+
+  public static void check(Pools<?, ?> pools, Limits limits) {
+    Audit audit = new Audit();
+    pools.inspect(
+        (all, servers, slots, now) -> {
+          audit.budgets(limits, servers, slots);
+          audit.directory(pools, limits, all);
+          audit.waiters(pools, all, servers);
+          return audit;
+        });
+    if (!audit.broken.isEmpty()) {
+      throw new AssertionError("Broken invariants: " + audit.broken);
+    }
+  }
+
+  private void budgets(Limits limits, Collection<Server> servers, Collection<Slot> slots) {
+    require(connections(slots) <= limits.maxConnections(), "maxConnections");
+    int onServers = 0;
+    for (Server server : servers) {
+      require(connections(server.budget.slots) <= server.limit(), "maxConnectionsPerServer");
+      onServers += server.budget.slots.size();
+    }
+    require(onServers == slots.size(), "every slot is on one known server");
+    Set<Slot> successors = new HashSet<>();
+    slots.forEach(slot -> successors.add(slot.successor));
+    for (Slot slot : slots) {
+      require(slot.state() != Slot.GONE, "no slot outlives its connection");
+      require(slot.server.budget.slots.contains(slot), "a slot counts against its server");
+      require(slot.pool.slots().contains(slot), "a slot counts against its pool");
+      require(slot.pool.slots.length <= slot.pool.size, "poolSize");
+      require(
+          (slot.state() == Slot.RESERVED) == successors.contains(slot),
+          "exactly the reserved slots wait for a victim");
+    }
+  }
+
+  private void directory(Pools<?, ?> pools, Limits limits, Collection<Pool> all) {
+    Directory directory = pools.directory;
+    require(limits.overflow() || directory.order.size() <= limits.maxPools(), "maxPools");
+    require(directory.overfull == directory.order.size() > limits.maxPools(), "overfull flag");
+    require(
+        all.stream().filter(Pool::isAdmitted).count() == directory.order.size(),
+        "exactly the admitted pools are in the eviction order");
+    for (Pool pool : all) {
+      require(!pool.admitted || directory.order.get(pool.place) == pool, "a pool's place");
+      require(pool.visitors >= pool.waiting(), "a waiter keeps its pool active");
+      require(pool.pins.count() >= 0, "no handle is closed twice");
+      require(pools.dispatcher.total.slots.containsAll(pool.slots()), "a pool's slots count");
+    }
+    for (Slot slot : pools.dispatcher.total.slots) {
+      require(
+          pools.isClosed() || pools.find(slot.pool.key) == slot.pool,
+          "a target has one pool, which has all its connections");
+    }
+  }
+
+  private void waiters(Pools<?, ?> pools, Collection<Pool> all, Collection<Server> servers) {
+    int waiting = pools.waiting();
+    require(all.stream().mapToInt(Pool::waiting).sum() == waiting, "waiters by pool");
+    require(servers.stream().mapToInt(Server::waiting).sum() == waiting, "waiters by server");
+    for (Pool pool : all) {
+      require((pool.waiting() > 0) == pools.dispatcher.hungry.contains(pool), "hungry pools");
+    }
+  }
+
+  private static long connections(Collection<Slot> slots) {
+    return slots.stream().filter(slot -> slot.state() != Slot.RESERVED).count();
+  }
+
+  private void require(boolean holds, String invariant) {
+    if (!holds) {
+      broken.add(invariant);
+    }
+  }
+}

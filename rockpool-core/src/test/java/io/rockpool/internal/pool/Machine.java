@@ -1,0 +1,107 @@
+package io.rockpool.internal.pool;
+
+import io.rockpool.internal.pool.Request.Answer;
+import io.rockpool.internal.target.Access;
+import io.rockpool.internal.target.Login;
+import io.rockpool.internal.target.PoolKey;
+import io.rockpool.internal.target.Route;
+import io.rockpool.internal.target.SessionSettings;
+import io.rockpool.internal.target.Target;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Random;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.IntStream;
+
+/** Drives the state machine by hand, on a clock that stands still and with no connections. */
+final class Machine {
+  static final List<Target> TARGETS = IntStream.range(0, 64).mapToObj(Machine::target).toList();
+  private static final long HOUR = TimeUnit.HOURS.toNanos(1);
+
+  final Limits limits;
+  final Pools<Object, Void> pools;
+  private final int poolSize;
+  long now;
+
+  Machine(int maxPools, int poolSize, int budget) {
+    this(new Limits(maxPools, false, maxPools, budget, host -> budget, HOUR, HOUR), poolSize);
+  }
+
+  Machine(Limits limits, int poolSize) {
+    this.limits = limits;
+    this.poolSize = poolSize;
+    this.pools = new Pools<>(limits, () -> now, new Random(1));
+  }
+
+  /** Tenants from 32 up are on a second server. */
+  private static Target target(int tenant) {
+    try {
+      return Access.parse("postgres://t" + tenant + "@s" + tenant / 32 + "/d" + tenant).target();
+    } catch (SQLException e) {
+      throw new AssertionError(e);
+    }
+  }
+
+  Request ask(int tenant) {
+    return ask(tenant, true);
+  }
+
+  Request ask(int tenant, boolean wantsSlot) {
+    Request request =
+        pools.enter(
+            new PoolKey(new Login(0, tenant), SessionSettings.NONE),
+            TARGETS.get(tenant),
+            poolSize,
+            "",
+            wantsSlot);
+    askAgain(request);
+    return request;
+  }
+
+  void askAgain(Request request) {
+    pools.ask(request, new Route(request.pool().target().hosts().get(0), true), true, false);
+  }
+
+  /** Does the login if one is due, and leaves. Null if the request got no slot. */
+  Slot finish(Request request) {
+    if (request.answer() == Answer.OPEN) {
+      closeVictim(request);
+      close(pools.opened(request));
+    }
+    close(pools.leave(request));
+    return request.answer() == Answer.TAKE ? request.slot() : null;
+  }
+
+  void closeVictim(Request request) {
+    close(request.victim() == null ? List.of() : List.of(request.victim()));
+  }
+
+  Slot borrow(int tenant) {
+    return finish(ask(tenant));
+  }
+
+  /** Leaves the tenant with a pool and an idle connection. */
+  Slot use(int tenant) {
+    Slot slot = borrow(tenant);
+    release(slot);
+    return slot;
+  }
+
+  void release(Slot slot) {
+    close(pools.release(slot, now));
+  }
+
+  void close(List<Slot> slots) {
+    if (!slots.isEmpty()) {
+      pools.closed(slots);
+    }
+  }
+
+  void pass(long millis) {
+    now += TimeUnit.MILLISECONDS.toNanos(millis);
+  }
+
+  void audit() {
+    Audit.check(pools, limits);
+  }
+}

@@ -1,0 +1,154 @@
+package io.rockpool.internal.pool;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rockpool.internal.pool.Request.Answer;
+import io.rockpool.internal.target.Address;
+import io.rockpool.internal.target.Login;
+import io.rockpool.internal.target.PoolKey;
+import io.rockpool.internal.target.Route;
+import io.rockpool.internal.target.SessionSettings;
+import java.util.ArrayDeque;
+import java.util.Deque;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.Test;
+
+/** The policy at the limit, on a clock that only the test moves. */
+class VictimsTest {
+  @Test
+  void aSecondTargetIsServedWithin250MsOfThirtyTwoThreadsOnFourConnections() {
+    Machine machine = new Machine(10, 4, 4);
+    List<Slot> slots = IntStream.range(0, 4).mapToObj(i -> machine.borrow(0)).toList();
+    Deque<Request> queue = new ArrayDeque<>();
+    IntStream.range(0, 28).forEach(i -> queue.add(machine.ask(0)));
+    machine.pass(1000);
+
+    Request second = machine.ask(1);
+    int millis = 0;
+    for (; second.answer() == Answer.WAIT && millis < 1000; millis += 5) {
+      machine.pass(5);
+      for (Slot slot : slots) {
+        machine.release(slot);
+        if (queue.getFirst().answer() == Answer.TAKE) {
+          machine.finish(queue.removeFirst());
+          queue.add(machine.ask(0));
+        }
+      }
+    }
+
+    assertThat(millis).isLessThanOrEqualTo(110);
+    assertThat(machine.finish(second)).isNotNull();
+  }
+
+  @Test
+  void aSweepOfVisitorsDoesNotDisplaceRegulars() {
+    Machine machine = new Machine(64, 4, 4);
+    List<Slot> regulars = IntStream.range(0, 3).mapToObj(machine::use).toList();
+    for (int visitor = 3; visitor < 32; visitor++) {
+      // The regulars come back less often than a visitor arrives, so LRU would drop them all.
+      assertThat(machine.use(visitor % 3)).isSameAs(regulars.get(visitor % 3));
+      if (visitor > 5) {
+        machine.use(visitor);
+        machine.use(visitor + 32);
+      }
+      machine.pass(100);
+    }
+  }
+
+  @Test
+  void anOverGrownPoolShrinksBeforeAQuietOneLosesItsOnlyConnection() {
+    Machine machine = new Machine(10, 4, 3);
+    machine.use(0);
+    Slot first = machine.borrow(1);
+    machine.use(1);
+    machine.release(first);
+    for (int i = 0; i < 100; i++) {
+      machine.pass(1);
+      machine.use(1);
+    }
+
+    assertThat(machine.ask(2).victim().pool).isSameAs(first.pool);
+  }
+
+  @Test
+  void aCallerWaitsForItsOwnBusyConnectionOnlyWhileThatIsCheaperThanALogin() {
+    Machine machine = new Machine(10, 4, 2);
+    Slot other = machine.use(0);
+    machine.borrow(1);
+
+    Request waiter = machine.ask(1);
+    assertThat(waiter.answer()).isEqualTo(Answer.WAIT);
+
+    machine.pass(101);
+    machine.pools.review();
+    assertThat(waiter.victim()).isSameAs(other);
+  }
+
+  @Test
+  void aTenantThatWentQuietLosesItsPlaceHoweverBusyItWas() {
+    Machine machine = new Machine(10, 1, 2);
+    Slot former = machine.use(0);
+    for (int i = 0; i < 1_000_000; i++) {
+      machine.release(former.pool.take(machine.now));
+    }
+    machine.pools.sweepConnections();
+    machine.pass(30_000);
+
+    int misses = 0;
+    while (former.state() == Slot.IDLE && misses < 10_000) {
+      machine.pass(100);
+      machine.use(1 + misses++ % 2);
+    }
+
+    assertThat(misses).isLessThan(50);
+  }
+
+  @Test
+  void theConnectionThatConnectOpenedWaitsForItsFirstQuery() {
+    Machine machine = new Machine(10, 1, 1);
+    Request connect = machine.ask(0, false);
+    machine.pools.opened(connect);
+
+    Request other = machine.ask(1);
+    assertThat(other.answer()).isEqualTo(Answer.WAIT);
+
+    machine.pass(51);
+    machine.pools.review();
+    assertThat(other.answer()).isEqualTo(Answer.OPEN);
+  }
+
+  @Test
+  void anEvictedPoolsClosingConnectionCountsAgainstItsTargetsNextOne() {
+    Machine machine = new Machine(2, 1, 8);
+    machine.use(0);
+    machine.use(1);
+    List<Slot> closing = machine.pools.opened(machine.ask(2));
+
+    Request back = machine.ask(0);
+    assertThat(back.answer()).isEqualTo(Answer.WAIT);
+
+    machine.close(closing);
+    assertThat(back.answer()).isEqualTo(Answer.OPEN);
+  }
+
+  @Test
+  void theMemoryOfFailedServersIsBounded() {
+    Machine machine = new Machine(10, 1, 1);
+    for (int port = 1; port <= 5000; port++) {
+      Request request =
+          machine.pools.enter(
+              new PoolKey(new Login(0, 0), SessionSettings.NONE),
+              Machine.TARGETS.get(0),
+              1,
+              "",
+              true);
+      machine.pools.ask(request, new Route(new Address("gone", port), true), true, false);
+      machine.pools.unanswered(request, new Exception());
+      machine.pools.leave(request);
+    }
+
+    assertThat(machine.pools.servers.all()).hasSizeBetween(1, 1025);
+    assertThat(machine.pools.directory.byKey).isEmpty();
+  }
+}

@@ -1,0 +1,110 @@
+package io.rockpool.internal.registry;
+
+import static io.rockpool.internal.jdbc.Races.race;
+import static org.junit.jupiter.api.Assertions.assertEquals;
+
+import io.rockpool.internal.jdbc.PooledConnection;
+import io.rockpool.internal.jdbc.Races.CountingConnection;
+import io.rockpool.internal.pgjdbc.DriverConnection;
+import io.rockpool.internal.session.Catalog;
+import io.rockpool.internal.session.Session;
+import io.rockpool.internal.session.Verdicts;
+import io.rockpool.testkit.PostgresServer;
+import java.sql.SQLException;
+import java.util.concurrent.atomic.AtomicInteger;
+import org.jetbrains.lincheck.Lincheck;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Tag;
+import org.junit.jupiter.api.Test;
+import org.postgresql.jdbc.PgConnection;
+
+@Tag("lincheck")
+class HandleLincheckTest {
+  private static final class CountingPool implements PinnedPool {
+    final AtomicInteger lent = new AtomicInteger();
+    final AtomicInteger closed = new AtomicInteger();
+    final CountingConnection[] loans;
+
+    CountingPool(Session session) {
+      loans =
+          new CountingConnection[] {
+            new CountingConnection(session), new CountingConnection(session)
+          };
+    }
+
+    @Override
+    public PooledConnection borrow() {
+      return loans[lent.getAndIncrement()];
+    }
+
+    @Override
+    public void close() {
+      closed.incrementAndGet();
+    }
+  }
+
+  private static final int INTERLEAVINGS = 150;
+
+  /** A transaction with no statement does no I/O, so the model can run on a real session. */
+  private static Session session;
+
+  @BeforeAll
+  static void logIn() throws SQLException {
+    PgConnection raw = (PgConnection) PostgresServer.shared().newTenant().open();
+    session =
+        new Session(new DriverConnection(raw), Session.Mode.AUTO, new Verdicts(), new Catalog());
+    // The state that a transaction leaves, so that every run starts alike.
+    raw.setAutoCommit(false);
+    session.autoCommitChanged();
+  }
+
+  @AfterAll
+  static void logOut() throws SQLException {
+    session.driver().jdbc().close();
+  }
+
+  @Test
+  void ofTwoThreadsOnlyOneBegins() {
+    Lincheck.runConcurrentTest(
+        INTERLEAVINGS,
+        () -> {
+          CountingPool pinnedPool = new CountingPool(session);
+          Handle handle = new Handle(pinnedPool);
+          Runnable begin = () -> tolerating("25001", handle::begin);
+          race(begin, begin);
+          assertEquals(1, pinnedPool.lent.get());
+        });
+  }
+
+  @Test
+  void aTransactionRacingCloseEndsItsLoanAndUnpinsOnce() {
+    Lincheck.runConcurrentTest(
+        INTERLEAVINGS,
+        () -> {
+          CountingPool pinnedPool = new CountingPool(session);
+          Handle handle = new Handle(pinnedPool);
+          race(
+              () -> {
+                tolerating("08003", handle::begin);
+                tolerating("08003", handle::rollback);
+                handle.close();
+              },
+              handle::close);
+          assertEquals(1, pinnedPool.closed.get());
+          assertEquals(pinnedPool.lent.get(), pinnedPool.loans[0].endings());
+        });
+  }
+
+  private interface Call {
+    void run() throws SQLException;
+  }
+
+  private static void tolerating(String sqlState, Call call) {
+    try {
+      call.run();
+    } catch (SQLException e) {
+      assertEquals(sqlState, e.getSQLState());
+    }
+  }
+}
