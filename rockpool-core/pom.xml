@@ -114,7 +114,7 @@
         <executions>
           <execution>
             <id>old-drivers</id>
-            <phase>process-test-classes</phase>
+            <phase>generate-test-resources</phase>
             <goals>
               <goal>copy</goal>
             </goals>
