@@ -24,7 +24,6 @@ import org.jspecify.annotations.Nullable;
 import org.postgresql.core.Field;
 import org.postgresql.core.Oid;
 import org.postgresql.jdbc.PgArray;
-import org.postgresql.jdbc.PgConnection;
 import org.postgresql.jdbc.PgResultSet;
 import org.postgresql.jdbc.PgResultSetMetaData;
 import org.postgresql.jdbc.TimestampUtils;
@@ -33,25 +32,20 @@ import org.postgresql.jdbc.TimestampUtils;
  * Reads one column of a result into values with no tie to the connection. A value is the same
  * whether the driver received it as text or, as it does from a statement's sixth run, in binary.
  *
- * <p>It goes by type OID, because the driver's metadata runs a catalog query to name a type.
+ * <p>It decides by type OID, because the driver's metadata runs a catalog query to name a type.
  */
 public final class ColumnReader {
-  private final PgConnection connection;
+  private final DriverConnection driver;
   private final PgResultSet result;
   private final int position;
   private final int oid;
   private final boolean binary;
 
   public ColumnReader(DriverConnection driver, ResultSet result, int position) throws SQLException {
-    this(driver.raw, (PgResultSet) result, position);
-  }
-
-  private ColumnReader(PgConnection connection, PgResultSet result, int position)
-      throws SQLException {
-    this.connection = connection;
-    this.result = result;
+    this.driver = driver;
+    this.result = (PgResultSet) result;
     this.position = position;
-    oid = result.getColumnOID(position);
+    oid = this.result.getColumnOID(position);
     binary =
         ((PgResultSetMetaData) result.getMetaData()).getFormat(position) == Field.BINARY_FORMAT;
   }
@@ -69,7 +63,7 @@ public final class ColumnReader {
       case Oid.TIMESTAMPTZ -> dated(OffsetDateTime.class);
       case Oid.TIMETZ -> timeWithZone();
       case Oid.OID -> binary ? binaryOid() : result.getObject(position);
-      // The driver spells these its own way in binary, so have it do so for text as well.
+      // The driver formats binary values of these types itself, so it must format text ones too.
       case Oid.POINT, Oid.BOX -> Objects.toString(result.getObject(position), null);
       default -> arrayOrText();
     };
@@ -79,7 +73,7 @@ public final class ColumnReader {
     try {
       return result.getObject(position, type);
     } catch (DateTimeException e) {
-      // As text, the driver refuses the leap days before the common era. It takes the day before.
+      // The driver cannot parse a leap day before the common era, so parse the day before it.
       String text = result.getString(position);
       if (!text.contains("-02-29")) {
         throw new SQLDataException("The driver cannot read this date.", "22008", e);
@@ -122,15 +116,15 @@ public final class ColumnReader {
       return isArray() ? elements(result.getArray(position)) : result.getString(position);
     }
     String text = result.getString(position);
-    // The driver looks a type up once per connection. Most values rule an array out without that.
+    // Checking the first character spares most types the catalog query that isArray may run.
     if (text != null && (text.startsWith("{") || text.startsWith("[")) && isArray()) {
-      return elements(new PgArray(connection, Domains.plainArrayType(connection, oid), text));
+      return elements(new PgArray(driver.raw, Domains.plainArrayType(driver.raw, oid), text));
     }
     return text;
   }
 
   private boolean isArray() throws SQLException {
-    return connection.getTypeInfo().getSQLType(oid) == Types.ARRAY;
+    return driver.raw.getTypeInfo().getSQLType(oid) == Types.ARRAY;
   }
 
   /** As a result set, an array has its elements in column 2, which are read like any column. */
@@ -139,8 +133,8 @@ public final class ColumnReader {
       return null;
     }
     List<@Nullable Object> values = new ArrayList<>();
-    try (PgResultSet elements = (PgResultSet) array.getResultSet()) {
-      ColumnReader element = new ColumnReader(connection, elements, 2);
+    try (ResultSet elements = array.getResultSet()) {
+      ColumnReader element = new ColumnReader(driver, elements, 2);
       while (elements.next()) {
         values.add(element.read());
       }

@@ -11,7 +11,7 @@ import java.util.WeakHashMap;
 import org.postgresql.core.TypeInfo;
 import org.postgresql.jdbc.PgConnection;
 
-/** The server reports a domain as its base type, but not when it is the element of an array. */
+/** Finds the base type of an array of domains. The server does that only for a single value. */
 final class Domains {
   private static final String ARRAY_OF_BASE =
       """
@@ -20,13 +20,13 @@ final class Domains {
         and base.oid operator(pg_catalog.=) domain.typbasetype
       """;
 
-  /** By connection, like the driver's own cache of types. Its borrower alone uses an inner map. */
+  /** Each connection has its own inner map, which only its current borrower uses. */
   private static final Map<PgConnection, Map<Integer, Integer>> KNOWN =
       Collections.synchronizedMap(new WeakHashMap<>());
 
   private Domains() {}
 
-  /** For an array of a domain, the array of its base type. For other arrays, the same type. */
+  /** Returns the array of the base type for an array of a domain, and otherwise the same type. */
   static int plainArrayType(PgConnection connection, int arrayType) throws SQLException {
     TypeInfo types = connection.getTypeInfo();
     int element = types.getPGArrayElement(arrayType);

@@ -13,7 +13,7 @@ import org.postgresql.core.Utils;
 import org.postgresql.jdbc.PgArray;
 import org.postgresql.jdbc.TimestampUtils;
 
-/** Spells values as the driver does. Belongs to one thread. */
+/** Formats values as the driver does. An instance is not thread-safe. */
 public final class DriverText {
   private @Nullable TimestampUtils times;
 
@@ -26,7 +26,7 @@ public final class DriverText {
     return Utils.escapeLiteral(new StringBuilder("E'"), value, false) + "'";
   }
 
-  /** Null unless the value is a date or a time. */
+  /** Returns the text of a date or a time, and null for any other value. */
   public @Nullable String ofTime(Object value) {
     if (value instanceof LocalDate date) {
       return times().toString(date);

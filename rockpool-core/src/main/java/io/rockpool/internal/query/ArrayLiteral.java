@@ -27,7 +27,8 @@ import org.postgresql.util.PGobject;
 
 /** A collection or Java array as the text of a PostgreSQL array, to be bound as a parameter. */
 final class ArrayLiteral {
-  private static final int MAX_DIMENSIONS = 6; // PostgreSQL's
+  /** This is PostgreSQL's own limit. */
+  private static final int MAX_DIMENSIONS = 6;
 
   private static final Map<Class<?>, String> TYPES =
       Map.ofEntries(
@@ -67,7 +68,7 @@ final class ArrayLiteral {
     return text.toString();
   }
 
-  /** The array's type, or null if the server should infer it: for strings, and for no elements. */
+  /** Returns the array's type, or null if it is empty or holds strings and so has no type. */
   @Nullable String type() {
     if (classes.size() > 1) {
       return classes.stream().allMatch(Number.class::isAssignableFrom) ? "numeric[]" : null;

@@ -46,7 +46,7 @@ final class Parameters {
     }
   }
 
-  /** With no type, the server reads the text as whatever the place needs. */
+  /** If the type is null, the server infers it from the SQL, as it does for a quoted literal. */
   private void bindText(int index, @Nullable String text, @Nullable String type)
       throws SQLException {
     if (type == null) {
@@ -87,7 +87,9 @@ final class Parameters {
     return value;
   }
 
-  /** Instant reaches further than OffsetDateTime, whose limits the driver sends as infinity. */
+  /**
+   * An Instant beyond the range of OffsetDateTime becomes MAX or MIN, which is sent as infinity.
+   */
   private static OffsetDateTime atUtc(Instant instant) {
     if (instant.isAfter(OffsetDateTime.MAX.withOffsetSameLocal(ZoneOffset.UTC).toInstant())) {
       return OffsetDateTime.MAX;

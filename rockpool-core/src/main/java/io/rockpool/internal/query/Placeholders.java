@@ -12,7 +12,8 @@ import java.util.Set;
  *
  * <p>Strings and nulls are sent without a type, like literals, so that they fit JSON, enum and
  * other columns. In {@code ? is null} or {@code concat(?)} the server refuses that, and there they
- * go as text. A place that is missed here gets the server's error, which a cast cures.
+ * go as text. If this class misses such a place, the server reports an error and the user can add a
+ * cast.
  */
 final class Placeholders {
   /** Built-in functions that take arguments of any type. */
@@ -26,21 +27,25 @@ final class Placeholders {
   private static final Set<String> AFTER_SELECT_LIST =
       Set.of("from", "where", "group", "order", "union", "except", "intersect", "on", "returning");
 
+  private static final Set<String> AFTER_ITEM = Set.of(",", ")", ";", "as", "from");
+
   private final BitSet untyped = new BitSet();
   private final BitSet selected = new BitSet();
 
   Placeholders(String sql, boolean standardStrings) {
     Lexer text = new Lexer(sql, standardStrings);
     Deque<String> outer = new ArrayDeque<>();
-    String context = ""; // the function or select list that the token is directly in
+    // The context is the function or select list that directly encloses the token.
+    String context = "";
     String previous = "";
     boolean startsItem = false;
     boolean inserts = false;
     int index = -1;
-    while (text.next()) {
+    for (boolean more = true; more; ) {
+      more = text.next(); // The end of the text reads as a semicolon.
       String token = spelling(text.token());
       if (previous.equals("?")) {
-        boolean whole = startsItem && endsItem(token);
+        boolean whole = startsItem && AFTER_ITEM.contains(token);
         untyped.set(
             index, token.equals("is") ? readNullTest(text) : whole && TAKE_ANY.contains(context));
         selected.set(index, whole && !inserts && context.equals("select"));
@@ -61,12 +66,9 @@ final class Placeholders {
       }
       previous = token;
     }
-    if (previous.equals("?")) {
-      selected.set(index, startsItem && !inserts && context.equals("select"));
-    }
   }
 
-  /** Keeps strings, the operator ? and quoted names from passing for keywords or placeholders. */
+  /** Returns "" for strings, quoted names and the operator ?, so that they match no keyword. */
   private static String spelling(Token token) {
     boolean quoted =
         token.kind() == Token.Kind.STRING
@@ -74,14 +76,10 @@ final class Placeholders {
     return quoted || token.is("?") ? "" : token.text();
   }
 
-  private static boolean endsItem(String token) {
-    return switch (token) {
-      case ",", ")", ";", "as", "from" -> true;
-      default -> false;
-    };
-  }
-
-  /** Reads on past IS: IS DISTINCT FROM takes its type from the other side. */
+  /**
+   * Reads the words after IS, and returns true for a null test. IS DISTINCT FROM is not one: it
+   * takes its type from the other operand.
+   */
   private static boolean readNullTest(Lexer text) {
     if (text.next() && text.is("not")) {
       text.next();
@@ -94,7 +92,7 @@ final class Placeholders {
     return untyped.get(index);
   }
 
-  /** True if this placeholder is a column of the result, where no type would mean text. */
+  /** True if this placeholder is a column of the result, where the server would infer text. */
   boolean isSelected(int index) {
     return selected.get(index);
   }

@@ -12,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 final class Row extends AbstractMap<String, Object> implements Serializable {
   private static final long serialVersionUID = 1;
 
-  /** From label to position, in column order. */
+  /** Maps each label to its position, and iterates in column order. */
   private final Map<String, Integer> index;
 
   private final @Nullable Object[] values;
@@ -43,20 +43,12 @@ final class Row extends AbstractMap<String, Object> implements Serializable {
 
       @Override
       public Iterator<Entry<String, Object>> iterator() {
-        Iterator<Entry<String, Integer>> columns = index.entrySet().iterator();
-        return new Iterator<>() {
-          @Override
-          public boolean hasNext() {
-            return columns.hasNext();
-          }
-
-          @Override
-          public Entry<String, Object> next() {
-            Entry<String, Integer> column = columns.next();
-            return new SimpleImmutableEntry<>(column.getKey(), values[column.getValue()]);
-          }
-        };
+        return index.keySet().stream().map(Row.this::entry).iterator();
       }
     };
+  }
+
+  private Entry<String, Object> entry(String label) {
+    return new SimpleImmutableEntry<>(label, get(label));
   }
 }

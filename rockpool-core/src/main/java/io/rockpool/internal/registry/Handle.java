@@ -4,7 +4,7 @@ import io.rockpool.Database;
 import io.rockpool.internal.jdbc.BorrowedConnection;
 import io.rockpool.internal.jdbc.Borrows;
 import io.rockpool.internal.jdbc.DataSourceBase;
-import io.rockpool.internal.query.Queries;
+import io.rockpool.internal.query.Query;
 import java.lang.ref.Reference;
 import java.sql.SQLException;
 import java.sql.SQLNonTransientException;
@@ -19,21 +19,24 @@ final class Handle extends DataSourceBase implements Database {
   private static final AtomicReferenceFieldUpdater<Handle, Transaction> TRANSACTION =
       AtomicReferenceFieldUpdater.newUpdater(Handle.class, Transaction.class, "transaction");
 
-  /** Only its thread uses the connection; {@link #close} goes through the borrows. */
+  /**
+   * Only the thread that began a transaction uses its connection. {@link #close} ends it from any
+   * thread by closing the borrows.
+   */
   private static final class Transaction {
     final Thread thread = Thread.currentThread();
 
-    /** Null while {@code begin} waits for it. */
+    /** This is null while {@code begin} waits for a connection. */
     @Nullable BorrowedConnection connection;
   }
 
-  /** Also says whether this handle is closed. */
+  /** The connections that this handle has out. The handle is closed when they are. */
   private final Borrows borrows = new Borrows();
 
-  /** Cleared by the one caller that closes the borrows. */
+  /** The one caller that closes the borrows sets this to null. */
   private @Nullable PinnedPool pinnedPool;
 
-  /** Set from null by {@code begin}; cleared by that thread, or by {@link #close}. */
+  /** {@code begin} sets this if it is null. The same thread clears it, or {@link #close} does. */
   private volatile @Nullable Transaction transaction;
 
   /** True from a failed commit until the next rollback or transaction. */
@@ -47,7 +50,7 @@ final class Handle extends DataSourceBase implements Database {
   public List<Map<String, Object>> query(String sql, @Nullable Object... parameters)
       throws SQLException {
     try (BorrowedConnection connection = getConnection()) {
-      return Queries.rows(connection, sql, parameters, Integer.MAX_VALUE);
+      return new Query(connection, sql, parameters).rows(Integer.MAX_VALUE);
     }
   }
 
@@ -55,7 +58,7 @@ final class Handle extends DataSourceBase implements Database {
   public Optional<Map<String, Object>> queryOne(String sql, @Nullable Object... parameters)
       throws SQLException {
     try (BorrowedConnection connection = getConnection()) {
-      List<Map<String, Object>> rows = Queries.rows(connection, sql, parameters, 2);
+      List<Map<String, Object>> rows = new Query(connection, sql, parameters).rows(2);
       if (rows.size() > 1) {
         throw new SQLNonTransientException("queryOne got more than one row.", "21000");
       }
@@ -66,14 +69,14 @@ final class Handle extends DataSourceBase implements Database {
   @Override
   public int execute(String sql, @Nullable Object... parameters) throws SQLException {
     try (BorrowedConnection connection = getConnection()) {
-      return Queries.count(connection, sql, parameters);
+      return new Query(connection, sql, parameters).count();
     }
   }
 
   @Override
   public BorrowedConnection getConnection() throws SQLException {
     Transaction open = transaction;
-    return open == null ? borrow() : pinnedBy(open).join();
+    return open == null ? borrow() : connectionOf(open).join();
   }
 
   private BorrowedConnection borrow() throws SQLException {
@@ -86,7 +89,8 @@ final class Handle extends DataSourceBase implements Database {
       }
       return connection;
     } finally {
-      Reference.reachabilityFence(this); // a handle that waits for a connection is not forgotten
+      // The pool must not take this handle for leaked while it waits for a connection.
+      Reference.reachabilityFence(this);
     }
   }
 
@@ -113,7 +117,7 @@ final class Handle extends DataSourceBase implements Database {
   @Override
   public void commit() throws SQLException {
     Transaction open = requireTransaction();
-    BorrowedConnection connection = pinnedBy(open);
+    BorrowedConnection connection = connectionOf(open);
     try {
       connection.commit();
     } catch (Throwable e) {
@@ -131,7 +135,7 @@ final class Handle extends DataSourceBase implements Database {
       return;
     }
     Transaction open = requireTransaction();
-    pinnedBy(open);
+    connectionOf(open);
     end(open);
   }
 
@@ -142,7 +146,8 @@ final class Handle extends DataSourceBase implements Database {
     try {
       T result = work.run(this);
       if (ownTransaction() == null) {
-        checkOpen(); // else the work has ended the transaction itself
+        // Either the work ended the transaction itself, or the handle was closed under it.
+        checkOpen();
       } else {
         commit();
       }
@@ -180,7 +185,7 @@ final class Handle extends DataSourceBase implements Database {
     return open;
   }
 
-  private BorrowedConnection pinnedBy(Transaction open) throws SQLException {
+  private BorrowedConnection connectionOf(Transaction open) throws SQLException {
     checkOpen();
     if (open.thread != Thread.currentThread() || open.connection == null) {
       throw new SQLNonTransientException(

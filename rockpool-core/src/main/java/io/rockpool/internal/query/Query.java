@@ -18,43 +18,39 @@ import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** Runs SQL with parameters from start to finish, as one call in flight on the driver's objects. */
-public final class Queries {
+/** One SQL text with its parameters. Running it counts as one call on the borrowed connection. */
+public final class Query {
   private interface Reader<T> {
     T read(PreparedStatement executed) throws SQLException;
   }
 
-  private Queries() {}
+  private final BorrowedConnection connection;
+  private final String sql;
+  private final @Nullable Object[] values;
 
-  /** Up to {@code limit} rows of the last statement that has a result. */
-  public static List<Map<String, Object>> rows(
-      BorrowedConnection connection,
-      String sql,
-      @Nullable Object @Nullable [] parameters,
-      int limit)
-      throws SQLException {
+  public Query(BorrowedConnection connection, String sql, @Nullable Object @Nullable [] values) {
+    this.connection = connection;
+    this.sql = Objects.requireNonNull(sql, "sql");
+    // Java passes a lone null argument as a null array.
+    this.values = values == null ? new Object[1] : values;
+  }
+
+  /** Returns up to {@code limit} rows of the last statement that has a result. */
+  public List<Map<String, Object>> rows(int limit) throws SQLException {
     return run(
-        connection,
-        sql,
-        parameters,
         statement -> {
           ResultSet last = null;
           do {
             ResultSet result = statement.getResultSet();
             last = result == null ? last : result;
           } while (moveToNextResult(statement));
-          return last == null ? List.of() : read(connection.driver(), last, limit);
+          return last == null ? List.of() : read(last, limit);
         });
   }
 
-  /** The rows that the statements changed or returned, in all. */
-  public static int count(
-      BorrowedConnection connection, String sql, @Nullable Object @Nullable [] parameters)
-      throws SQLException {
+  /** Returns how many rows all the statements changed or returned. */
+  public int count() throws SQLException {
     return run(
-        connection,
-        sql,
-        parameters,
         statement -> {
           long count = 0;
           do {
@@ -68,21 +64,14 @@ public final class Queries {
         });
   }
 
-  private static <T> T run(
-      BorrowedConnection connection,
-      String sql,
-      @Nullable Object @Nullable [] parameters,
-      Reader<T> reader)
-      throws SQLException {
-    Objects.requireNonNull(sql, "sql");
-    // Java passes a lone null argument as a null array.
-    @Nullable Object[] values = parameters == null ? new Object[1] : parameters;
+  private <T> T run(Reader<T> reader) throws SQLException {
     return connection.counted(
         () -> {
           DriverConnection driver = connection.driver();
           connection.runs(sql);
           try (PreparedStatement statement = driver.jdbc().prepareStatement(sql)) {
-            // A default fetch size would leave the rows that are not read unexecuted.
+            // With a fetch size from the connection string, the server would stop at the rows we
+            // read.
             statement.setFetchSize(0);
             Parameters binder = new Parameters(connection, statement, sql);
             for (int i = 0; i < values.length; i++) {
@@ -95,7 +84,10 @@ public final class Queries {
         });
   }
 
-  /** The connection is about to go back, and later calls would commit one by one, unnoticed. */
+  /**
+   * The connection is about to be returned, which rolls the transaction back. Without an error the
+   * caller would not know that its next statements commit one by one.
+   */
   private static void refuseOpenedTransaction(DriverConnection driver) throws SQLException {
     if (driver.jdbc().getAutoCommit() && driver.isInTransaction()) {
       throw new SQLFeatureNotSupportedException(
@@ -109,13 +101,12 @@ public final class Queries {
         || statement.getLargeUpdateCount() >= 0;
   }
 
-  private static List<Map<String, Object>> read(
-      DriverConnection driver, ResultSet result, int limit) throws SQLException {
+  private List<Map<String, Object>> read(ResultSet result, int limit) throws SQLException {
     ResultSetMetaData metadata = result.getMetaData();
     ColumnReader[] columns = new ColumnReader[metadata.getColumnCount()];
     Map<String, Integer> index = new LinkedHashMap<>();
     for (int i = 0; i < columns.length; i++) {
-      columns[i] = new ColumnReader(driver, result, i + 1);
+      columns[i] = new ColumnReader(connection.driver(), result, i + 1);
       String label = metadata.getColumnLabel(i + 1);
       if (index.put(label, i) != null) {
         throw new SQLNonTransientException(
