@@ -11,8 +11,8 @@ import javax.security.auth.callback.UnsupportedCallbackException;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Lends {@code sslpassword} to one login. pgjdbc's own handler keeps it for the connection's life,
- * and prompts on the console when there is none.
+ * Supplies {@code sslpassword} during one login. pgjdbc's own handler keeps it for the connection's
+ * life, and prompts on the console when there is none.
  */
 public final class KeyPassword implements CallbackHandler {
   private static final String PASSWORD = "rockpool.keyPassword";
@@ -32,9 +32,9 @@ public final class KeyPassword implements CallbackHandler {
       }
       return () -> {};
     }
-    char[] lent = given == null ? new char[0] : given.toCharArray();
-    properties.put(PASSWORD, lent);
-    return () -> Arrays.fill(lent, '\0');
+    char[] copy = given == null ? new char[0] : given.toCharArray();
+    properties.put(PASSWORD, copy);
+    return () -> Arrays.fill(copy, '\0');
   }
 
   @Override

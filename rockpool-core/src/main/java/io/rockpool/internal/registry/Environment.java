@@ -56,7 +56,7 @@ public final class Environment {
     return value(name).isEmpty() ? otherName : name;
   }
 
-  /** Without the quotes that env files pass on as they are. */
+  /** Returns the value without surrounding quotes, which env files often leave in. */
   private String value(String name) {
     String text = variables.getOrDefault(name, "").strip();
     Matcher quoted = QUOTED.matcher(text);
@@ -106,7 +106,7 @@ public final class Environment {
     };
   }
 
-  /** A bare number too: other pools read it as milliseconds, and libpq as seconds. */
+  /** A bare number is refused, because other pools read it as milliseconds and libpq as seconds. */
   private static IllegalArgumentException notADuration() {
     return new IllegalArgumentException("expected a time with its unit, such as 500ms, 10s or 5m");
   }

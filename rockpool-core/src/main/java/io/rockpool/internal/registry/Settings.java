@@ -28,7 +28,7 @@ public record Settings(
     Policy policy,
     LongSupplier clock) {
 
-  /** Longer than any process lives, and short enough to add to a clock reading. */
+  /** This is longer than any process lives, and short enough to add to a clock reading. */
   private static final Duration FOREVER = Duration.ofDays(36_500);
 
   public Settings {

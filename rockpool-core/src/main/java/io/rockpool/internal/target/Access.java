@@ -11,8 +11,8 @@ import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
 
 /**
- * A target and the secrets that open it. Immutable, and equal to another when the two may share a
- * pool. Callers hold one; a pool never does.
+ * A target and the secrets for logging in to it. Immutable, and equal to another when the two may
+ * share a pool. Callers hold one; a pool never does.
  */
 public final class Access implements Source {
   private static final String MASK = "***";
@@ -56,10 +56,8 @@ public final class Access implements Source {
 
   /** As if the string had named this user: a database that it left out follows the new user. */
   public Access withUser(String user) {
-    if (checked("user", user).isEmpty()) {
-      throw new IllegalArgumentException("user is empty");
-    }
-    return new Access(target.withUser(user), credential, supplier, sslPassword);
+
+    return new Access(target.withUser(notEmpty("user", user)), credential, supplier, sslPassword);
   }
 
   /** Replaces the password or supplier. Null and the empty string mean no password. */
@@ -70,10 +68,9 @@ public final class Access implements Source {
 
   /** Replaces the password with one fetched at each login, for which {@code id} stands in keys. */
   public Access withPasswordSupplier(String id, Supplier<String> supplier) {
-    if (checked("id", id).isEmpty()) {
-      throw new IllegalArgumentException("id is empty");
-    }
-    return new Access(target, id, Objects.requireNonNull(supplier, "supplier"), sslPassword);
+
+    return new Access(
+        target, notEmpty("id", id), Objects.requireNonNull(supplier, "supplier"), sslPassword);
   }
 
   /** The same target with no password, supplier or sslpassword. */
@@ -97,7 +94,7 @@ public final class Access implements Source {
     String password;
     try {
       password = supplier.get();
-    } catch (Exception e) { // other JVM languages throw checked exceptions from a Supplier
+    } catch (Exception e) { // Other JVM languages can throw checked exceptions here.
       throw supplierFailed("failed", e);
     }
     if (password == null || Text.wireLength(password) <= 0) {
@@ -117,6 +114,13 @@ public final class Access implements Source {
   private SQLException supplierFailed(String how, @Nullable Exception cause) {
     return new SQLInvalidAuthorizationSpecException(
         "The password supplier for " + target + " " + how, "28000", cause);
+  }
+
+  private static String notEmpty(String name, String value) {
+    if (checked(name, value).isEmpty()) {
+      throw new IllegalArgumentException(name + " is empty");
+    }
+    return value;
   }
 
   private static String checked(String name, String value) {
@@ -152,7 +156,9 @@ public final class Access implements Source {
     return target.hashCode();
   }
 
-  /** Looks like a URI, with secrets and free-form parameters masked. For people, not parsers. */
+  /**
+   * Looks like a URI, with secrets and free-form parameters masked. It is not meant to be parsed.
+   */
   @Override
   public String toString() {
     StringJoiner query = new StringJoiner("&", "?", "").setEmptyValue("");

@@ -106,9 +106,9 @@ public record Address(String host, int port) {
         int zone = Text.indexOrEnd(host, '%', 0);
         String digits = host.substring(0, zone);
         boolean plain =
-            digits.chars().allMatch(c -> c == ':' || c == '.' || Text.isLetterOrDigit((char) c))
+            digits.chars().allMatch(c -> c == ':' || c == '.' || Text.isLetterOrDigit(c))
                 && (zone == host.length() || isName(host.substring(zone + 1)));
-        // Brackets make the JDK parse or fail; they never reach a resolver.
+        // The JDK never sends a name in brackets to a resolver.
         return plain ? InetAddress.getByName("[" + digits + "]") : null;
       }
       String[] parts = host.split("\\.", 5);

@@ -1,20 +1,20 @@
 package io.rockpool.internal.target;
 
 import static io.rockpool.internal.target.Errors.malformed;
+import static java.util.Objects.requireNonNullElse;
 
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.SortedMap;
+import java.util.Map;
 import java.util.TreeMap;
-import org.jspecify.annotations.Nullable;
 
-/** Collects a grammar's names and values, the last one winning, and settles what they mean. */
+/** Collects a grammar's names and values, the last one winning, and makes an {@link Access}. */
 final class Draft {
   private static final int MAX_HOSTS = 32;
 
   private final boolean jdbc;
-  private final SortedMap<String, String> values = new TreeMap<>();
+  private final Map<String, String> values = new TreeMap<>();
 
   /** {@code jdbc} picks pgjdbc's reading over libpq's where one word means two things. */
   Draft(boolean jdbc) {
@@ -63,15 +63,15 @@ final class Draft {
     if (fallbackName != null) {
       values.putIfAbsent("ApplicationName", fallbackName);
     }
-    settleTls();
+    resolveSslMode();
     Target target =
-        Target.of(hosts, database, user == null ? System.getProperty("user.name") : user, values);
+        new Target(hosts, database, user == null ? System.getProperty("user.name") : user, values);
     return new Access(target, password, null, sslPassword);
   }
 
   private List<Address> hosts() throws SQLException {
-    String[] names = hostList(orEmpty(values.remove("host")));
-    String[] ports = hostList(orEmpty(values.remove("port")));
+    String[] names = hostList(requireNonNullElse(values.remove("host"), ""));
+    String[] ports = hostList(requireNonNullElse(values.remove("port"), ""));
     if (ports.length != 1 && ports.length != names.length) {
       throw malformed("give one port for all hosts, or one port for each");
     }
@@ -83,7 +83,7 @@ final class Draft {
   }
 
   /** Folds every way to ask for TLS into sslmode, and keeps the checks that libpq would make. */
-  private void settleTls() throws SQLException {
+  private void resolveSslMode() throws SQLException {
     String mode = values.remove("sslmode");
     String ssl = values.remove("ssl");
     if ("true".equals(ssl)) {
@@ -109,9 +109,5 @@ final class Draft {
     if (mode != null) {
       values.put("sslmode", mode.equals("no-verify") ? "require" : mode);
     }
-  }
-
-  private static String orEmpty(@Nullable String value) {
-    return value == null ? "" : value;
   }
 }

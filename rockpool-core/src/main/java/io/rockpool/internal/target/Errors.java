@@ -4,8 +4,9 @@ import java.sql.SQLException;
 import java.sql.SQLNonTransientConnectionException;
 
 /**
- * The two ways to turn a string down. A reason may quote recognised parameter names and nothing
- * else from the string: in a misread one, a host, a port or an unknown name can be password text.
+ * The two errors with which a string is refused. A reason may quote recognised parameter names and
+ * nothing else from the string: in a misread one, a host, a port or an unknown name can be password
+ * text.
  */
 final class Errors {
   private Errors() {}

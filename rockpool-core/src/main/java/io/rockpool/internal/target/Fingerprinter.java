@@ -25,25 +25,15 @@ public final class Fingerprinter {
 
   /** Thread-safe, and never runs a supplier. No state outlives the call. */
   public PoolKey key(Access access) {
-    Mac mac = newMac();
     Target target = access.target();
-    add(mac, target.hosts().size());
-    for (Address host : target.hosts()) {
-      add(mac, host.host());
-      add(mac, host.port());
-    }
-    add(mac, target.database());
-    add(mac, target.user());
+    Mac mac = newMac();
+    add(mac, target.hosts().toString(), target.database(), target.user());
+    add(mac, access.hasSupplier() ? "supplier" : "", access.credential(), access.sslPassword());
     for (Map.Entry<String, String> parameter : target.parameters().entrySet()) {
       if (!SessionSettings.includes(parameter.getKey())) {
-        add(mac, parameter.getKey());
-        add(mac, parameter.getValue());
+        add(mac, parameter.getKey(), parameter.getValue());
       }
     }
-    add(mac, ""); // No parameter has an empty name, so this ends the list.
-    add(mac, access.hasSupplier() ? 1 : 0);
-    add(mac, access.credential());
-    add(mac, access.sslPassword());
     ByteBuffer digest = ByteBuffer.wrap(mac.doFinal());
     return new PoolKey(
         new Login(digest.getLong(), digest.getLong()), SessionSettings.of(target.parameters()));
@@ -59,17 +49,15 @@ public final class Fingerprinter {
     }
   }
 
-  /** No field is empty and present, except parameter values, which are never absent. */
-  private static void add(Mac mac, @Nullable String field) {
-    byte[] bytes = field == null ? new byte[0] : field.getBytes(UTF_8);
-    add(mac, bytes.length);
-    mac.update(bytes);
-    Arrays.fill(bytes, (byte) 0);
-  }
-
-  /** Ports, counts and lengths all fit in 16 bits. */
-  private static void add(Mac mac, int number) {
-    mac.update((byte) (number >>> 8));
-    mac.update((byte) number);
+  /**
+   * Writes each field with a NUL after it. No field can hold NUL, so the bytes read one way only.
+   */
+  private static void add(Mac mac, @Nullable String... fields) {
+    for (String field : fields) {
+      byte[] bytes = field == null ? new byte[0] : field.getBytes(UTF_8);
+      mac.update(bytes);
+      mac.update((byte) 0);
+      Arrays.fill(bytes, (byte) 0);
+    }
   }
 }

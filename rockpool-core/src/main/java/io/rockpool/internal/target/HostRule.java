@@ -10,6 +10,11 @@ sealed interface HostRule {
   /** Whether the host is allowed as written, whatever it resolves to. */
   boolean admits(Address written);
 
+  /** Whether the host is allowed, now that its address is known. */
+  default boolean admits(Address written, InetAddress resolved) {
+    return admits(written);
+  }
+
   /** Reads a CIDR range, or a name, wildcard or IP address with an optional port. */
   static HostRule parse(String rule) {
     String text = rule.strip().toLowerCase(Locale.ROOT);
@@ -22,14 +27,15 @@ sealed interface HostRule {
     int port = colon < 0 ? 0 : Address.of("host", text.substring(colon + 1)).port();
     int star = host.indexOf('*');
     if (star >= 0) {
-      return Wildcard.parse(host.substring(0, star), unrooted(host.substring(star + 1)), port);
+      return Wildcard.parse(
+          host.substring(0, star), withoutFinalDot(host.substring(star + 1)), port);
     }
     String checked = Address.of(host, "").host();
     InetAddress literal = Address.literal(checked);
-    return literal == null ? new Name(unrooted(checked), port) : new Literal(literal, port);
+    return literal == null ? new Name(withoutFinalDot(checked), port) : new Literal(literal, port);
   }
 
-  private static String unrooted(String name) {
+  private static String withoutFinalDot(String name) {
     return name.length() > 1 && name.endsWith(".") ? name.substring(0, name.length() - 1) : name;
   }
 
@@ -41,7 +47,7 @@ sealed interface HostRule {
   record Name(String name, int port) implements HostRule {
     @Override
     public boolean admits(Address written) {
-      return admitsPort(port, written) && unrooted(written.host()).equals(name);
+      return admitsPort(port, written) && withoutFinalDot(written.host()).equals(name);
     }
   }
 
@@ -72,7 +78,7 @@ sealed interface HostRule {
 
     @Override
     public boolean admits(Address written) {
-      String host = unrooted(written.host());
+      String host = withoutFinalDot(written.host());
       int end = host.length() - suffix.length();
       return admitsPort(port, written)
           && end > prefix.length()
@@ -102,13 +108,15 @@ sealed interface HostRule {
     @Override
     public boolean admits(Address written) {
       InetAddress literal = Address.literal(written.host());
-      return literal != null && contains(literal);
+      return literal != null && admits(written, literal);
     }
 
-    boolean contains(InetAddress resolved) {
+    @Override
+    public boolean admits(Address written, InetAddress resolved) {
       InetAddress address;
       try {
-        address = InetAddress.getByAddress(resolved.getAddress()); // unmaps ::ffff:a.b.c.d
+        address =
+            InetAddress.getByAddress(resolved.getAddress()); // Turns ::ffff:a.b.c.d into IPv4.
       } catch (UnknownHostException e) {
         return false;
       }

@@ -69,7 +69,7 @@ final class KeywordGrammar {
     return text.indexOf("://", at) >= 0
         || text.indexOf("psql ", at) >= 0
         || Parameters.startsAt(text, at)
-        || Parameters.startsAt(text, at + 1); // after a quote
+        || Parameters.startsAt(text, at + 1); // It may follow a quote.
   }
 
   private boolean looksLikeDotNet() {
@@ -116,7 +116,7 @@ final class KeywordGrammar {
     if (Paste.startsWithCurlyQuote(raw)) {
       throw malformed(what + " starts with a curly quote; use straight single quotes");
     }
-    // In a password too: a non-breaking space after one would swallow the next pair.
+    // Passwords are checked too, or a non-breaking space would join the next pair to one.
     Paste.checkVisible(what, raw);
     Paste.checkValue(what, raw);
     return value.toString();

@@ -1,8 +1,8 @@
 package io.rockpool.internal.target;
 
 /**
- * Who the server takes us for: the hosts, database, user, secrets and the parameters that are fixed
- * at login. It decides which physical connections could serve a target.
+ * The identity of a login: the hosts, database, user, secrets and the parameters that are fixed at
+ * login. It decides which physical connections could serve a target.
  *
  * <p>It is 128 bits of a keyed hash, so it holds no secret and means nothing outside its registry.
  */

@@ -10,11 +10,13 @@ import static io.rockpool.internal.target.Syntax.oneOf;
 
 import java.sql.SQLException;
 import java.util.Arrays;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /** Every name that a string may hold, and what becomes of it. Any other name is refused. */
@@ -187,7 +189,7 @@ final class Parameters {
         : Objects.requireNonNull(TABLE.get(name));
   }
 
-  /** A known name with nothing in it that the string's author chose. */
+  /** Returns the name in a form that a message may quote, without any part that a user chose. */
   static String quotable(String name) {
     return name.startsWith(DATATYPE) ? ANY_DATATYPE : name;
   }
@@ -226,13 +228,9 @@ final class Parameters {
     if (start.equals("database") || start.equals("username")) {
       return start.equals("database") ? "dbname" : "user";
     }
-    return TABLE.keySet().stream()
-        .map(known -> Map.entry(known, editDistance(start, known.toLowerCase(Locale.ROOT))))
-        .min(
-            Map.Entry.<String, Integer>comparingByValue()
-                .thenComparing(Map.Entry::getKey, Comparator.naturalOrder()))
-        .orElseThrow()
-        .getKey();
+    return Collections.min(
+        new TreeSet<>(TABLE.keySet()),
+        Comparator.comparingInt(known -> editDistance(start, known.toLowerCase(Locale.ROOT))));
   }
 
   private static int editDistance(String a, String b) {

@@ -5,7 +5,7 @@ import static io.rockpool.internal.target.Errors.malformed;
 import java.sql.SQLException;
 import java.util.Locale;
 
-/** Bounds a string, unwraps it and hands it to its grammar. Every step takes linear time. */
+/** Checks a string's length, unwraps it and picks its grammar. Every step takes linear time. */
 final class Parser {
   static final int MAX_BYTES = 16 * 1024;
 
@@ -25,10 +25,11 @@ final class Parser {
     }
     try {
       Draft draft = read(text);
-      Paste.checkEnd("it", text); // where it may also be the end of a password
+      // This also covers a password at the end, which the checks of values leave alone.
+      Paste.checkEnd("it", text);
       return draft.finish();
     } catch (IllegalArgumentException e) {
-      // From Address and Target, whose messages hold none of the text.
+      // Address and Target throw these, and their messages hold none of the text.
       throw malformed(String.valueOf(e.getMessage()));
     }
   }

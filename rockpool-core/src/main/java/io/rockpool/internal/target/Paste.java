@@ -6,8 +6,8 @@ import java.sql.SQLException;
 import java.util.Locale;
 
 /**
- * What copying and pasting does to a string. Debris around it is removed. Debris inside it could be
- * meant, so it is refused by name; escaping or quoting the value says that it is meant.
+ * Handles the stray characters that copying and pasting adds. Those around a string are removed.
+ * Those inside it could be intended, so they are refused unless the value is escaped or quoted.
  */
 final class Paste {
   private static final String OPENING_QUOTES = "\"'`\u201c\u2018\u201e\u00ab<";
@@ -47,14 +47,12 @@ final class Paste {
   }
 
   static void checkVisible(String what, String raw) throws SQLException {
-    for (int i = 0; i < raw.length(); i++) {
-      if (Text.isInvisible(raw.charAt(i))) {
-        throw malformed(
-            what
-                + " holds an invisible character, such as a line break or a non-breaking or"
-                + " zero-width space"
-                + ESCAPE);
-      }
+    if (raw.chars().anyMatch(Text::isInvisible)) {
+      throw malformed(
+          what
+              + " holds an invisible character, such as a line break or a non-breaking or"
+              + " zero-width space"
+              + ESCAPE);
     }
   }
 
@@ -74,7 +72,7 @@ final class Paste {
     if (hasStrayQuote(raw)) {
       throw malformed(name + " ends with a stray quote" + ESCAPE);
     }
-    if (swallowsParameter(name, raw)) {
+    if (holdsAnotherParameter(name, raw)) {
       throw malformed(
           name
               + " runs into another parameter. A URL has '?' before the first and '&' between"
@@ -123,7 +121,7 @@ final class Paste {
    * Whether a wrong separator has left a parameter inside this value. That one would be ignored
    * and, if it is the password, shown in labels and in the server's errors.
    */
-  private static boolean swallowsParameter(String name, String raw) {
+  private static boolean holdsAnotherParameter(String name, String raw) {
     if (raw.indexOf('=') < 0) {
       return false;
     }

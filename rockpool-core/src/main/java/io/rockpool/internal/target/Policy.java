@@ -37,7 +37,7 @@ public final class Policy {
       try {
         parsed.add(HostRule.parse(rule));
       } catch (IllegalArgumentException e) {
-        // By position: someone may have put a whole connection string here.
+        // The entry is not quoted, because it may be a whole connection string.
         throw new IllegalArgumentException(
             "allowedHosts, entry " + (parsed.size() + 1) + ": " + e.getMessage(), e);
       }
@@ -106,23 +106,13 @@ public final class Policy {
 
   /** Checks the address that a host resolved to. Dial that very address, not the name again. */
   public void checkDialled(Address written, InetAddress resolved) throws SQLException {
-    for (HostRule rule : rules) {
-      if (rule instanceof HostRule.Range range ? range.contains(resolved) : rule.admits(written)) {
-        return;
-      }
-    }
-    if (!rules.isEmpty()) {
+    if (!rules.isEmpty() && rules.stream().noneMatch(rule -> rule.admits(written, resolved))) {
       throw refused("its host resolves to an address that is not in allowedHosts");
     }
   }
 
   private boolean admits(Address host) {
-    for (HostRule rule : rules) {
-      if (rule.admits(host)) {
-        return true;
-      }
-    }
-    return rules.isEmpty();
+    return rules.isEmpty() || rules.stream().anyMatch(rule -> rule.admits(host));
   }
 
   public boolean allowsAmbientCredentials() {

@@ -4,6 +4,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
+import java.util.function.Function;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -30,13 +31,16 @@ final class Syntax {
           SECONDS.complaint,
           value -> Long.parseLong(value.strip()) < 0 ? "0" : SECONDS.read(value));
 
-  /** Prisma's statement cache: only "none" matters to us. */
+  /** The size of Prisma's statement cache, which matters only when it is zero. */
   static final Syntax ZERO_OR_UNSET =
       new Syntax(COUNT.complaint, value -> Integer.parseInt(value) == 0 ? "0" : "");
 
   /** One schema by its exact name, as an element of a search path. */
   static final Syntax SCHEMA =
-      new Syntax("", name -> isPlain(name) ? name : '"' + name.replace("\"", "\"\"") + '"');
+      new Syntax(
+          "",
+          name ->
+              name.matches("[a-z_][a-z0-9_]*|") ? name : '"' + name.replace("\"", "\"\"") + '"');
 
   static final Syntax AUTH_METHODS =
       new Syntax(
@@ -63,19 +67,15 @@ final class Syntax {
   static final Syntax MEMORY =
       matching("\\d{1,12}[KMGT]?|\\d{1,3}(p|pct|percent)", "a size, such as 100M or 10p");
 
-  private interface Reader {
-    @Nullable String read(String value);
-  }
-
   private final String complaint;
-  private final Reader reader;
+  private final Function<String, @Nullable String> reader;
 
-  private Syntax(String complaint, Reader reader) {
+  private Syntax(String complaint, Function<String, @Nullable String> reader) {
     this.complaint = complaint;
     this.reader = reader;
   }
 
-  /** Vocabulary in any letter case. {@code a>b} reads a as b. */
+  /** Accepts these words in any letter case. The entry {@code a>b} accepts a and reads it as b. */
   static Syntax oneOf(String... words) {
     Map<String, String> meanings = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
     List<String> shown = new ArrayList<>();
@@ -107,27 +107,17 @@ final class Syntax {
     return new Syntax("is not supported: " + why, value -> null);
   }
 
-  /** The value's one spelling, or null if it is not acceptable. */
+  /** Returns the value in its canonical spelling, or null if it is not acceptable. */
   @Nullable String read(String value) {
     try {
-      return reader.read(value);
+      return reader.apply(value);
     } catch (NumberFormatException e) {
-      return null; // the exception quotes the value
+      return null; // The exception is dropped because it quotes the value.
     }
   }
 
   /** What to say after the parameter's name when {@link #read} gives null. */
   String complaint() {
     return complaint;
-  }
-
-  private static boolean isPlain(String identifier) {
-    for (int i = 0; i < identifier.length(); i++) {
-      char c = identifier.charAt(i);
-      if (!((c >= 'a' && c <= 'z') || c == '_' || (i > 0 && Text.isDigit(c)))) {
-        return false;
-      }
-    }
-    return true;
   }
 }

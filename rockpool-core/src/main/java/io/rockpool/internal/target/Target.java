@@ -4,7 +4,7 @@ import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
-import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -17,15 +17,17 @@ public final class Target {
   private final String user;
   private final Map<String, String> parameters;
 
-  private Target(
+  /** A null database follows the user. */
+  Target(
       List<Address> hosts,
       @Nullable String namedDatabase,
       String user,
       Map<String, String> parameters) {
-    this.hosts = hosts;
+    this.hosts = List.copyOf(hosts);
     this.namedDatabase = namedDatabase;
     this.user = user;
-    this.parameters = parameters;
+    this.parameters =
+        parameters.isEmpty() ? Map.of() : Collections.unmodifiableMap(new TreeMap<>(parameters));
     if (Text.wireLength(database()) > MAX_DATABASE_BYTES) {
       throw new IllegalArgumentException(
           "the database name"
@@ -34,31 +36,18 @@ public final class Target {
     }
   }
 
-  /** Takes over {@code parameters}. A null database follows the user. */
-  static Target of(
-      List<Address> hosts,
-      @Nullable String database,
-      String user,
-      SortedMap<String, String> parameters) {
-    return new Target(
-        List.copyOf(hosts),
-        database,
-        user,
-        parameters.isEmpty() ? Collections.emptyMap() : Collections.unmodifiableMap(parameters));
-  }
-
   Target withUser(String user) {
     return new Target(hosts, namedDatabase, user, parameters);
   }
 
-  /** From 1 to 32 servers, in failover order. */
+  /** Returns from 1 to 32 servers, in failover order. */
   public List<Address> hosts() {
     return hosts;
   }
 
   /**
-   * The database's one spelling. Names over 63 bytes, which the server would truncate, are refused
-   * at parsing, so comparing this string is enough to find every pool on a database.
+   * The name of the database. Names over 63 bytes, which the server would truncate, are refused at
+   * parsing, so comparing this string is enough to find every pool on a database.
    */
   public String database() {
     return namedDatabase == null ? user : namedDatabase;
@@ -69,12 +58,12 @@ public final class Target {
     return new Share(host);
   }
 
-  /** As written, and possibly over 63 bytes: poolers route by long user names. */
+  /** Returns the user as written. It may exceed 63 bytes, because poolers route by long names. */
   public String user() {
     return user;
   }
 
-  /** By pgjdbc's names, sorted, with no secrets and no defaults. */
+  /** Returns the parameters by pgjdbc's names, sorted, with no secrets and no defaults. */
   public Map<String, String> parameters() {
     return parameters;
   }

@@ -24,7 +24,7 @@ final class Text {
   }
 
   /** Control and formatting characters, and every kind of space but the plain one. */
-  static boolean isInvisible(char c) {
+  static boolean isInvisible(int c) {
     if (c < 0x7f) {
       return c < ' ';
     }
@@ -33,25 +33,18 @@ final class Text {
         || Character.getType(c) == Character.FORMAT;
   }
 
-  static boolean isDigit(char c) {
+  static boolean isDigit(int c) {
     return c >= '0' && c <= '9';
   }
 
-  static boolean isLetterOrDigit(char c) {
+  static boolean isLetterOrDigit(int c) {
     return isDigit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z');
   }
 
   /** The value of up to five ASCII digits, or -1 for anything else. */
   static int smallNumber(String text) {
-    if (text.isEmpty() || text.length() > 5) {
-      return -1;
-    }
-    for (int i = 0; i < text.length(); i++) {
-      if (!isDigit(text.charAt(i))) {
-        return -1;
-      }
-    }
-    return Integer.parseInt(text);
+    boolean small = !text.isEmpty() && text.length() <= 5 && text.chars().allMatch(Text::isDigit);
+    return small ? Integer.parseInt(text) : -1;
   }
 
   /** The index of {@code c} at or after {@code from}, or the length of the text. */

@@ -121,11 +121,7 @@ final class UrlGrammar {
 
   /** pgjdbc reads these three names in any letter case. */
   private static String jdbcName(String name) {
-    return name.equalsIgnoreCase("host")
-            || name.equalsIgnoreCase("port")
-            || name.equalsIgnoreCase("dbname")
-        ? name.toLowerCase(Locale.ROOT)
-        : name;
+    return name.matches("(?i)host|port|dbname") ? name.toLowerCase(Locale.ROOT) : name;
   }
 
   private void set(String name, String raw) throws SQLException {
@@ -134,7 +130,7 @@ final class UrlGrammar {
     draft.set(name, decode(what, jdbc ? raw.replace('+', ' ') : raw));
   }
 
-  /** Strict where URLDecoder substitutes: two different passwords must never read as one. */
+  /** Refuses bad bytes, which URLDecoder replaces, so that two passwords never read as one. */
   private static String decode(String what, String raw) throws SQLException {
     if (raw.indexOf('%') < 0) {
       return raw;
