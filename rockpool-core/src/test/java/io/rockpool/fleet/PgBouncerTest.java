@@ -8,15 +8,17 @@ import static io.rockpool.Support.request;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.rockpool.Database;
 import io.rockpool.Drain;
 import io.rockpool.PoolRegistry;
 import io.rockpool.Registries;
 import io.rockpool.SessionReset;
-import io.rockpool.fleet.PgBouncer.Mode;
 import io.rockpool.internal.pgjdbc.DriverConnection;
 import io.rockpool.internal.registry.Capacity;
+import io.rockpool.testkit.PgBouncer;
+import io.rockpool.testkit.PgBouncer.Mode;
 import io.rockpool.testkit.PostgresServer;
 import io.rockpool.testkit.SessionSampler;
 import io.rockpool.testkit.Tenant;
@@ -49,6 +51,7 @@ class PgBouncerTest {
 
   @BeforeEach
   void start(@TempDir Path directory) throws IOException {
+    assumeTrue(PgBouncer.isInstalled(), "pgbouncer is not installed");
     bouncer = new PgBouncer(directory, tenants);
   }
 
