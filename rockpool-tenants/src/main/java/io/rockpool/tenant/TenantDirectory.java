@@ -11,10 +11,24 @@ import org.jspecify.annotations.Nullable;
 @FunctionalInterface
 public interface TenantDirectory {
 
-  /** The tenant's connection string, or null if there is no such tenant. */
+  /**
+   * The tenant's connection string, or null if there is no such tenant. An exception means that the
+   * directory is out of order, and its last answer is then used for a while.
+   */
   @Nullable String url(String tenant) throws SQLException;
 
-  /** Adds what the string leaves out, such as a password or a supplier of short-lived tokens. */
+  /**
+   * The connection string of the tenant's read replica, or null if it has none. Read-only
+   * transactions go there.
+   */
+  default @Nullable String replicaUrl(String tenant) throws SQLException {
+    return null;
+  }
+
+  /**
+   * Adds what a string leaves out, such as a password or a supplier of short-lived tokens. It is
+   * called for the replica's string too.
+   */
   default ConnectionString complete(String tenant, ConnectionString url) throws SQLException {
     return url;
   }

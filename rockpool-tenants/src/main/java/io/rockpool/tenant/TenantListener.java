@@ -16,6 +16,15 @@ public interface TenantListener {
   default void offboarded(String tenant) {}
 
   /**
+   * Whether the connection that the calling thread is about to borrow is for a read-only
+   * transaction, and should come from the tenant's replica. Unlike {@link Tenants#readOnly}, this
+   * leaves it to the framework to make the connection read-only.
+   */
+  default boolean prefersReplica() {
+    return false;
+  }
+
+  /**
    * Whether this listener files anything under {@link Tenants#key()}. Only then do borrowed
    * connections get asked which database they are on.
    */

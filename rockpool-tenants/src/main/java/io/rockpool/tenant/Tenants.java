@@ -1,22 +1,18 @@
 package io.rockpool.tenant;
 
-import com.github.benmanes.caffeine.cache.Cache;
-import com.github.benmanes.caffeine.cache.Caffeine;
-import io.rockpool.ConnectionString;
-import io.rockpool.Drain;
 import io.rockpool.PoolRegistry;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLNonTransientConnectionException;
 import java.sql.SQLTransientConnectionException;
 import java.time.Duration;
-import java.util.Iterator;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
+import java.util.function.LongSupplier;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
@@ -36,6 +32,9 @@ public final class Tenants {
 
   /** How many answers are remembered, unless the constructor is told otherwise. */
   public static final int DEFAULT_MAX_CACHED = 10_000;
+
+  /** How much longer an answer is used while the directory fails, unless told otherwise. */
+  public static final Duration DEFAULT_MAX_STALE = Duration.ofMinutes(15);
 
   /** Work with a result. */
   @FunctionalInterface
@@ -57,41 +56,31 @@ public final class Tenants {
       this.tenant = tenant;
     }
 
-    /** Runs {@code work} as that tenant. */
+    /** Runs {@code work} as that tenant, wherever the directory has it by now. */
     public <T extends @Nullable Object, E extends Throwable> T call(Call<T, E> work) throws E {
-      return within(tenant, null, work);
-    }
-  }
-
-  /** One thread's stay with a tenant. Only that thread touches it. */
-  private static final class Scope {
-    final @Nullable Tenant tenant;
-    final @Nullable String lookingUp;
-    final @Nullable Scope outer;
-    boolean borrowed;
-
-    Scope(@Nullable Tenant tenant, @Nullable String lookingUp, @Nullable Scope outer) {
-      this.tenant = tenant;
-      this.lookingUp = lookingUp;
-      this.outer = outer;
+      if (tenant != null) {
+        try {
+          answers.find(tenant.id);
+        } catch (SQLException | RuntimeException ignored) {
+          // The work must still run, or a future that waits for it would never complete. If it
+          // asks for a connection, the directory is asked again and the failure is thrown there.
+        }
+      }
+      return scopes.resume(tenant, work);
     }
   }
 
   private final PoolRegistry pools;
-  private final TenantDirectory directory;
   private final DataSource dataSource = new TenantDataSource(this);
   private final List<TenantListener> listeners = new CopyOnWriteArrayList<>();
+  private final Scopes scopes = new Scopes(listeners);
+  private final Answers answers;
+  private final Connector connector;
   private volatile boolean keysInUse;
 
-  @SuppressWarnings("ThreadLocalUsage") // a value exists only while a scope runs
-  private final ThreadLocal<@Nullable Scope> scope = new ThreadLocal<>();
-
-  /** Tenants whose answer is still fresh. */
-  private final Cache<String, Tenant> fresh;
-
-  /** Those, and any that a scope still uses: one object per id, so forgetting it reaches all. */
-  private final Cache<String, Tenant> alive =
-      Caffeine.newBuilder().weakValues().executor(Runnable::run).build();
+  @SuppressWarnings("ThreadLocalUsage") // a value exists only while redirect runs
+  private final ThreadLocal<@Nullable Call<Connection, SQLException>> redirection =
+      new ThreadLocal<>();
 
   /** Remembers up to 10,000 answers of the directory, each for a minute. */
   public Tenants(PoolRegistry pools, TenantDirectory directory) {
@@ -104,20 +93,37 @@ public final class Tenants {
    */
   public Tenants(
       PoolRegistry pools, TenantDirectory directory, Duration refreshAfter, int maxCached) {
-    if (refreshAfter.isNegative()) {
-      throw new IllegalArgumentException("refreshAfter must not be negative: " + refreshAfter);
-    }
-    if (maxCached < 0) {
-      throw new IllegalArgumentException("maxCached must not be negative: " + maxCached);
-    }
-    this.pools = Objects.requireNonNull(pools, "pools");
-    this.directory = Objects.requireNonNull(directory, "directory");
-    this.fresh =
-        Caffeine.newBuilder()
-            .expireAfterWrite(refreshAfter)
-            .maximumSize(maxCached)
-            .executor(Runnable::run)
-            .build();
+    this(pools, directory, refreshAfter, maxCached, DEFAULT_MAX_STALE);
+  }
+
+  /**
+   * Also says for how long past {@code refreshAfter} an answer is used while the directory fails.
+   * With zero, a failure of the directory always reaches the caller.
+   */
+  public Tenants(
+      PoolRegistry pools,
+      TenantDirectory directory,
+      Duration refreshAfter,
+      int maxCached,
+      Duration maxStale) {
+    this(
+        pools,
+        directory,
+        new Answers.Limits(refreshAfter, maxCached, maxStale),
+        Objects.requireNonNull(pools, "pools")::dataSource,
+        System::nanoTime);
+  }
+
+  Tenants(
+      PoolRegistry pools,
+      TenantDirectory directory,
+      Answers.Limits limits,
+      Sources sources,
+      LongSupplier clock) {
+    Objects.requireNonNull(directory, "directory");
+    this.pools = pools;
+    this.answers = new Answers(directory, sources, scopes, clock, limits);
+    this.connector = new Connector(answers, sources, scopes, clock);
   }
 
   /** Like {@link #call}, without a result. */
@@ -129,7 +135,8 @@ public final class Tenants {
    * Runs {@code work} as {@code tenant}, then returns the thread to the tenant it had.
    *
    * @throws UnknownTenantException if the directory does not know the tenant
-   * @throws TenantException if the directory fails, or answers with a bad or refused string
+   * @throws TenantException if the directory answers with a bad or refused string, or fails when
+   *     there is no earlier answer to use
    */
   public <T extends @Nullable Object, E extends Throwable> T call(String tenant, Call<T, E> work)
       throws E {
@@ -137,16 +144,32 @@ public final class Tenants {
     Tenant found;
     try {
       // Now, while the scope holds no connection that the catalog query would have to wait behind.
-      found = find(tenant);
+      found = answers.find(tenant);
     } catch (SQLException e) {
       throw TenantException.of(e);
     }
-    return within(found, null, work);
+    return scopes.call(found, work);
+  }
+
+  /**
+   * Runs {@code work} with read-only transactions for the current tenant. Each connection that it
+   * borrows is read-only and has auto-commit off. It comes from the tenant's replica, or from the
+   * primary if there is no replica or it does not work.
+   */
+  public <T extends @Nullable Object, E extends Throwable> T readOnly(Call<T, E> work) throws E {
+    return scopes.readOnly(work);
+  }
+
+  /** Whether the directory's last answer for the current tenant named a replica. Does no I/O. */
+  public boolean hasReplica() {
+    Tenant tenant = scopes.current();
+    Answer answer = tenant == null ? null : tenant.answer();
+    return answer != null && answer.replica() != null;
   }
 
   /** The calling thread's tenant. */
   public Optional<String> current() {
-    return Optional.ofNullable(currentTenant()).map(tenant -> tenant.id);
+    return Optional.ofNullable(scopes.current()).map(tenant -> tenant.id);
   }
 
   /** Lends connections to the current tenant's database. With no tenant it fails with 22004. */
@@ -165,15 +188,20 @@ public final class Tenants {
     }
   }
 
-  /** Captures the calling thread's tenant. */
+  /**
+   * Captures the calling thread's tenant. In a stage that a {@code CompletableFuture} runs as it
+   * completes, that is no tenant, since the thread may be another tenant's.
+   */
   public Snapshot snapshot() {
-    return new Snapshot(currentTenant());
+    return new Snapshot(scopes.capture());
   }
 
-  /** A task that runs as the tenant that is current now. */
+  /**
+   * A task that runs as the tenant that is current now. A stage of a {@code CompletableFuture} runs
+   * with no tenant, because nothing tells who chained it; see {@link #bind}.
+   */
   public Runnable wrap(Runnable task) {
-    Snapshot snapshot = snapshot();
-    return () -> snapshot.call(withoutResult(task::run));
+    return resuming(Stages.isStage(task) ? new Snapshot(null) : snapshot(), task);
   }
 
   /** An executor whose tasks run as the tenant that submitted them. */
@@ -186,12 +214,19 @@ public final class Tenants {
     return new TenantExecutorService(this, executor);
   }
 
+  /**
+   * An executor whose tasks all run as the tenant that is current now, whoever submits them. Use it
+   * to chain a stage: {@code future.thenApplyAsync(this::save, tenants.bind(executor))}.
+   */
+  public Executor bind(Executor executor) {
+    Objects.requireNonNull(executor, "executor");
+    Snapshot snapshot = snapshot();
+    return task -> executor.execute(resuming(snapshot, task));
+  }
+
   /** Forgets the directory's answer for {@code tenant}, so that its next use asks again. */
   public void refresh(String tenant) {
-    Tenant known = alive.getIfPresent(tenant);
-    if (known != null) {
-      known.forget();
-    }
+    answers.forget(tenant);
   }
 
   /**
@@ -202,16 +237,15 @@ public final class Tenants {
    * @throws SQLException if the tenant is unknown, or its running work outlasts {@code timeout};
    *     {@code removal} has then not run
    */
-  @SuppressWarnings("try")
   public <E extends Throwable> void offboard(String tenant, Duration timeout, Task<E> removal)
       throws SQLException, E {
-    try (Drain drain = pools.drain(lastAddress(canonical(tenant)), timeout)) {
+    try (Drains drains = new Drains(pools, timeout)) {
+      drains.drain(answers.lastAddresses(tenant));
       try {
         removal.run();
       } finally {
         refresh(tenant);
-        new Snapshot(null)
-            .call(withoutResult(() -> listeners.forEach(each -> each.offboarded(tenant))));
+        scopes.call(null, withoutResult(() -> listeners.forEach(each -> each.offboarded(tenant))));
       }
     }
   }
@@ -223,37 +257,31 @@ public final class Tenants {
    * @throws TenantException if that query fails
    */
   public @Nullable TenantKey key() {
-    Scope current = scope.get();
-    if (current == null || current.tenant == null) {
-      return null;
+    Tenant tenant = scopes.current();
+    try {
+      return tenant == null ? null : connector.key(tenant);
+    } catch (SQLException e) {
+      throw TenantException.of(e);
     }
-    Tenant tenant = current.tenant;
-    // A scope that has borrowed may still hold that connection, and must not wait for a second.
-    if (tenant.key() == null || !(current.borrowed || tenant.isKeyConfirmed())) {
-      try {
-        tenant.connect(true).connection().close();
-      } catch (SQLException e) {
-        throw TenantException.of(e);
-      }
-    }
-    return tenant.key();
   }
 
   /**
    * A connection to the very database that {@code key} was made for, whichever tenant is current.
    *
-   * @throws SQLTransientConnectionException 57P03, if that database has since been replaced
+   * @throws SQLTransientConnectionException 57P03, if the tenant has another key by now
    */
   public Connection connect(TenantKey key) throws SQLException {
-    Tenant.Lent lent = borrow(find(key.id()), true);
-    if (!key.equals(lent.key())) {
-      lent.connection().close();
-      throw new SQLTransientConnectionException(
-          "The database of tenant %s was replaced after this session began; open a new session"
-              .formatted(Tenant.quote(key.id())),
-          "57P03");
-    }
-    return lent.connection();
+    return connect(answers.find(key.id()), key);
+  }
+
+  /**
+   * Runs {@code work} while {@link #dataSource()} takes this thread's connections from {@code
+   * source}. With it, a framework can send a session's connections through the application's
+   * wrappers of that {@code DataSource}, whichever tenant is current.
+   */
+  public <T extends @Nullable Object, E extends Throwable> T redirect(
+      Call<Connection, SQLException> source, Call<T, E> work) throws E {
+    return redirecting(Objects.requireNonNull(source, "source"), work);
   }
 
   /** Tells {@code listener} of switches and offboardings from now on. */
@@ -270,106 +298,46 @@ public final class Tenants {
   }
 
   Connection connect() throws SQLException {
-    Scope current = scope.get();
-    if (current != null && current.tenant != null) {
-      return borrow(current.tenant, keysInUse).connection();
+    Call<Connection, SQLException> source = redirection.get();
+    if (source != null) {
+      return redirecting(null, source);
+    }
+    Tenant tenant = scopes.current();
+    if (tenant != null) {
+      return connect(tenant, null);
     }
     throw new SQLNonTransientConnectionException(
-        current != null && current.lookingUp != null
+        scopes.isInDirectory()
             ? "The TenantDirectory used the tenants' DataSource; give it the catalog's instead"
-            : "No tenant is set; do this work inside Tenants.run or Tenants.call",
+            : "No tenant is set; do this work inside Tenants.run or Tenants.call, or chain a"
+                + " CompletableFuture's stage with Tenants.bind",
         Tenant.NO_TARGET);
   }
 
-  private Tenant.Lent borrow(Tenant tenant, boolean identify) throws SQLException {
-    Tenant.Lent lent = tenant.connect(identify);
-    Scope current = scope.get();
-    if (current != null && tenant.equals(current.tenant)) {
-      current.borrowed = true;
+  private Connection connect(Tenant tenant, @Nullable TenantKey key) throws SQLException {
+    boolean readOnly = scopes.isReadOnly();
+    boolean replica = readOnly;
+    for (TenantListener listener : listeners) {
+      replica = replica || listener.prefersReplica();
     }
-    return lent;
+    return connector.connect(
+        tenant, new Connector.Wanted(keysInUse || key != null, key, replica, readOnly));
   }
 
-  private @Nullable Tenant currentTenant() {
-    Scope current = scope.get();
-    return current == null ? null : current.tenant;
-  }
-
-  private Tenant canonical(String id) {
-    return alive.get(id, key -> new Tenant(key, pools, this::askDirectory));
-  }
-
-  private Tenant find(String id) throws SQLException {
-    Tenant tenant = currentTenant();
-    if (tenant != null && tenant.id.equals(id)) {
-      return tenant;
-    }
-    tenant = fresh.getIfPresent(id);
-    if (tenant == null || tenant.knownUrl() == null) {
-      tenant = canonical(id);
-      tenant.lookUp();
-      fresh.put(id, tenant);
-    }
-    return tenant;
-  }
-
-  /** Where the tenant is, or where it was if the catalog has already let go of it. */
-  private static ConnectionString lastAddress(Tenant tenant) throws SQLException {
-    ConnectionString known = tenant.knownUrl();
+  private <T extends @Nullable Object, E extends Throwable> T redirecting(
+      @Nullable Call<Connection, SQLException> source, Call<T, E> work) throws E {
+    Call<Connection, SQLException> outer = redirection.get();
     try {
-      return tenant.lookUp();
-    } catch (Tenant.Unknown e) {
-      if (known == null) {
-        throw e;
-      }
-      return known;
-    }
-  }
-
-  private @Nullable ConnectionString askDirectory(String id) throws SQLException {
-    for (Scope s = scope.get(); s != null; s = s.outer) {
-      if (id.equals(s.lookingUp)) {
-        throw new SQLNonTransientConnectionException(
-            "The TenantDirectory entered tenant %s while looking it up".formatted(Tenant.quote(id)),
-            Tenant.NO_TARGET);
-      }
-    }
-    Call<Optional<ConnectionString>, SQLException> question =
-        () -> {
-          String url = directory.url(id);
-          return url == null
-              ? Optional.empty()
-              : Optional.of(directory.complete(id, ConnectionString.parse(url)));
-        };
-    return within(null, id, question).orElse(null);
-  }
-
-  private <T extends @Nullable Object, E extends Throwable> T within(
-      @Nullable Tenant tenant, @Nullable String lookingUp, Call<T, E> work) throws E {
-    Scope outer = scope.get();
-    boolean same = Objects.equals(tenant, outer == null ? null : outer.tenant);
-    if (same && lookingUp == null) {
+      redirection.set(source);
       return work.call();
-    }
-    scope.set(new Scope(tenant, lookingUp, outer));
-    try {
-      return same ? work.call() : notifying(listeners.iterator(), work);
     } finally {
-      scope.set(outer); // null holds nothing, and is cheaper than remove() on every request
+      redirection.set(outer);
     }
   }
 
-  private static <T extends @Nullable Object, E extends Throwable> T notifying(
-      Iterator<TenantListener> rest, Call<T, E> work) throws E {
-    if (!rest.hasNext()) {
-      return work.call();
-    }
-    Runnable undo = rest.next().switched();
-    try {
-      return notifying(rest, work);
-    } finally {
-      undo.run();
-    }
+  private static Runnable resuming(Snapshot snapshot, Runnable task) {
+    Objects.requireNonNull(task, "task");
+    return () -> snapshot.call(withoutResult(task::run));
   }
 
   private static <E extends Throwable> Call<Boolean, E> withoutResult(Task<E> task) {

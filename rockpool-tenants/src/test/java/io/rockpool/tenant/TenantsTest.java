@@ -2,16 +2,20 @@ package io.rockpool.tenant;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.rockpool.ConnectionString;
 import io.rockpool.PoolRegistry;
+import io.rockpool.testkit.PgBouncer;
 import io.rockpool.testkit.PostgresServer;
 import io.rockpool.testkit.Tenant;
+import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
@@ -19,12 +23,15 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
+import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.atomic.AtomicReference;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 class TenantsTest {
   static final PostgresServer server = PostgresServer.shared();
@@ -177,6 +184,23 @@ class TenantsTest {
   }
 
   @Test
+  void passwordRotatedBehindPgBouncerIsPickedUp(@TempDir Path files) throws Exception {
+    assumeTrue(PgBouncer.isInstalled(), "pgbouncer is not installed");
+    Tenant old = server.newTenant();
+    Tenant rotated = old.withPassword("rotated");
+    try (PgBouncer bouncer = new PgBouncer(files, List.of(old))) {
+      catalog.put("r", bouncer.front(old, PgBouncer.Mode.TRANSACTION).url());
+      tenants.run("r", () -> {});
+      server.execute("alter role " + old.user() + " password 'rotated'");
+      bouncer.restartFor(List.of(rotated));
+      assertFails("08P01", () -> tenants.call("r", this::user));
+
+      catalog.put("r", bouncer.front(rotated, PgBouncer.Mode.TRANSACTION).url());
+      assertThat(tenants.call("r", this::user)).isEqualTo(old.user());
+    }
+  }
+
+  @Test
   void offboardingLetsTheDatabaseBeDroppedAndForgetsTheTenant() throws SQLException {
     Tenant tenant = server.newTenantWithDatabase();
     catalog.put("gone", tenant.url());
@@ -225,6 +249,65 @@ class TenantsTest {
   }
 
   @Test
+  void wrappedTaskAsksTheDirectoryAgainOnceTheAnswerIsOld() throws SQLException {
+    Tenants forgetful = new Tenants(pools, directory, Duration.ZERO, 100);
+    Tenants.Snapshot queued = forgetful.call("a", forgetful::snapshot);
+    catalog.put("a", b.url());
+    assertThat(queued.call(() -> userOf(forgetful))).isEqualTo(b.user());
+
+    catalog.remove("a");
+    assertThat(queued.call(forgetful::current)).hasValue("a");
+    assertFails("22004", () -> queued.call(() -> userOf(forgetful)));
+  }
+
+  @Test
+  void lookupInFlightLendsNothingOnceOffboardingHasReturned() throws Exception {
+    catalog.put("gone", server.newTenant().url());
+    AtomicBoolean holdNext = new AtomicBoolean();
+    CompletableFuture<Void> answered = new CompletableFuture<>();
+    CompletableFuture<Void> offboarded = new CompletableFuture<>();
+    Tenants slow =
+        new Tenants(
+            pools,
+            id -> {
+              String url = catalog.get(id);
+              if (holdNext.getAndSet(false)) {
+                answered.complete(null);
+                offboarded.join();
+              }
+              return url;
+            });
+    FutureTask<String> request =
+        new FutureTask<>(
+            () ->
+                slow.call(
+                    "gone",
+                    () -> {
+                      slow.refresh("gone");
+                      holdNext.set(true);
+                      return userOf(slow);
+                    }));
+    new Thread(request).start();
+    assertThat(answered).succeedsWithin(PATIENCE);
+    slow.offboard("gone", PATIENCE, () -> catalog.remove("gone"));
+    offboarded.complete(null);
+    assertThatThrownBy(request::get).hasMessageContaining("Unknown tenant");
+    assertThat(pools.stats().usage().borrowed()).isZero();
+  }
+
+  @Test
+  void offboardingAlsoDrainsTheDatabaseThatTheTenantHasJustLeft() throws SQLException {
+    Tenant old = server.newTenantWithDatabase();
+    catalog.put("moved", old.url());
+    try (Connection running = tenants.call("moved", tenants.dataSource()::getConnection)) {
+      catalog.put("moved", b.url());
+      assertFails("HYT00", () -> tenants.offboard("moved", Duration.ofMillis(50), () -> {}));
+      assertThat(running.isValid(10)).isTrue();
+    }
+    assertThat(tenants.call("b", this::user)).isEqualTo(b.user());
+  }
+
+  @Test
   void processesAgreeOnAKeyUntilTheSchemaIsRecreated() {
     Tenant tenant = server.newTenant();
     catalog.put("s", tenant.url());
@@ -242,6 +325,11 @@ class TenantsTest {
     Tenant tenant = server.newTenantWithDatabase();
     server.execute(tenant.database(), "revoke all on function pg_control_system from public");
     catalog.put("h", tenant.url());
+    assertThat(tenants.call("h", tenants::key).database()).contains(server.address());
+
+    server.execute(
+        tenant.database(), "revoke all on function pg_postmaster_start_time from public");
+    tenants.refresh("h");
     assertThat(tenants.call("h", tenants::key).database()).contains(server.address());
   }
 
