@@ -11,7 +11,7 @@
 
   <artifactId>rockpool-hibernate</artifactId>
   <name>Rockpool for Hibernate</name>
-  <description>A database per tenant for Hibernate 7, with caches and sequence blocks kept apart.</description>
+  <description>Tenants in databases, schemas or rows for Hibernate 7, with caches and sequence blocks kept apart.</description>
 
   <dependencies>
     <dependency>

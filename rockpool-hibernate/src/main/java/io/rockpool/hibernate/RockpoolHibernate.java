@@ -6,6 +6,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import javax.sql.DataSource;
 import org.hibernate.cfg.AvailableSettings;
 import org.hibernate.engine.spi.SessionFactoryImplementor;
 import org.slf4j.Logger;
@@ -33,10 +34,23 @@ public final class RockpoolHibernate {
    * @param own the application's Hibernate settings, which the result includes
    */
   public static Map<String, Object> settings(Tenants tenants, Map<String, ?> own) {
+    return settings(tenants, tenants.dataSource(), own);
+  }
+
+  /**
+   * As {@link #settings(Tenants, Map)}, with every connection taken through {@code wrapper}.
+   *
+   * @param wrapper a {@code DataSource} around {@link Tenants#dataSource()}, such as one that
+   *     traces statements or borrows lazily
+   */
+  public static Map<String, Object> settings(
+      Tenants tenants, DataSource wrapper, Map<String, ?> own) {
     Map<String, Object> settings = new HashMap<>(own);
-    settings.put(AvailableSettings.MULTI_TENANT_IDENTIFIER_RESOLVER, new TenantResolver(tenants));
+    TenantResolver resolver = new TenantResolver(tenants);
+    settings.put(AvailableSettings.MULTI_TENANT_IDENTIFIER_RESOLVER, resolver);
     settings.put(
-        AvailableSettings.MULTI_TENANT_CONNECTION_PROVIDER, new TenantConnections(tenants));
+        AvailableSettings.MULTI_TENANT_CONNECTION_PROVIDER,
+        new TenantConnections(resolver, wrapper));
     settings.put(AvailableSettings.ALLOW_METADATA_ON_BOOT, "false");
     settings.putIfAbsent(AvailableSettings.JAKARTA_HBM2DDL_DB_NAME, "PostgreSQL");
     useTenantOptimizer(settings);

@@ -1,37 +1,36 @@
 package io.rockpool.hibernate;
 
-import io.rockpool.tenant.TenantKey;
 import io.rockpool.tenant.Tenants;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.sql.SQLNonTransientConnectionException;
+import javax.sql.DataSource;
 import org.hibernate.engine.jdbc.connections.spi.MultiTenantConnectionProvider;
 import org.hibernate.service.UnknownUnwrapTypeException;
 
 /** Connects a session to the database of the tenant it was opened for, and to no other. */
 @SuppressWarnings("serial") // Hibernate's services are Serializable in name only
 final class TenantConnections implements MultiTenantConnectionProvider<Object> {
-  private final Tenants tenants;
+  private final TenantResolver resolver;
+  private final DataSource through;
 
-  TenantConnections(Tenants tenants) {
-    this.tenants = tenants;
+  TenantConnections(TenantResolver resolver, DataSource through) {
+    this.resolver = resolver;
+    this.through = through;
   }
 
   @Override
   public Connection getConnection(Object tenant) throws SQLException {
-    if (tenant instanceof TenantKey key && !key.equals(TenantResolver.NONE)) {
-      return tenants.connect(key);
-    }
-    throw new SQLNonTransientConnectionException(
-        "No tenant is set for this session; open it inside Tenants.run or Tenants.call, and leave"
-            + " its tenant identifier to Rockpool",
-        "22004");
+    Tenants tenants = resolver.tenants();
+    Identifiers identifiers = resolver.identifiers();
+    return tenants.dataSource().equals(through)
+        ? identifiers.connect(tenant)
+        : WrappedConnection.open(tenants, through, () -> identifiers.connect(tenant));
   }
 
   /** For schema tools, which thus work on the current tenant. */
   @Override
   public Connection getAnyConnection() throws SQLException {
-    return tenants.dataSource().getConnection();
+    return through.getConnection();
   }
 
   @Override

@@ -1,8 +1,6 @@
 package io.rockpool.hibernate;
 
 import io.rockpool.tenant.TenantListener;
-import org.hibernate.HibernateException;
-import org.hibernate.binder.internal.TenantIdBinder;
 import org.hibernate.boot.Metadata;
 import org.hibernate.boot.spi.BootstrapContext;
 import org.hibernate.engine.spi.SessionFactoryImplementor;
@@ -21,15 +19,9 @@ public final class TenantIntegrator implements Integrator {
   public void integrate(
       Metadata metadata, BootstrapContext context, SessionFactoryImplementor factory) {
     TenantResolver resolver = resolverOf(factory);
-    if (resolver == null) {
-      return;
+    if (resolver != null) {
+      resolver.tenants().addListener(new Cleaner(factory));
     }
-    if (metadata.getFilterDefinitions().containsKey(TenantIdBinder.FILTER_NAME)) {
-      throw new HibernateException(
-          "@TenantId separates tenants within one table, and cannot be combined with Rockpool's"
-              + " database per tenant");
-    }
-    resolver.tenants().addListener(new Cleaner(factory));
   }
 
   @Override

@@ -1,5 +1,6 @@
 /**
- * A database per tenant for Hibernate. Start at {@link io.rockpool.hibernate.RockpoolHibernate}.
+ * Tenants in databases, schemas or rows, for Hibernate. Start at {@link
+ * io.rockpool.hibernate.RockpoolHibernate}.
  */
 @NullMarked
 package io.rockpool.hibernate;

@@ -23,7 +23,6 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Function;
 import org.hibernate.Session;
 import org.hibernate.SessionFactory;
-import org.hibernate.annotations.TenantId;
 import org.hibernate.context.TenantIdentifierMismatchException;
 import org.hibernate.engine.spi.SessionFactoryImplementor;
 import org.hibernate.id.OptimizableGenerator;
@@ -38,31 +37,27 @@ class RockpoolHibernateTest {
       "create table item (id bigint primary key, name text); create sequence item_seq increment 50";
   static final Duration PATIENCE = Duration.ofSeconds(20);
 
+  static final Map<String, String> NO_CACHE =
+      Map.of("hibernate.cache.use_second_level_cache", "false");
+  static final Map<String, String> CACHES =
+      Map.of(
+          "hibernate.cache.region.factory_class", "jcache",
+          "hibernate.cache.use_query_cache", "true",
+          "hibernate.javax.cache.missing_cache_strategy", "create",
+          "hibernate.current_session_context_class", "thread",
+          "hibernate.hbm2ddl.auto", "validate");
+
   static final PostgresServer server = PostgresServer.shared();
   static final Map<String, String> catalog = new ConcurrentHashMap<>();
   static final PoolRegistry pools = PoolRegistry.builder().build();
   static final Tenants tenants = new Tenants(pools, catalog::get, Duration.ofHours(1), 100);
-  static final SessionFactory factory =
-      factory(
-          Item.class,
-          Map.of(
-              "hibernate.cache.region.factory_class", "jcache",
-              "hibernate.cache.use_query_cache", "true",
-              "hibernate.javax.cache.missing_cache_strategy", "create",
-              "hibernate.current_session_context_class", "thread",
-              "hibernate.hbm2ddl.auto", "validate"));
+  static final SessionFactory factory = factory(Item.class, CACHES);
 
   @Entity(name = "Item")
   @Cacheable
   static class Item {
     @Id @GeneratedValue Long id;
     String name;
-  }
-
-  @Entity
-  static class SharedRow {
-    @Id Long id;
-    @TenantId String tenant;
   }
 
   @AfterAll
@@ -170,14 +165,6 @@ class RockpoolHibernateTest {
           .isInstanceOf(TenantIdentifierMismatchException.class);
       assertThat(current.isOpen()).isTrue();
     }
-  }
-
-  @Test
-  void tenantIdColumnsAreRefusedAtStartup() {
-    assertThatThrownBy(
-            () ->
-                factory(SharedRow.class, Map.of("hibernate.cache.use_second_level_cache", "false")))
-        .hasStackTraceContaining("@TenantId");
   }
 
   static void useCachesAndBlocks(Tenant tenant) throws SQLException {
