@@ -16,7 +16,8 @@ import java.util.concurrent.locks.LockSupport;
  * ends our side, so that {@link #awaitExit} can see the backend end its own: PostgreSQL keeps the
  * socket open until the process has left the server's connection count.
  *
- * <p>pgjdbc reads and writes from one thread at a time. Any thread may close.
+ * <p>pgjdbc reads and writes from one thread at a time. Any thread may close the socket. Closing
+ * its streams does nothing, because pgjdbc and TLS always close the socket too.
  */
 @SuppressWarnings("UnsynchronizedOverridesSynchronized") // the inherited state is never used
 public final class DeadlineSocket extends ForwardingSocket {
@@ -28,15 +29,19 @@ public final class DeadlineSocket extends ForwardingSocket {
   private final OutputStream out;
   private final AtomicInteger watchers = new AtomicInteger();
   private volatile boolean closed;
+
+  /** Set when the closer has stopped waiting for the backend, so only watchers keep the socket. */
   private volatile boolean givenUp;
+
+  /** Whether the driver is inside a read or a write. */
   private volatile boolean inCall;
+
   private volatile int driverTimeoutMillis;
+
+  /** The timeout that the real socket has. Only the reading thread touches it. */
   private int appliedTimeoutMillis;
 
-  /** Once set, the driver's writes fail. */
-  volatile boolean muted;
-
-  /** Only a socket that {@code lingers} needs {@link #awaitExit} to release it. */
+  /** A socket that {@code lingers} outlives {@link #close}, until {@link #awaitExit}. */
   DeadlineSocket(Socket connected, Transport transport, boolean lingers) throws IOException {
     super(connected);
     this.transport = transport;
@@ -61,7 +66,7 @@ public final class DeadlineSocket extends ForwardingSocket {
       try {
         socket.shutdownOutput();
       } catch (IOException | UnsupportedOperationException e) {
-        release();
+        Transport.closeQuietly(socket);
       }
     }
   }
@@ -73,15 +78,16 @@ public final class DeadlineSocket extends ForwardingSocket {
     while (inCall && System.nanoTime() - deadline < 0) {
       LockSupport.parkNanos(CALL_CHECK_NANOS);
     }
-    if (inCall || readsToEnd(deadline)) {
-      release();
+    if (inCall || readToEnd(deadline)) {
+      Transport.closeQuietly(socket);
     } else {
       givenUp = true;
       releaseIfForgotten();
     }
   }
 
-  private boolean readsToEnd(long deadline) {
+  /** Discards input, and returns whether it ended before the deadline. */
+  private boolean readToEnd(long deadline) {
     byte[] ignored = new byte[512];
     try {
       for (int millis; (millis = Transport.millisUntil(deadline)) > 0; ) {
@@ -92,7 +98,7 @@ public final class DeadlineSocket extends ForwardingSocket {
       }
       return false;
     } catch (IOException e) {
-      // A reset is an exit too.
+      // A connection reset also shows that the backend has gone.
       return !(e instanceof SocketTimeoutException);
     }
   }
@@ -107,10 +113,7 @@ public final class DeadlineSocket extends ForwardingSocket {
     releaseIfForgotten();
   }
 
-  /**
-   * For a watcher: looks briefly whether the server has closed its side too, and releases ours if
-   * so.
-   */
+  /** Checks briefly whether the server has closed its side, and if so releases the socket. */
   public boolean pollExit() {
     if (givenUp) {
       awaitExit(System.nanoTime() + CALL_CHECK_NANOS);
@@ -120,15 +123,7 @@ public final class DeadlineSocket extends ForwardingSocket {
 
   private void releaseIfForgotten() {
     if (givenUp && watchers.get() == 0) {
-      release();
-    }
-  }
-
-  private void release() {
-    try {
-      socket.close();
-    } catch (IOException e) {
-      // The descriptor is gone all the same.
+      Transport.closeQuietly(socket);
     }
   }
 
@@ -137,7 +132,7 @@ public final class DeadlineSocket extends ForwardingSocket {
     boolean wakeCaller = inCall && !closed;
     sever();
     if (wakeCaller || !lingers) {
-      release();
+      Transport.closeQuietly(socket);
     }
   }
 
@@ -181,17 +176,25 @@ public final class DeadlineSocket extends ForwardingSocket {
 
       @Override
       public int read(byte[] into, int offset, int length) throws IOException {
-        return receive(into, offset, length);
+        inCall = true;
+        try {
+          checkOpen();
+          int count =
+              transport.hasDeadline()
+                  ? receiveByDeadline(into, offset, length)
+                  : receiveWithin(driverTimeoutMillis, into, offset, length);
+          // The thread that closed the socket reads from it too, so it may have taken earlier
+          // bytes.
+          checkOpen();
+          return count;
+        } finally {
+          inCall = false;
+        }
       }
 
       @Override
       public int available() throws IOException {
         return closed ? 0 : in.available();
-      }
-
-      @Override
-      public void close() {
-        DeadlineSocket.this.close();
       }
     };
   }
@@ -208,9 +211,10 @@ public final class DeadlineSocket extends ForwardingSocket {
       public void write(byte[] bytes, int offset, int length) throws IOException {
         inCall = true;
         try {
-          if (closed || muted) {
-            throw closedError();
+          if (transport.muted) {
+            throw new SocketException("Socket closed");
           }
+          checkOpen();
           out.write(bytes, offset, length);
         } finally {
           inCall = false;
@@ -221,47 +225,20 @@ public final class DeadlineSocket extends ForwardingSocket {
       public void flush() throws IOException {
         out.flush();
       }
-
-      @Override
-      public void close() {
-        DeadlineSocket.this.close();
-      }
     };
-  }
-
-  private int receive(byte[] into, int offset, int length) throws IOException {
-    inCall = true;
-    try {
-      checkOpen();
-      int count =
-          transport.hasDeadline()
-              ? receiveByDeadline(into, offset, length)
-              : receiveWithin(driverTimeoutMillis, into, offset, length);
-      // Whoever severed us reads too, so these bytes may not follow the last ones.
-      checkOpen();
-      return count;
-    } finally {
-      inCall = false;
-    }
   }
 
   private int receiveByDeadline(byte[] into, int offset, int length) throws IOException {
     int driverMillis = driverTimeoutMillis;
     long driverDeadline = System.nanoTime() + MILLISECONDS.toNanos(driverMillis);
     while (true) {
-      int millis;
-      try {
-        millis = transport.nextWaitMillis();
-      } catch (IOException e) {
-        sever();
-        throw e;
-      }
+      int millis = transport.nextWaitMillis();
       try {
         int count =
             receiveWithin(
                 driverMillis > 0 ? Math.min(millis, driverMillis) : millis, into, offset, length);
         if (count > 0) {
-          transport.heard();
+          transport.markHeard();
         }
         return count;
       } catch (SocketTimeoutException e) {
@@ -282,11 +259,7 @@ public final class DeadlineSocket extends ForwardingSocket {
 
   private void checkOpen() throws SocketException {
     if (closed) {
-      throw closedError();
+      throw new SocketException("Socket closed");
     }
-  }
-
-  private static SocketException closedError() {
-    return new SocketException("Socket closed");
   }
 }

@@ -3,15 +3,17 @@ package io.rockpool.internal.net;
 import java.net.InetAddress;
 import java.net.Proxy;
 import java.net.Socket;
-import java.net.SocketAddress;
 import java.net.SocketException;
 
-/** Forwards the addresses and options that pgjdbc and TLS ask a connected socket for. */
+/**
+ * Forwards the addresses and options that pgjdbc and TLS ask a connected socket for. A subclass
+ * supplies the streams, the read timeout and closing.
+ */
 @SuppressWarnings("UnsynchronizedOverridesSynchronized") // the real socket does its own locking
-abstract class ForwardingSocket extends Socket {
-  final Socket socket;
+public abstract class ForwardingSocket extends Socket {
+  protected final Socket socket;
 
-  ForwardingSocket(Socket socket) {
+  protected ForwardingSocket(Socket socket) {
     super(Proxy.NO_PROXY);
     this.socket = socket;
   }
@@ -44,16 +46,6 @@ abstract class ForwardingSocket extends Socket {
   @Override
   public int getLocalPort() {
     return socket.getLocalPort();
-  }
-
-  @Override
-  public SocketAddress getRemoteSocketAddress() {
-    return socket.getRemoteSocketAddress();
-  }
-
-  @Override
-  public SocketAddress getLocalSocketAddress() {
-    return socket.getLocalSocketAddress();
   }
 
   @Override

@@ -35,7 +35,7 @@ public final class Resolver implements AutoCloseable {
   private final Policy policy;
   private final ExecutorService threads;
 
-  /** One lookup at a time per name, so a name that hangs takes a single thread. */
+  /** Callers share the lookup of a name, so a name that hangs takes a single thread. */
   private final Map<String, Future<InetAddress[]>> running = new ConcurrentHashMap<>();
 
   public Resolver(Policy policy, ThreadFactory factory) {
@@ -44,22 +44,24 @@ public final class Resolver implements AutoCloseable {
         new ThreadPoolExecutor(0, MOST_THREADS, 1, SECONDS, new SynchronousQueue<>(), factory);
   }
 
-  /** Never empty. */
+  /** Returns the addresses that the policy allows, or throws if there is none. */
   List<InetAddress> resolve(Address address, Transport transport) throws IOException, SQLException {
     InetAddress literal = Address.literal(address.host());
     boolean needsLookup = literal == null || address.host().contains("%");
     InetAddress[] found =
         needsLookup ? lookUp(address.host(), transport) : new InetAddress[] {literal};
     List<InetAddress> allowed = new ArrayList<>();
-    for (int i = 0; i < found.length; i++) {
+    SQLException refusal = null;
+    for (InetAddress each : found) {
       try {
-        check(address, found[i]);
-        allowed.add(found[i]);
+        policy.checkDialled(address, each);
+        allowed.add(each);
       } catch (SQLException e) {
-        if (allowed.isEmpty() && i == found.length - 1) {
-          throw e;
-        }
+        refusal = e;
       }
+    }
+    if (refusal != null && allowed.isEmpty()) {
+      throw refusal;
     }
     return allowed;
   }
@@ -82,7 +84,7 @@ public final class Resolver implements AutoCloseable {
         } catch (RejectedExecutionException everyThreadTaken) {
           Thread.sleep(BUSY_RETRY_MILLIS);
         } catch (TimeoutException e) {
-          // The transport says when to stop.
+          // The next call to nextWaitMillis throws once the time is up.
         }
       }
     } catch (ExecutionException e) {

@@ -35,7 +35,7 @@ public final class Transport {
   private SocketFactory sockets = SocketFactory.getDefault();
   private @Nullable SocketAddress dialled;
 
-  // Only while logging in, and only for the thread that does.
+  // These are used only during a login, by the thread that logs in.
   private @Nullable Resolver resolver;
   private @Nullable Runnable onFirstByte;
   private @Nullable String localAddress;
@@ -44,8 +44,11 @@ public final class Transport {
   private volatile boolean hasDeadline;
   private volatile long deadline;
 
-  /** Apart from the deadline, which the holder may clear while another thread closes. */
+  /** The deadline for closing. It is kept apart because the holder may clear the other one. */
   private volatile @Nullable Long closeBy;
+
+  /** Once set, the driver's writes fail, though the server sees no hang-up yet. */
+  public volatile boolean muted;
 
   private volatile boolean aborted;
   private volatile @Nullable Socket dialling;
@@ -54,6 +57,7 @@ public final class Transport {
   /** Null until the login has succeeded. */
   public volatile @Nullable CancelCheck cancelCheck;
 
+  // These belong to the thread that holds the connection.
   public boolean wasHeard;
   public boolean timedOut;
   public @Nullable SQLException refusal;
@@ -95,16 +99,15 @@ public final class Transport {
     loggingIn = false;
   }
 
-  /** pgjdbc wants a socket: to log in, to log in again with or without TLS, or to cancel. */
+  /** Opens a socket for pgjdbc to log in, to log in again with or without TLS, or to cancel. */
   public Socket dial() throws IOException {
     if (!loggingIn) {
       return dialToCancel();
     }
     awaitExit(exitDeadline());
     try {
-      DeadlineSocket opened = new DeadlineSocket(connectAny(), this, true);
-      socket = opened;
-      return opened;
+      socket = new DeadlineSocket(connectAny(), this, true);
+      return socket;
     } catch (SQLException e) {
       refusal = e;
       throw new SocketException("Refused by allowedHosts");
@@ -188,25 +191,25 @@ public final class Transport {
     return hasDeadline;
   }
 
-  /** How long to block before asking again. Throws when the wait must end. */
+  /** Returns how long to block before calling again, or throws if the wait must end. */
   int nextWaitMillis() throws IOException {
     return Math.min(millisLeft(), INTERRUPT_CHECK_MILLIS);
   }
 
-  /** Not a SocketTimeoutException when the time is up: pgjdbc would take that as a cue to retry. */
+  /** Ends the connection if the time is up. pgjdbc would retry after a SocketTimeoutException. */
   private int millisLeft() throws IOException {
-    if (loggingIn && (aborted || Thread.currentThread().isInterrupted())) {
-      throw new SocketException("The login was interrupted");
-    }
     int millis = millisUntil(deadline);
-    if (millis == 0) {
-      timedOut = true;
-      throw new SocketException("The server did not answer in time");
+    boolean interrupted = loggingIn && (aborted || Thread.currentThread().isInterrupted());
+    if (interrupted || millis == 0) {
+      timedOut |= !interrupted;
+      sever();
+      throw new SocketException(
+          interrupted ? "The login was interrupted" : "The server did not answer in time");
     }
     return millis;
   }
 
-  /** Zero only once the deadline has passed. */
+  /** Rounds up, so the result is zero only once the deadline has passed. */
   static int millisUntil(long deadline) {
     long left = deadline - System.nanoTime();
     return left <= 0 ? 0 : (int) Math.min(Integer.MAX_VALUE, NANOSECONDS.toMillis(left) + 1);
@@ -216,7 +219,7 @@ public final class Transport {
     return socket;
   }
 
-  void heard() {
+  void markHeard() {
     if (!wasHeard) {
       wasHeard = true;
       requireNonNull(onFirstByte).run();
@@ -233,28 +236,27 @@ public final class Transport {
     return current == null || current.hasInput();
   }
 
-  /** Lets nothing more reach the server, which sees no hang-up yet. */
-  public void mute() {
-    DeadlineSocket current = socket;
-    if (current != null) {
-      current.muted = true;
-    }
-  }
-
   /** Ends whatever the driver is doing or about to do, a login included. */
   public void abort() {
     aborted = true;
+    sever();
+    closeQuietly(dialling);
+  }
+
+  private void sever() {
     DeadlineSocket current = socket;
     if (current != null) {
       current.sever();
     }
-    Socket connecting = dialling;
-    if (connecting != null) {
-      try {
-        connecting.close();
-      } catch (IOException e) {
-        // The login fails either way.
+  }
+
+  static void closeQuietly(@Nullable Socket socket) {
+    try {
+      if (socket != null) {
+        socket.close();
       }
+    } catch (IOException e) {
+      // The descriptor is released even when closing fails.
     }
   }
 

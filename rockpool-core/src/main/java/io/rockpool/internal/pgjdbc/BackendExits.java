@@ -11,7 +11,7 @@ import java.util.Set;
 public final class BackendExits implements AutoCloseable {
   private final Set<DeadlineSocket> sockets = new HashSet<>();
 
-  /** May be repeated, and must be for a login that had not dialled yet. */
+  /** Call this again for a connection that is still logging in, as it may have a new socket. */
   public void watch(PhysicalConnection connection) {
     DeadlineSocket socket = connection.transport.socket();
     if (socket != null && sockets.add(socket)) {

@@ -7,7 +7,7 @@ import java.lang.ref.WeakReference;
 import java.util.concurrent.locks.LockSupport;
 
 /**
- * Holds a cancel back while a BEGIN is on its way, be it ours, a borrower's or a query timeout's.
+ * Holds a cancel back while a BEGIN is on its way, whoever asked for the cancel.
  *
  * <p>pgjdbc sends BEGIN and a transaction's first statement together, but the server takes them
  * apart. A cancel that hit the BEGIN would leave the statement to run outside a transaction, and
@@ -15,12 +15,12 @@ import java.util.concurrent.locks.LockSupport;
  * thread until its cancel is over, and {@link PhysicalConnection} mutes the transport first.
  */
 final class CancelGate implements Transport.CancelCheck {
-  /** For a statement that can be cancelled already, but has yet to reach the socket. */
+  /** The time allowed for a statement that can be cancelled already to reach the socket. */
   private static final long GRACE = MILLISECONDS.toNanos(25);
 
   private static final long POLL = MILLISECONDS.toNanos(1);
 
-  /** Weak, or pgjdbc's cleaner would keep a forgotten connection through its socket. */
+  /** This is weak, or pgjdbc's cleaner would keep a forgotten connection through its socket. */
   private final WeakReference<DriverConnection> connection;
 
   CancelGate(DriverConnection connection) {

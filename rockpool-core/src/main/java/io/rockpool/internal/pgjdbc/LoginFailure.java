@@ -9,7 +9,6 @@ import java.net.SocketTimeoutException;
 import java.sql.SQLException;
 import java.sql.SQLTransientConnectionException;
 import java.util.Objects;
-import org.jspecify.annotations.Nullable;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
 
@@ -17,11 +16,11 @@ import org.postgresql.util.ServerErrorMessage;
 public record LoginFailure(Kind kind, SQLException error) {
   /** What the failure says about the next login. */
   public enum Kind {
-    /** The server sent nothing, and failed us before the deadline. */
+    /** The network failed before the deadline, and the server sent nothing. */
     UNREACHABLE,
     /** The server sent nothing until our deadline, or the driver's. */
     SILENT,
-    /** "Too many connections". */
+    /** The server said that it has too many connections. */
     TOO_MANY,
     /** The credentials or the database are wrong, and will be on every host. */
     REJECTED,
@@ -62,16 +61,12 @@ public record LoginFailure(Kind kind, SQLException error) {
 
   /** Which of the server's limits was reached. The routine's name is the same in any language. */
   public Scope scope() {
-    return switch (String.valueOf(routine())) {
+    ServerErrorMessage message =
+        error instanceof PSQLException e ? e.getServerErrorMessage() : null;
+    return switch (message == null ? "" : String.valueOf(message.getRoutine())) {
       case "InitializeSessionUserId" -> Scope.ROLE;
       case "CheckMyDatabase" -> Scope.DATABASE;
       default -> Scope.SERVER;
     };
-  }
-
-  private @Nullable String routine() {
-    ServerErrorMessage message =
-        error instanceof PSQLException e ? e.getServerErrorMessage() : null;
-    return message == null ? null : message.getRoutine();
   }
 }

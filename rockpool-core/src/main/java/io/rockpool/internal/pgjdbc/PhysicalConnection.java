@@ -63,8 +63,7 @@ public final class PhysicalConnection {
       Resolver resolver,
       Runnable onFirstByte,
       long nanos) {
-    // Puts the application name in the startup packet, which saves a round trip and outlasts
-    // resets.
+    // This puts the application name in the startup packet, where it outlasts resets.
     properties.putIfAbsent("assumeMinServerVersion", "9.0");
     properties.putIfAbsent("tcpKeepAlive", "true");
     Address address = route.address();
@@ -125,7 +124,7 @@ public final class PhysicalConnection {
     return !transport.hasInput();
   }
 
-  /** The real time since its login was allowed. */
+  /** The real time since this object was made, just before its login. */
   public long ageNanos() {
     return System.nanoTime() - createdAt;
   }
@@ -167,7 +166,7 @@ public final class PhysicalConnection {
         each.transport.awaitExit(deadline);
         // Closing TLS waits for a read in progress, and only now is that read sure to end.
         each.closeDriver();
-        deadline = extended(deadline);
+        deadline = System.nanoTime() - deadline < 0 ? Transport.exitDeadline() : deadline;
       }
     } finally {
       if (interrupted) {
@@ -176,7 +175,7 @@ public final class PhysicalConnection {
     }
   }
 
-  /** Returns until when to wait. A server too slow to take a cancel costs the others nothing. */
+  /** Returns the deadline for the exits. A server that was too slow once gets no more time. */
   private static long hangUpAll(List<PhysicalConnection> connections, CloseMode mode) {
     Set<Address> late = new HashSet<>();
     long waitUntil = System.nanoTime();
@@ -193,30 +192,24 @@ public final class PhysicalConnection {
     return waitUntil;
   }
 
-  private static long extended(long deadline) {
-    return System.nanoTime() - deadline < 0 ? Transport.exitDeadline() : deadline;
-  }
-
   private void hangUp(CloseMode mode, long deadline) {
     DriverConnection connection = driver;
     if (connection == null || !closing.compareAndSet(false, true)) {
       return;
     }
     transport.closeBy(deadline);
-    if (mode == CloseMode.IDLE) {
-      closeDriver();
-      return;
-    }
-    if (mode == CloseMode.BUSY) {
-      // The socket stays open for now, because a pooler forgets the cancel key as soon as its
-      // client hangs up.
-      transport.mute();
-      cancel(connection);
-    }
-    transport.abort();
-    if (mode == CloseMode.BUSY) {
-      // The first cancel misses a query that was still on its way to the server.
-      cancel(connection);
+    switch (mode) {
+      case IDLE -> closeDriver();
+      case DEAD -> transport.abort();
+      case BUSY -> {
+        // The socket stays open for now, because a pooler forgets the cancel key as soon as its
+        // client hangs up.
+        transport.muted = true;
+        cancel(connection);
+        transport.abort();
+        // The first cancel misses a query that was still on its way to the server.
+        cancel(connection);
+      }
     }
   }
 

@@ -11,23 +11,26 @@ import javax.net.SocketFactory;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The {@code socketFactory} that pgjdbc makes by name for each login. It leads to the transport.
+ * The {@code socketFactory} that pgjdbc makes by name for each login. It gets its sockets from the
+ * {@link Transport}.
  */
 public final class TransportSocketFactory extends SocketFactory {
-  private static final String LINE = "rockpool.transport";
+  private static final String TRANSPORT = "rockpool.transport";
 
   private final Transport transport;
 
   public TransportSocketFactory(Properties properties) {
-    transport = (Transport) requireNonNull(properties.get(LINE));
+    transport = (Transport) requireNonNull(properties.get(TRANSPORT));
   }
 
   static void install(Properties properties, Transport transport) {
     properties.setProperty("socketFactory", TransportSocketFactory.class.getName());
-    properties.put(LINE, transport);
+    properties.put(TRANSPORT, transport);
   }
 
-  /** Already connected, so pgjdbc looks up no name and dials no address of its own. */
+  /**
+   * The socket is already connected, so pgjdbc looks up no name and dials no address of its own.
+   */
   @Override
   public Socket createSocket() throws IOException {
     return transport.dial();
