@@ -23,7 +23,8 @@ final class Demo {
                 .maxConnectionsPerServer(options.maxConnections)
                 .maxConnections(options.maxConnections)
                 .build();
-        Service service = new Service(pools, catalog, options.port, options.clients + 4)) {
+        Service service =
+            new Service(pools, catalog, tenants.query(), options.port, options.clients + 4)) {
       out.printf("Serving on loopback. Try: curl %s%s1%n", service.address(), Service.TENANTS);
       boolean held = true;
       if (options.seconds > 0) {

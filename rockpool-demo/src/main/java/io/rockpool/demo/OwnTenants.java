@@ -23,6 +23,12 @@ import java.util.concurrent.atomic.AtomicLong;
 
 /** The user's own connection strings. Messages name a string by its place, never by its text. */
 final class OwnTenants {
+  static final String QUERY =
+      """
+      select format('role %s in database %s, schema %s',
+        current_user, current_database(), coalesce(current_schema(), 'none')) as answer
+      """;
+
   private static final int MAX_FILE_BYTES = 1 << 20;
   private static final int MAX_SERVERS = 50;
 
@@ -50,9 +56,11 @@ final class OwnTenants {
 
     List<Tenants.Entry> entries = new ArrayList<>();
     for (Given given : strings) {
-      Tenants.Entry entry = Tenants.Entry.at(entries.size(), given.text, identify(given));
+      Tenants.Entry entry =
+          new Tenants.Entry(
+              String.valueOf(entries.size() + 1), "of yours", given.text, identify(given));
       entries.add(entry);
-      out.printf("Tenant %s is %s%n", entry.name(), entry.identity());
+      out.printf("Tenant %s is %s%n", entry.name(), entry.answer());
     }
 
     // Each pool gets an application name, by which a server tells our sessions from all others.
@@ -66,7 +74,8 @@ final class OwnTenants {
     PoolRegistry watchers = builder().leakWarningAfter(Duration.ofDays(2)).build();
     List<SessionSampler> samplers =
         servers.values().stream().map(given -> watch(watchers, given, prefix)).toList();
-    return new Tenants(entries, registry, samplers, watchers::close);
+    return new Tenants(
+        entries, QUERY, registry, samplers, SessionSampler::peakPerRole, watchers::close);
   }
 
   private static SessionSampler watch(PoolRegistry watchers, Given server, String prefix) {
@@ -102,7 +111,7 @@ final class OwnTenants {
   private static String identify(Given given) {
     try (PoolRegistry alone = builder().build();
         Database db = alone.connect(given.parsed)) {
-      return Service.identify(db);
+      return Service.answer(db, QUERY);
     } catch (SQLException e) {
       throw refused(given.place, e);
     }

@@ -76,16 +76,19 @@ final class Report {
     tenants.close();
     RegistryStats.Totals totals = pools.stats().totals();
     out.printf(
-        "%n%,d requests reached %,d of %,d tenants, with %,d logins and %,d pools evicted.%n%n",
+        "%n%,d requests reached %,d of %,d tenants, with %,d logins and %,d pools evicted.%n",
         traffic.requests.sum(),
         traffic.served.size(),
         tenants.all().size(),
         totals.logins(),
         totals.poolEvictions());
+    out.printf(
+        "Tenants that got their own answer: %s.%n%n",
+        tenants.byKind(tenant -> traffic.served.contains(tenant.name())));
     out.printf(CHECK, "", "seen", "bound", "result");
     check("Most pools at once", peakPools, options.maxPools);
     checkSessions("Most sessions on a server", SessionSampler::peak, options.maxConnections);
-    checkSessions("Most sessions of one tenant", SessionSampler::peakPerRole, options.poolSize());
+    checkSessions("Most sessions of one tenant", tenants.peakOfOneTenant(), options.poolSize());
     check("Failed requests", traffic.failed.sum(), 0);
     check("Answers from the wrong tenant", traffic.misrouted.sum(), 0);
     traffic.firstProblem().ifPresent(problem -> out.printf("%nFirst problem: %s%n", problem));

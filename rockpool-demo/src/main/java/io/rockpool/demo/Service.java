@@ -14,7 +14,6 @@ import java.sql.SQLTransientException;
 import java.util.Map;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
-import org.jspecify.annotations.Nullable;
 
 /** A multi-tenant HTTP service on loopback: look the tenant up, connect, query, close. */
 final class Service implements AutoCloseable {
@@ -22,15 +21,17 @@ final class Service implements AutoCloseable {
 
   private final PoolRegistry pools;
   private final Map<String, String> catalog;
+  private final String query;
   private final HttpServer server;
   private final ExecutorService workers;
 
   private record Reply(int status, String text) {}
 
   /** {@code catalog} maps a tenant's name to its connection string. */
-  Service(PoolRegistry pools, Map<String, String> catalog, int port, int threads) {
+  Service(PoolRegistry pools, Map<String, String> catalog, String query, int port, int threads) {
     this.pools = pools;
     this.catalog = catalog;
+    this.query = query;
     // Otherwise Nagle's algorithm adds 40 ms to every reply.
     System.setProperty("sun.net.httpserver.nodelay", "true");
     try {
@@ -51,7 +52,7 @@ final class Service implements AutoCloseable {
       return new Reply(404, "No such tenant. There are 1 to " + catalog.size() + ".");
     }
     try (Database db = pools.connect(url)) {
-      return new Reply(200, identify(db));
+      return new Reply(200, answer(db, query));
     } catch (SQLTransientException e) {
       return new Reply(503, describe(e));
     } catch (SQLException e) {
@@ -59,15 +60,8 @@ final class Service implements AutoCloseable {
     }
   }
 
-  /** The one query that the demo runs for a tenant. */
-  static String identify(Database db) throws SQLException {
-    Map<String, ?> row =
-        db.queryOne("select current_user as role, current_database() as database").orElseThrow();
-    return identity(row.get("role"), row.get("database"));
-  }
-
-  static String identity(@Nullable Object role, @Nullable Object database) {
-    return "role " + role + " in database " + database;
+  static String answer(Database db, String query) throws SQLException {
+    return String.valueOf(db.queryOne(query).orElseThrow().get("answer"));
   }
 
   /** Safe to show: Rockpool's exceptions hold no password and no connection string. */

@@ -79,10 +79,10 @@ final class Traffic {
   private void check(Tenants.Entry tenant, int status, String answer) {
     if (status != 200) {
       problem(failed, tenant, "HTTP " + status + ": " + answer.strip());
-    } else if (answer.equals(tenant.identity() + "\n")) {
+    } else if (answer.equals(tenant.answer() + "\n")) {
       served.add(tenant.name());
     } else {
-      problem(misrouted, tenant, "expected " + tenant.identity() + ", got " + answer.strip());
+      problem(misrouted, tenant, "expected " + tenant.answer() + ", got " + answer.strip());
     }
   }
 

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.rockpool.Database;
 import io.rockpool.PoolRegistry;
 import io.rockpool.testkit.PostgresServer;
+import io.rockpool.testkit.SessionSampler;
 import io.rockpool.testkit.Tenant;
 import java.io.ByteArrayInputStream;
 import java.io.ByteArrayOutputStream;
@@ -15,6 +16,7 @@ import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import java.sql.Connection;
+import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Pattern;
@@ -36,23 +38,32 @@ class DemoTest {
     assertThat(output())
         .containsPattern("Most pools at once +6 +6 +ok")
         .containsPattern("Most sessions on a server +[1-5] +5 +ok")
+        .contains("40 tenants: 5 in a database, 18 in a schema, 17 in rows")
+        .containsPattern(
+            "own answer: [1-5] in a database, [1-9]\\d? in a schema, [1-9]\\d? in rows")
         .contains("PASSED");
     assertThat(exit).isZero();
   }
 
   @Test
   void failedRequestsMakeTheExitCodeNonZero() throws Exception {
-    assertThat(demoUntil("HTTP 503", "--tenants=20 --max-pools=1")).isOne();
+    assertThat(demoUntil("HTTP 503", "--tenants=3 --max-pools=1")).isOne();
     assertThat(output()).contains("53400", "FAILED: Failed requests");
   }
 
   @Test
   void aBrokenBoundAndAnotherTenantsAnswerFailTheRun() throws Exception {
     Tenant tenant = server.newTenant();
+    var mixedUp = new Tenants.Entry("1", "in rows", tenant.url(), "another tenant's answer");
     try (Connection outsideTheRegistry = tenant.open();
-        Tenants honest = EmbeddedTenants.of(server, List.of(tenant))) {
-      var mixedUp = Tenants.Entry.at(0, tenant.url(), Service.identity("other", "other"));
-      var tenants = new Tenants(List.of(mixedUp), honest.registry(), honest.samplers(), () -> {});
+        Tenants tenants =
+            new Tenants(
+                List.of(mixedUp),
+                OwnTenants.QUERY,
+                PoolRegistry.builder(),
+                List.of(server.sample(Duration.ofMillis(20), tenant)),
+                SessionSampler::peakPerRole,
+                () -> {})) {
       Options options = Options.parse("--seconds=1", "--clients=1", "--max-connections=1");
       assertThat(Demo.run(options, tenants, out)).isFalse();
       assertThat(outsideTheRegistry.isValid(5)).isTrue();
@@ -68,7 +79,7 @@ class DemoTest {
     Tenant holder = server.newTenant();
     Tenant other = server.newTenant();
     try (PoolRegistry pools = PoolRegistry.builder().maxPools(1).build();
-        Service service = new Service(pools, Map.of("1", other.url()), 0, 2)) {
+        Service service = new Service(pools, Map.of("1", other.url()), OwnTenants.QUERY, 0, 2)) {
       Database held = pools.connect(holder.url());
       assertThat(get(service, "1").statusCode()).isEqualTo(503);
       held.close();
