@@ -22,7 +22,7 @@ import org.postgresql.util.PSQLException;
  */
 public final class Borrow {
   private static final int CLOSED = 1 << 31;
-  private static final int SPOILED = 1 << 30;
+  private static final int UNUSABLE = 1 << 30;
   private static final VarHandle STATE;
 
   static {
@@ -98,7 +98,7 @@ public final class Borrow {
     STATE.getAndAdd(this, -1);
   }
 
-  /** A call in flight threw. */
+  /** Notes that a call in flight threw. */
   void failed(Throwable failure) {
     if (failure instanceof SQLException e) {
       session.failed(e);
@@ -108,7 +108,7 @@ public final class Borrow {
     } else {
       // The driver may have stopped in the middle of a message, whose rest the next borrower would
       // take for its own.
-      STATE.getAndBitwiseOr(this, SPOILED);
+      STATE.getAndBitwiseOr(this, UNUSABLE);
     }
   }
 
@@ -121,7 +121,7 @@ public final class Borrow {
     return lastError;
   }
 
-  /** A call in flight gives out an object of the driver's. */
+  /** Notes that a call in flight gives out one of the driver's own objects. */
   void exposed() {
     session.exposed();
     PooledConnection current = pooled;
@@ -130,7 +130,7 @@ public final class Borrow {
     }
   }
 
-  /** A call in flight made this statement of the driver's. */
+  /** Notes a statement of the driver's, so that it is closed on return. */
   synchronized void opened(Statement statement) {
     if (statements == null) {
       statements = new OpenStatements();
@@ -173,7 +173,7 @@ public final class Borrow {
     try {
       executor.execute(() -> destroy(ending, token));
     } catch (RuntimeException refused) {
-      destroy(ending, token); // the slot must not depend on the executor's health
+      destroy(ending, token); // The slot must be freed even if the executor refuses the task.
     }
   }
 

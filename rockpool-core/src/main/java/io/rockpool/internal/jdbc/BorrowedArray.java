@@ -20,7 +20,10 @@ final class BorrowedArray extends ForwardingArray {
   private final String baseTypeName;
   private final int baseType;
 
-  /** Runs in a call in flight, and leaves the driver nothing to look up when it binds this. */
+  /**
+   * Looks the element type up now, inside a counted call, so that binding this later needs no
+   * query.
+   */
   BorrowedArray(BorrowedConnection connection, Array raw) throws SQLException {
     super(connection, raw);
     this.raw = raw;

@@ -45,7 +45,7 @@ public class BorrowedConnection extends ForwardingConnection {
     return session().loginNanos();
   }
 
-  /** A call in flight is about to hand this text to the driver. */
+  /** Notes a text that a call in flight is about to hand to the driver. */
   public void runs(String sql) throws SQLException {
     refuseAbortedCommit(sql);
     session().runs(sql);
@@ -61,7 +61,7 @@ public class BorrowedConnection extends ForwardingConnection {
     }
   }
 
-  /** A call in flight made this statement of the driver's. */
+  /** Notes a statement of the driver's, so that it is closed on return. */
   void opened(Statement statement) {
     borrow.opened(statement);
   }
@@ -134,14 +134,7 @@ public class BorrowedConnection extends ForwardingConnection {
     throw refusal;
   }
 
-  /** Also tells how old the physical connection is, without the reset that unwrapping costs. */
-  @Override
-  public final @Nullable String getClientInfo(String name) throws SQLException {
-    check();
-    return "RockpoolLoginNanos".equals(name) ? "" + loginNanos() : super.getClientInfo(name);
-  }
-
-  /** A copy: the driver's own object would outlive the borrow. */
+  /** Returns a copy, because the driver's own object would outlive the borrow. */
   @Override
   public final Properties getClientInfo() throws SQLException {
     return counted(() -> (Properties) raw().getClientInfo().clone());

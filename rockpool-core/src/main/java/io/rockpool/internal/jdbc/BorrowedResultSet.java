@@ -14,7 +14,7 @@ final class BorrowedResultSet extends ForwardingResultSet {
   /** True if {@link #next} may fetch from the server. */
   private final boolean fetches;
 
-  /** Runs in a call in flight. */
+  /** May query the server, so it must run inside a counted call. */
   BorrowedResultSet(BorrowedConnection connection, Statement statement, ResultSet raw)
       throws SQLException {
     super(connection, raw);

@@ -58,7 +58,7 @@ public abstract class Guard {
     Reference.reachabilityFence(this);
   }
 
-  /** What the generated methods do, for the hand-written ones. */
+  /** Runs a hand-written call as the generated methods run theirs, counted as in flight. */
   public final <T extends @Nullable Object, X extends Exception> T counted(Call<T, X> call)
       throws SQLException, X {
     enter();
@@ -72,7 +72,9 @@ public abstract class Guard {
     }
   }
 
-  /** For calls in flight only: afterwards the session is someone else's. */
+  /**
+   * Only a call in flight may use the session, since it belongs to the next borrower afterwards.
+   */
   final Session session() {
     return borrow.session;
   }
@@ -90,7 +92,9 @@ public abstract class Guard {
         });
   }
 
-  /** The driver sends only its own arrays in binary. It takes large objects by their interface. */
+  /**
+   * Unwraps our arrays, which the driver would send as text, and notes the use of large objects.
+   */
   public final @Nullable Object forDriver(@Nullable Object value) {
     if (value instanceof Blob || value instanceof Clob || value instanceof InputStream) {
       session().taint();

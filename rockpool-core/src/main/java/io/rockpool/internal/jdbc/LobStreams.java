@@ -111,7 +111,9 @@ final class LobStreams extends Dependent {
     };
   }
 
-  /** Closing a stale source loses nothing. A stale sink may hold unwritten data, so it refuses. */
+  /**
+   * After the return, closing an input does nothing. Closing an output fails, as data may be lost.
+   */
   private void closeSource(Closeable raw) throws IOException {
     if (!borrow.isClosed()) {
       closeOnce(raw);

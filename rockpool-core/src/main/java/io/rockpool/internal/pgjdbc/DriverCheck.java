@@ -25,7 +25,8 @@ public final class DriverCheck {
       Rockpool needs pgjdbc %s or later, and is tested up to %2$s, but found %3$s, which lacks %4$s. \
       In Maven, add <dependency><groupId>org.postgresql</groupId><artifactId>postgresql</artifactId>\
       <version>%2$s</version></dependency>. In Gradle, add \
-      implementation("org.postgresql:postgresql") { version { strictly("%2$s") } }""";
+      implementation("org.postgresql:postgresql") { version { strictly("%2$s") } }. \
+      Under Spring Boot, set the build property postgresql.version to %2$s instead.""";
 
   private static final Optional<String> PROBLEM = problem(DriverCheck.class.getClassLoader());
 

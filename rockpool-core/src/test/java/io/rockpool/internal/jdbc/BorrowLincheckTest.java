@@ -15,66 +15,66 @@ class BorrowLincheckTest {
   private static final int INTERLEAVINGS = 500;
 
   @Test
-  void aLoanEndsOnceAndIsNeverGivenBackWithACallInFlight() {
+  void aBorrowEndsOnceAndIsNeverReturnedWithACallInFlight() {
     Lincheck.runConcurrentTest(
         INTERLEAVINGS,
         () -> {
-          CountingConnection loan = new CountingConnection(null);
-          Borrow borrow = new Borrow(loan);
+          CountingConnection connection = new CountingConnection(null);
+          Borrow borrow = new Borrow(connection);
           Borrows handle = new Borrows();
           handle.add(borrow);
           race(
               () -> {
-                call(borrow, loan);
-                borrow.close(loan);
+                call(borrow, connection);
+                borrow.close(connection);
               },
               () -> {
-                call(borrow, loan); // a cancel, say
-                borrow.abort(loan, Runnable::run);
+                call(borrow, connection); // a cancel, say
+                borrow.abort(connection, Runnable::run);
               },
               handle::close);
-          assertEquals(1, loan.endings());
+          assertEquals(1, connection.endings());
         });
   }
 
   @Test
-  void closingAHandleMissesNoLeaseWhileOthersJoinAndAreUnlinked() {
+  void closingAHandleMissesNoBorrowWhileOthersJoinAndAreUnlinked() {
     Lincheck.runConcurrentTest(
         INTERLEAVINGS,
         () -> {
           Borrows handle = new Borrows();
-          CountingConnection[] loans = {
+          CountingConnection[] pooled = {
             new CountingConnection(null),
             new CountingConnection(null),
             new CountingConnection(null),
             new CountingConnection(null)
           };
-          borrow(handle, loans[0]);
-          Borrow returned = borrow(handle, loans[1]);
+          borrow(handle, pooled[0]);
+          Borrow returned = borrow(handle, pooled[1]);
           race(
               () -> {
                 returned.close(null);
-                borrow(handle, loans[2]);
+                borrow(handle, pooled[2]);
               },
-              () -> borrow(handle, loans[3]),
+              () -> borrow(handle, pooled[3]),
               () -> assertTrue(handle.close()));
-          for (CountingConnection loan : loans) {
-            assertEquals(1, loan.givenBack.get());
+          for (CountingConnection connection : pooled) {
+            assertEquals(1, connection.returned.get());
           }
           assertFalse(handle.close());
         });
   }
 
-  private static void call(Borrow borrow, CountingConnection loan) {
+  private static void call(Borrow borrow, CountingConnection connection) {
     if (borrow.tryEnter()) {
-      assertEquals(0, loan.givenBack.get(), "the call reached the next borrower");
+      assertEquals(0, connection.returned.get(), "the call reached the next borrower");
       borrow.exit();
     }
   }
 
   /** What {@link Borrows#open} does, without the wrapper, which needs a real connection. */
-  private static Borrow borrow(Borrows handle, PooledConnection loan) {
-    Borrow borrow = new Borrow(loan);
+  private static Borrow borrow(Borrows handle, PooledConnection connection) {
+    Borrow borrow = new Borrow(connection);
     if (!handle.add(borrow)) {
       borrow.close(null);
     }

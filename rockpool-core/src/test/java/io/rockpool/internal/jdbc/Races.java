@@ -39,7 +39,7 @@ public final class Races {
 
   /** Counts how it is ended. */
   public static final class CountingConnection implements PooledConnection {
-    final AtomicInteger givenBack = new AtomicInteger();
+    final AtomicInteger returned = new AtomicInteger();
     private final AtomicInteger destroyed = new AtomicInteger();
     private final Session session;
 
@@ -48,12 +48,12 @@ public final class Races {
     }
 
     public int endings() {
-      return givenBack.get() + destroyed.get();
+      return returned.get() + destroyed.get();
     }
 
     @Override
     public void returnToPool(Object token, Cleanup tidy) {
-      givenBack.incrementAndGet();
+      returned.incrementAndGet();
     }
 
     @Override

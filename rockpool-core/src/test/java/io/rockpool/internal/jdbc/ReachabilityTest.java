@@ -45,7 +45,7 @@ class ReachabilityTest extends OnOneConnection {
   }
 
   @Test
-  void aHandleKeepsNoLeaseThatIsOver() throws SQLException {
+  void aHandleKeepsNoBorrowThatIsOver() throws SQLException {
     List<WeakReference<Borrow>> borrows = new ArrayList<>();
     for (int i = 0; i < 100; i++) {
       try (Connection connection = db.getConnection()) {

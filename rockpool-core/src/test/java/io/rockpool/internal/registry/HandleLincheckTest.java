@@ -24,10 +24,10 @@ class HandleLincheckTest {
   private static final class CountingPool implements PinnedPool {
     final AtomicInteger lent = new AtomicInteger();
     final AtomicInteger closed = new AtomicInteger();
-    final CountingConnection[] loans;
+    final CountingConnection[] connections;
 
     CountingPool(Session session) {
-      loans =
+      connections =
           new CountingConnection[] {
             new CountingConnection(session), new CountingConnection(session)
           };
@@ -35,7 +35,7 @@ class HandleLincheckTest {
 
     @Override
     public PooledConnection borrow() {
-      return loans[lent.getAndIncrement()];
+      return connections[lent.getAndIncrement()];
     }
 
     @Override
@@ -78,7 +78,7 @@ class HandleLincheckTest {
   }
 
   @Test
-  void aTransactionRacingCloseEndsItsLoanAndUnpinsOnce() {
+  void aTransactionRacingCloseEndsItsBorrowAndUnpinsOnce() {
     Lincheck.runConcurrentTest(
         INTERLEAVINGS,
         () -> {
@@ -92,7 +92,7 @@ class HandleLincheckTest {
               },
               handle::close);
           assertEquals(1, pinnedPool.closed.get());
-          assertEquals(pinnedPool.lent.get(), pinnedPool.loans[0].endings());
+          assertEquals(pinnedPool.lent.get(), pinnedPool.connections[0].endings());
         });
   }
 
