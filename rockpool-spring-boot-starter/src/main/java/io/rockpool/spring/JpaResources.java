@@ -2,15 +2,18 @@ package io.rockpool.spring;
 
 import io.rockpool.hibernate.RockpoolHibernate;
 import io.rockpool.tenant.Tenants;
+import jakarta.persistence.CacheStoreMode;
 import jakarta.persistence.EntityManager;
 import jakarta.persistence.EntityManagerFactory;
 import java.util.Deque;
+import org.hibernate.engine.spi.SessionImplementor;
 import org.springframework.orm.jpa.EntityManagerFactoryUtils;
 import org.springframework.orm.jpa.EntityManagerHolder;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
-/** Adds entity managers to what a change of tenant sets aside. */
-final class JpaResources extends TransactionSwitch.Resources {
+/** Adds entity managers to the resources that belong to a tenant. */
+final class JpaResources extends TenantResources {
+  private static final String STORE_MODE = "jakarta.persistence.cache.storeMode";
 
   @Override
   boolean belongsToTenant(Object key, Tenants tenants) {
@@ -33,5 +36,28 @@ final class JpaResources extends TransactionSwitch.Resources {
             EntityManagerFactoryUtils.closeEntityManager(own);
           });
     }
+  }
+
+  /** Under open-in-view, Hibernate holds its first connection for the whole request. */
+  @Override
+  void disconnect(Object key) {
+    if (TransactionSynchronizationManager.getResource(key) instanceof EntityManagerHolder holder
+        && holder.getEntityManager().isOpen()) {
+      SessionImplementor session = holder.getEntityManager().unwrap(SessionImplementor.class);
+      session.getJdbcCoordinator().getLogicalConnection().manualDisconnect();
+    }
+  }
+
+  @Override
+  Runnable stopCaching(Object key) {
+    if (!(TransactionSynchronizationManager.getResource(key)
+        instanceof EntityManagerHolder holder)) {
+      return super.stopCaching(key);
+    }
+    EntityManager manager = holder.getEntityManager();
+    CacheStoreMode before = manager.getCacheStoreMode();
+    // Hibernate's find() reads this property, and ignores setCacheStoreMode.
+    manager.setProperty(STORE_MODE, CacheStoreMode.BYPASS);
+    return () -> manager.setProperty(STORE_MODE, before);
   }
 }

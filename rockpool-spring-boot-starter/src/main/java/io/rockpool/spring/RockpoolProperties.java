@@ -77,11 +77,13 @@ public record RockpoolProperties(
    *
    * @param refreshAfter How long an answer of the TenantDirectory is used.
    * @param maxCached Most answers of the TenantDirectory to remember.
+   * @param maxStale How long past refresh-after an answer is used while the TenantDirectory fails.
    * @param sharedCaches Names of the Spring caches whose entries all tenants share.
    */
   public record Tenancy(
       @DefaultValue("1m") Duration refreshAfter,
       @DefaultValue("10000") int maxCached,
+      @DefaultValue("15m") Duration maxStale,
       @DefaultValue List<String> sharedCaches) {}
 
   void applyTo(PoolRegistry.Builder builder) {

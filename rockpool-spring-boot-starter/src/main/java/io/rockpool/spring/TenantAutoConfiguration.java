@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
+import org.springframework.beans.factory.config.BeanPostProcessor;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnClass;
@@ -37,18 +38,36 @@ public final class TenantAutoConfiguration {
       ObjectProvider<TenantDirectory> directory,
       RockpoolProperties properties,
       HikariProperties hikari,
-      ObjectProvider<TransactionSwitch.Resources> resources) {
+      TenantResources resources) {
     RockpoolProperties.Tenancy settings = properties.tenants();
     Tenants tenants =
         new Tenants(
             pools,
             new LazyDirectory(directory, hikari),
             settings.refreshAfter(),
-            settings.maxCached());
-    tenants.addListener(
-        new TransactionSwitch(tenants, resources.getIfAvailable(TransactionSwitch.Resources::new)));
+            settings.maxCached(),
+            settings.maxStale());
+    tenants.addListener(new TransactionSwitch(tenants, resources));
     tenants.addListener(new TenantMdc(tenants));
     return tenants;
+  }
+
+  @Bean
+  @ConditionalOnMissingBean
+  TenantResources tenantResources() {
+    return new TenantResources();
+  }
+
+  @Bean
+  ReplicaRouting tenantReplicaRouting(Tenants tenants, TenantResources resources) {
+    ReplicaRouting routing = new ReplicaRouting(tenants, resources);
+    tenants.addListener(routing);
+    return routing;
+  }
+
+  @Bean
+  static BeanPostProcessor tenantReplicaInstaller(ObjectProvider<ReplicaRouting> routing) {
+    return ReplicaRouting.installer(routing::getObject);
   }
 
   @Bean
@@ -75,13 +94,19 @@ public final class TenantAutoConfiguration {
     return new CachePostProcessor(beans);
   }
 
-  /** Spring Data JDBC and jOOQ would otherwise ask a database which one it is. */
+  /** Spring Data JDBC, jOOQ and Boot's JPA setup would otherwise ask a database what kind it is. */
   @Bean
-  static BeanFactoryPostProcessor tenantDialects(ConfigurableEnvironment environment) {
-    Map<String, Object> dialects =
-        Map.of("spring.data.jdbc.dialect", "postgresql", "spring.jooq.sql-dialect", "postgres");
+  static BeanFactoryPostProcessor tenantDefaults(ConfigurableEnvironment environment) {
+    Map<String, Object> defaults =
+        Map.of(
+            "spring.data.jdbc.dialect",
+            "postgresql",
+            "spring.jooq.sql-dialect",
+            "postgres",
+            "spring.jpa.hibernate.ddl-auto",
+            "none");
     return beans ->
-        environment.getPropertySources().addLast(new MapPropertySource("rockpool", dialects));
+        environment.getPropertySources().addLast(new MapPropertySource("rockpool", defaults));
   }
 
   @Configuration(proxyBeanMethods = false)
@@ -94,7 +119,7 @@ public final class TenantAutoConfiguration {
     }
 
     @Bean
-    TransactionSwitch.Resources tenantJpaResources() {
+    TenantResources tenantJpaResources() {
       return new JpaResources();
     }
   }
@@ -114,6 +139,12 @@ public final class TenantAutoConfiguration {
     @Override
     public @Nullable String url(String tenant) throws SQLException {
       String url = bean.getObject().url(tenant);
+      return url == null ? null : hikari.forTransactions(url);
+    }
+
+    @Override
+    public @Nullable String replicaUrl(String tenant) throws SQLException {
+      String url = bean.getObject().replicaUrl(tenant);
       return url == null ? null : hikari.forTransactions(url);
     }
 

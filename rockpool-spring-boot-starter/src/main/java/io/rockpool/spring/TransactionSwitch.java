@@ -6,7 +6,6 @@ import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
 import java.util.Map;
-import javax.sql.DataSource;
 import org.springframework.transaction.support.TransactionSynchronization;
 import org.springframework.transaction.support.TransactionSynchronizationManager;
 
@@ -16,20 +15,10 @@ import org.springframework.transaction.support.TransactionSynchronizationManager
  * {@code NOT_SUPPORTED} would, and the new tenant starts with no transaction.
  */
 final class TransactionSwitch implements TenantListener {
-  /** Knows the kinds of thread-bound resource that belong to one tenant. */
-  static class Resources {
-    boolean belongsToTenant(Object key, Tenants tenants) {
-      return key instanceof DataSource source && tenants.isBehind(source);
-    }
-
-    /** Gives the new tenant its own stand-in for a resource just set aside, if it needs one. */
-    void replace(Object key, Object resource, Deque<Runnable> undo) {}
-  }
-
   private final Tenants tenants;
-  private final Resources resources;
+  private final TenantResources resources;
 
-  TransactionSwitch(Tenants tenants, Resources resources) {
+  TransactionSwitch(Tenants tenants, TenantResources resources) {
     this.tenants = tenants;
     this.resources = resources;
   }

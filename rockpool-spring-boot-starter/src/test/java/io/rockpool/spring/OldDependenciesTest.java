@@ -14,11 +14,18 @@ class OldDependenciesTest {
         .contains("<version>4.2.0</version>", "id(\"org.springframework.boot\") version \"4.2.0\"");
   }
 
+  @Test
+  void oldDriverGetsOneMessageWithTheLineToAdd() throws Exception {
+    assertThat(failureWith("old-driver"))
+        .containsOnlyOnce("Rockpool needs pgjdbc")
+        .contains("found pgjdbc 42.7.9", "<artifactId>postgresql</artifactId>");
+  }
+
   private static String failureWith(String jars) throws Exception {
     ChildJvm child = ChildJvm.run(ChildJvm.jarsIn(jars), Application.class);
     assertThat(child.exitCode()).as(child.output()).isOne();
     assertThat(child.output()).contains("APPLICATION FAILED TO START").doesNotContain("\tat ");
-    return child.output();
+    return child.output().substring(child.output().indexOf("APPLICATION FAILED"));
   }
 
   @EnableAutoConfiguration

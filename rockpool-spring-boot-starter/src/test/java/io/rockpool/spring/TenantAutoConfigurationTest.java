@@ -8,6 +8,7 @@ import io.rockpool.tenant.Tenants;
 import io.rockpool.testkit.PostgresServer;
 import io.rockpool.testkit.Tenant;
 import jakarta.persistence.EntityManagerFactory;
+import java.util.Arrays;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
 import java.util.function.Function;
@@ -84,6 +85,17 @@ class TenantAutoConfigurationTest {
                   .containsExactly(A, B, A, B, A, B, A, B);
               assertThat(context.getBean(PoolRegistry.class).stats().totals().timeouts()).isZero();
             });
+  }
+
+  @Test
+  void directoryIsForwardedInFull() {
+    Class<?> forwarder =
+        Arrays.stream(TenantAutoConfiguration.class.getDeclaredClasses())
+            .filter(TenantDirectory.class::isAssignableFrom)
+            .findFirst()
+            .orElseThrow();
+    assertThat(forwarder.getMethods())
+        .noneMatch(method -> method.getDeclaringClass() == TenantDirectory.class);
   }
 
   @Test

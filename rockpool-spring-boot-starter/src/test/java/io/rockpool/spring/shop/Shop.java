@@ -7,12 +7,14 @@ import io.rockpool.tenant.Tenants;
 import jakarta.servlet.http.HttpSession;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.atomic.AtomicInteger;
 import javax.sql.DataSource;
 import org.slf4j.MDC;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
+import org.springframework.boot.task.ThreadPoolTaskSchedulerBuilder;
 import org.springframework.cache.annotation.CacheEvict;
 import org.springframework.cache.annotation.Cacheable;
 import org.springframework.cache.annotation.EnableCaching;
@@ -21,6 +23,7 @@ import org.springframework.core.task.TaskDecorator;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.scheduling.annotation.Async;
 import org.springframework.scheduling.annotation.EnableAsync;
+import org.springframework.scheduling.concurrent.ThreadPoolTaskScheduler;
 import org.springframework.stereotype.Service;
 import org.springframework.transaction.annotation.Transactional;
 import org.springframework.web.bind.annotation.GetMapping;
@@ -63,6 +66,11 @@ class Shop {
     return Executors.newSingleThreadExecutor();
   }
 
+  @Bean(defaultCandidate = false)
+  ThreadPoolTaskScheduler scheduler(ThreadPoolTaskSchedulerBuilder builder) {
+    return builder.build();
+  }
+
   @Service
   static class Desk {
     private final JdbcClient jdbc;
@@ -79,6 +87,12 @@ class Shop {
     @Async
     @Transactional(readOnly = true)
     public CompletableFuture<String> userLater() {
+      return CompletableFuture.completedFuture(user());
+    }
+
+    @Async
+    public CompletableFuture<String> userAfter(CountDownLatch latch) throws InterruptedException {
+      latch.await();
       return CompletableFuture.completedFuture(user());
     }
 
