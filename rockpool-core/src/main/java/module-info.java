@@ -9,6 +9,7 @@ module io.rockpool {
   requires transitive org.jspecify;
   requires static com.google.errorprone.annotations;
   requires com.github.benmanes.caffeine;
+  requires jdk.net;
   requires org.postgresql.jdbc;
   requires org.slf4j;
 

@@ -20,6 +20,7 @@ public final class Lexer {
   private Token token = Token.END;
   private boolean certain = true;
   private boolean freeText;
+  private int start;
   private int at;
 
   /** {@code standardStrings} is the server's {@code standard_conforming_strings}. */
@@ -33,6 +34,7 @@ public final class Lexer {
    */
   public boolean next() {
     skipBlanks();
+    start = at;
     boolean more = at < sql.length();
     token = more ? read(sql.charAt(at), peek(at + 1)) : Token.END;
     return more;
@@ -40,6 +42,16 @@ public final class Lexer {
 
   public Token token() {
     return token;
+  }
+
+  /** Where the current token starts in the text. */
+  public int start() {
+    return start;
+  }
+
+  /** Where the current token ends, exclusive. */
+  public int end() {
+    return at;
   }
 
   /** True if the current token is this keyword, in lower case, or this symbol. */
@@ -97,7 +109,7 @@ public final class Lexer {
 
   private Token word() {
     StringBuilder folded = new StringBuilder();
-    for (char c; isLetter(c = peek(at)) || isDigit(c) || c == '$'; at++) {
+    for (char c = peek(at); isLetter(c) || isDigit(c) || c == '$'; c = peek(++at)) {
       // The server folds ASCII only.
       folded.append(c >= 'A' && c <= 'Z' ? (char) (c + ('a' - 'A')) : c);
     }
