@@ -7,7 +7,6 @@ import io.rockpool.tenant.Tenants;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Map;
-import java.util.Objects;
 import java.util.UUID;
 import org.hibernate.HibernateException;
 import org.hibernate.MappingException;
@@ -86,7 +85,7 @@ final class ColumnIdentifiers implements Identifiers {
     TenantKey key = value.equals(none) ? KeyIdentifiers.NONE : keys.getIfPresent(value);
     if (key == null) {
       // Not through the cache's loader, which would hold a lock while the server is asked.
-      key = Objects.requireNonNull(tenants.call(value.toString(), tenants::key));
+      key = Identifiers.keyOf(tenants, value.toString());
       keys.put(value, key);
     }
     return key;

@@ -6,6 +6,7 @@ import io.rockpool.tenant.Tenants;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLNonTransientConnectionException;
+import java.util.Objects;
 
 /** What one factory gives Hibernate as a session's tenant identifier, and where that leads. */
 sealed interface Identifiers permits KeyIdentifiers, ColumnIdentifiers {
@@ -22,6 +23,10 @@ sealed interface Identifiers permits KeyIdentifiers, ColumnIdentifiers {
         "22004");
   }
 
+  static TenantKey keyOf(Tenants tenants, String id) {
+    return tenants.call(id, () -> Objects.requireNonNull(tenants.key()));
+  }
+
   /**
    * The key that has taken the place of {@code old}, after connecting by that one failed.
    *
@@ -31,8 +36,8 @@ sealed interface Identifiers permits KeyIdentifiers, ColumnIdentifiers {
       throws SQLException {
     if ("57P03".equals(failure.getSQLState())) {
       try {
-        TenantKey current = tenants.call(old.id(), tenants::key);
-        if (current != null && !current.equals(old)) {
+        TenantKey current = keyOf(tenants, old.id());
+        if (!current.equals(old)) {
           return current;
         }
       } catch (TenantException e) {

@@ -10,6 +10,7 @@ import java.sql.SQLNonTransientConnectionException;
 import java.time.Duration;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Optional;
 import java.util.Set;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
@@ -234,7 +235,7 @@ final class Answers {
 
   private Answer answer(String id, long generation) throws SQLException, Unavailable {
     long askedAt = clock.getAsLong();
-    String text = consult(id, () -> directory.url(id));
+    String text = consult(id, () -> Optional.ofNullable(directory.url(id))).orElse(null);
     if (text == null) {
       throw new Tenant.Unknown(id);
     }
@@ -246,7 +247,7 @@ final class Answers {
   }
 
   private Answer.@Nullable Replica replica(String id) throws SQLException, Unavailable {
-    String text = consult(id, () -> directory.replicaUrl(id));
+    String text = consult(id, () -> Optional.ofNullable(directory.replicaUrl(id))).orElse(null);
     if (text == null) {
       return null;
     }
@@ -260,8 +261,7 @@ final class Answers {
     return consult(id, () -> directory.complete(id, parsed));
   }
 
-  private <T extends @Nullable Object> T consult(String id, Tenants.Call<T, SQLException> question)
-      throws Unavailable {
+  private <T> T consult(String id, Tenants.Call<T, SQLException> question) throws Unavailable {
     try {
       return scopes.lookUp(id, question);
     } catch (SQLException | RuntimeException e) {

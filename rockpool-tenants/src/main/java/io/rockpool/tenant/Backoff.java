@@ -14,34 +14,38 @@ final class Backoff {
   /** An attempt that never reports back, as after an Error, holds up the next for this long. */
   private static final long ATTEMPT_NANOS = Duration.ofSeconds(30).toNanos();
 
+  /** The time at which the next attempt may begin. */
+  private record Retry(long at) {}
+
   private final long pauseNanos;
 
-  /** When the next attempt may begin; null while nothing is failing. */
-  private final AtomicReference<@Nullable Long> retryAt = new AtomicReference<>();
+  /** Null while nothing is failing. */
+  private final AtomicReference<@Nullable Retry> retry = new AtomicReference<>();
 
   Backoff(Duration pause) {
     this.pauseNanos = pause.toNanos();
   }
 
   boolean isPausing(long now) {
-    Long at = retryAt.get();
-    return at != null && now - at < 0;
+    Retry next = retry.get();
+    return next != null && now - next.at < 0;
   }
 
   /** Whether the caller may try now. If so, it must report how that went. */
   boolean tryBegin(long now) {
-    Long at = retryAt.get();
-    return at == null || (now - at >= 0 && retryAt.compareAndSet(at, now + ATTEMPT_NANOS));
+    Retry next = retry.get();
+    return next == null
+        || (now - next.at >= 0 && retry.compareAndSet(next, new Retry(now + ATTEMPT_NANOS)));
   }
 
   /** Returns whether this is the first failure since a success. */
   boolean failed(long now) {
-    return retryAt.getAndSet(now + pauseNanos) == null;
+    return retry.getAndSet(new Retry(now + pauseNanos)) == null;
   }
 
   void succeeded() {
-    if (retryAt.get() != null) {
-      retryAt.set(null);
+    if (retry.get() != null) {
+      retry.set(null);
     }
   }
 }

@@ -100,8 +100,7 @@ final class Scopes {
   }
 
   /** Runs the directory's code with no tenant. */
-  <T extends @Nullable Object> T lookUp(String id, Call<T, SQLException> question)
-      throws SQLException {
+  <T> T lookUp(String id, Call<T, SQLException> question) throws SQLException {
     Scope scope = new Scope(null, innermost.get());
     scope.lookingUp = id;
     return enter(scope, question);
