@@ -18,12 +18,12 @@ final class Budget {
     this.limit = limit;
   }
 
-  /** Marks slots for closing, and returns those that are idle and can close now. */
-  List<Slot> doom(Predicate<Slot> which) {
+  /** Retires slots, and returns those that are idle and can close now. */
+  List<Slot> retire(Predicate<Slot> which) {
     List<Slot> toClose = new ArrayList<>();
     for (Slot slot : slots) {
       if (which.test(slot)) {
-        slot.doomed = true;
+        slot.retired = true;
         slot.claim(Slot.IDLE, toClose);
       }
     }

@@ -2,11 +2,11 @@ package io.rockpool.internal.pool;
 
 import java.util.concurrent.atomic.AtomicLongArray;
 
-/** Totals that outlive the pools they count. Thread-safe; none is touched on the warm path. */
+/** Totals that outlive the pools they count. They are thread-safe, and off the warm path. */
 public final class Counters {
   /** What is counted. */
   public enum Event {
-    /** Only those of connections since closed: an open one counts its own. */
+    /** This covers closed connections only, because an open one counts its own borrows. */
     BORROWS,
     WAITS,
     WAIT_MICROS,

@@ -8,7 +8,7 @@ final class Demand {
 
   final Forecast.History history = new Forecast.History();
 
-  // Over about the last LOAD_WINDOW.
+  // These sums fade, so that they cover about the last LOAD_WINDOW.
   private double recentUses;
   private double recentBusyNanos;
   private long loadAt;
@@ -28,21 +28,14 @@ final class Demand {
     if (uses > 0) {
       forecast.used(history, uses);
     }
-    double windows = recentUses == 0 ? 0 : Math.max(0, now - loadAt) / LOAD_WINDOW;
-    double kept = Math.exp(-windows);
-    // The new uses were spread over the whole interval, so they have partly faded too.
-    double weight = windows < 1e-3 ? 1 : (1 - kept) / windows;
-    recentUses = recentUses * kept + uses * weight;
-    recentBusyNanos = recentBusyNanos * kept + busyNanos * weight;
+    double kept = recentUses == 0 ? 0 : Math.exp(-Math.max(0, now - loadAt) / LOAD_WINDOW);
+    recentUses = recentUses * kept + uses;
+    recentBusyNanos = recentBusyNanos * kept + busyNanos;
     loadAt = now;
   }
 
   double holdNanos() {
     return recentUses < 1e-9 ? 0 : recentBusyNanos / recentUses;
-  }
-
-  double usesPerNano() {
-    return recentUses / LOAD_WINDOW;
   }
 
   /**
@@ -67,12 +60,12 @@ final class Demand {
     return Math.min(blocked, saved * holdNanos() / missNanos);
   }
 
-  /** Erlang B, from its value for one server fewer. */
+  /** Computes Erlang's B formula from its value for one server fewer. */
   private static double nextBlocked(double blocked, int servers, double load) {
     return load * blocked / (servers + load * blocked);
   }
 
-  /** The mean wait by Erlang C, in hold times. */
+  /** Computes the mean wait, in hold times, by Erlang's C formula. */
   private static double queueing(double blocked, int servers, double load) {
     return blocked / (1 - load / servers * (1 - blocked)) / (servers - load);
   }

@@ -1,41 +1,34 @@
 package io.rockpool.internal.pool;
 
 import io.rockpool.internal.pool.Counters.Event;
-import io.rockpool.internal.target.PoolKey;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
-import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Which pools exist, which of them have a place under {@code maxPools}, and which goes next. Needs
- * the lock, except for reading {@link #byKey} and {@link #overfull}.
+ * Admits pools under {@code maxPools}, and evicts the least recently used. Needs the lock.
  *
- * <p>A use only stamps the pool. The order catches up when a pool reaches its head, so eviction is
- * exactly least recently used while the warm path takes no lock.
+ * <p>A use only writes the time on the pool or its slot. The order is corrected when a pool reaches
+ * its head, so eviction is exact although the warm path takes no lock.
  */
 final class Directory {
   private static final int MOST_LEAK_REPORTS = 16;
 
-  /** Also holds pools without a place, for as long as a caller, handle or slot refers to them. */
-  final Map<PoolKey, Pool> byKey = new ConcurrentHashMap<>();
-
-  /** The pools with a place, by when they were last known to be used. */
+  /** The admitted pools, by when they were last known to be used. */
   final TreeMap<Place, Pool> order = new TreeMap<>();
-
-  volatile boolean overfull;
 
   private long listings;
   private final Limits limits;
-  private final Counters counters;
+  private final Published published;
   private final Map<String, Integer> leaks = new HashMap<>();
 
-  Directory(Limits limits, Counters counters) {
+  Directory(Limits limits, Published published) {
     this.limits = limits;
-    this.counters = counters;
+    this.published = published;
   }
 
   /** The serial number keeps pools apart that were used at the same moment. */
@@ -46,11 +39,12 @@ final class Directory {
     }
   }
 
-  boolean canAdmit(long now) {
-    return order.size() < limits.maxPools() || limits.overflow() || leastRecentlyUsed(now) != null;
+  /** Returns whether a new pool could be admitted now. The search corrects the order. */
+  boolean lookForRoom(long now) {
+    return order.size() < limits.maxPools() || limits.overflow() || findEvictable(now) != null;
   }
 
-  /** Gives the request's pool a place if it can, adding to {@code toClose} what that displaces. */
+  /** Admits the request's pool if it can, adding to {@code toClose} what that displaces. */
   boolean admit(Request request, List<Slot> toClose, long now) {
     int before = order.size();
     trimTo(limits.maxPools() - 1, toClose, now);
@@ -63,21 +57,29 @@ final class Directory {
     list(pool);
     int threshold = limits.poolWarningThreshold();
     request.crossedThreshold = before < threshold && order.size() >= threshold;
-    overfull = order.size() > limits.maxPools();
-    request.overflowed = overfull && before <= limits.maxPools();
+    published.overfull = order.size() > limits.maxPools();
+    request.overflowed = published.overfull && before <= limits.maxPools();
     return true;
   }
 
   void trimTo(int size, List<Slot> toClose, long now) {
     Pool oldest;
-    while (order.size() > size && (oldest = leastRecentlyUsed(now)) != null) {
+    while (order.size() > size && (oldest = findEvictable(now)) != null) {
       evict(oldest, toClose);
     }
   }
 
-  void evict(Pool pool, List<Slot> toClose) {
+  /** While the registry overflows, each pool is evicted as soon as it turns inactive. */
+  List<Slot> evictIfOverfull(Pool pool, List<Slot> toClose) {
+    if (published.overfull) {
+      evict(pool, toClose);
+    }
+    return toClose;
+  }
+
+  private void evict(Pool pool, List<Slot> toClose) {
     if (pool.admitted && tryRemove(pool, toClose)) {
-      counters.count(Event.POOL_EVICTIONS);
+      published.counters.count(Event.POOL_EVICTIONS);
     }
   }
 
@@ -95,12 +97,12 @@ final class Directory {
       claimed.forEach(slot -> slot.move(Slot.CLOSING, Slot.IDLE));
       return false;
     }
-    // With those that someone else is closing, so that all are closed when our caller is done.
+    // This includes slots that another thread is closing, so that our caller waits for them too.
     toClose.addAll(pool.slots());
     unlist(pool);
     if (pool.slots.length == 0) {
-      // Until then its closing connections count against the target's next ones.
-      byKey.remove(pool.key, pool);
+      // Otherwise it stays known, so that its closing connections count against its size.
+      published.pools.remove(pool.key, pool);
     }
     collectLeaks(pool);
     return true;
@@ -112,20 +114,38 @@ final class Directory {
     }
   }
 
-  /** Takes the pool's place away. Its handles stay valid, and their next login earns a new one. */
-  void unlist(Pool pool) {
+  void removeAll(Predicate<Pool> which) {
+    for (Pool pool : published.pools.values()) {
+      if (which.test(pool)) {
+        unlist(pool);
+        removeIfEmpty(pool);
+      }
+    }
+  }
+
+  void sweep(Pool pool, long now) {
+    // Sealing the batch of pins lets it be collected, which shows whether its handles have leaked.
+    pool.pins.seal();
+    collectLeaks(pool);
+    if (pool.isUnused(limits, now)) {
+      removeIfEmpty(pool);
+    }
+  }
+
+  /** Ends the pool's admission. Its handles stay valid, and their next login admits it again. */
+  private void unlist(Pool pool) {
     if (pool.admitted) {
       pool.admitted = false;
       pool.pins.seal();
       order.remove(pool.place);
-      overfull = order.size() > limits.maxPools();
+      published.overfull = order.size() > limits.maxPools();
     }
   }
 
-  void collectLeaks(Pool pool) {
+  private void collectLeaks(Pool pool) {
     int leaked = pool.pins.takeLeaked();
     if (leaked > 0) {
-      counters.add(Event.LEAKED_HANDLES, leaked);
+      published.counters.add(Event.LEAKED_HANDLES, leaked);
       String where = leaks.size() < MOST_LEAK_REPORTS ? pool.target.toString() : "other targets";
       leaks.merge(where, leaked, Integer::sum);
     }
@@ -137,7 +157,7 @@ final class Directory {
     return found;
   }
 
-  private @Nullable Pool leastRecentlyUsed(long now) {
+  private @Nullable Pool findEvictable(long now) {
     // One round brings the order up to date. In the second, any inactive pool will do, so that
     // other threads' uses cannot keep us here.
     int round = order.size();

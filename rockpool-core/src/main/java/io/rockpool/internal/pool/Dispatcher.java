@@ -5,14 +5,14 @@ import static java.util.Objects.requireNonNull;
 import io.rockpool.internal.pool.Counters.Event;
 import io.rockpool.internal.pool.Request.Answer;
 import io.rockpool.internal.pool.Throttle.Ceiling;
-import io.rockpool.internal.pool.Victims.Offer;
+import io.rockpool.internal.pool.Victims.Candidate;
+import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.PriorityQueue;
-import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
@@ -20,50 +20,47 @@ import org.jspecify.annotations.Nullable;
  * Matches waiters with connections, within the budgets. Needs the lock.
  *
  * <p>A connection can turn idle without the lock. So that no waiter misses one, we raise {@link
- * Pool#waiters} or {@link #victimWanted} before we look for it, and the returner looks at both
- * after making it idle.
+ * Pool#waiters} or {@link Published#victimWanted} before we look for it, and the returner looks at
+ * both after making it idle.
  */
 final class Dispatcher {
   final Budget total;
   final Victims victims = new Victims();
-  private final Counters counters;
+  private final Published published;
 
   /** The pools with waiters. */
-  final List<Pool> hungry = new ArrayList<>();
-
-  /** Whether some waiter could log in if another pool gave up a connection. */
-  volatile boolean victimWanted;
-
-  // Read without the lock, to pace reviews.
-  volatile long dispatchedAt;
-  final AtomicInteger waiting = new AtomicInteger();
+  final List<Pool> waitingPools = new ArrayList<>();
 
   private boolean stillWanted;
 
-  /** Saves a scan for each waiter while nothing changes. Cleared before every use of the lock. */
-  private final Map<Budget, Optional<Offer>> offers = new HashMap<>();
+  /** Each budget's cheapest connection, so that one scan serves all the waiters of a step. */
+  private final Map<Budget, Optional<Candidate>> candidates = new HashMap<>();
 
-  private List<Thread> toWake = List.of();
+  private final List<Thread> toWake = new ArrayList<>();
 
-  Dispatcher(int maxConnections, Counters counters, long now) {
+  Dispatcher(int maxConnections, Published published) {
     this.total = new Budget(maxConnections);
-    this.counters = counters;
-    this.dispatchedAt = now;
+    this.published = published;
   }
 
   void enqueue(Request request, long now) {
     Pool pool = request.pool;
-    Waiters waiters = pool.waiters;
+    ArrayDeque<Request> waiters = pool.waiters;
     if (waiters == null) {
-      waiters = new Waiters();
-      hungry.add(pool);
+      waiters = new ArrayDeque<>(4);
+      waitingPools.add(pool);
     }
-    waiters.add(request);
+    // A caller that is back from a refused login, or from fetching its password, keeps its turn.
+    if (request.asked > 1) {
+      waiters.addFirst(request);
+    } else {
+      waiters.addLast(request);
+    }
     request.answer = Answer.WAIT;
     request.server().waiting++;
-    waiting.incrementAndGet();
+    published.waiting.incrementAndGet();
     pool.waiters = waiters;
-    offers.clear();
+    candidates.clear();
     serveFromIdle(pool, now);
     while (serveByLogin(pool, now)) {}
   }
@@ -71,26 +68,22 @@ final class Dispatcher {
   /** Takes a waiter off its queue, and has it woken. */
   void answer(Request request, Answer answer) {
     Pool pool = request.pool;
-    Waiters waiters = requireNonNull(pool.waiters);
-    waiters.remove(request);
-    if (waiters.size() == 0) {
+    requireNonNull(pool.waiters).remove(request);
+    if (pool.waiting() == 0) {
       pool.waiters = null;
-      hungry.remove(pool);
+      waitingPools.remove(pool);
     }
     request.server().waiting--;
-    waiting.decrementAndGet();
+    published.waiting.decrementAndGet();
     request.answer = answer;
     if (request.thread != Thread.currentThread()) {
-      if (toWake.isEmpty()) {
-        toWake = new ArrayList<>(2);
-      }
+
       toWake.add(request.thread);
     }
   }
 
   void answerAll(Pool pool, Predicate<Request> which, Answer answer, @Nullable Exception cause) {
-    Waiters waiters = pool.waiters;
-    for (Request request : waiters == null ? List.<Request>of() : waiters.copy()) {
+    for (Request request : pool.waiters == null ? List.<Request>of() : List.copyOf(pool.waiters)) {
       if (which.test(request)) {
         request.cause = cause;
         answer(request, answer);
@@ -100,55 +93,53 @@ final class Dispatcher {
 
   /** The threads to unpark once the lock is free. */
   List<Thread> takeWoken() {
-    List<Thread> woken = toWake;
-    toWake = List.of();
+    List<Thread> woken = toWake.isEmpty() ? List.of() : List.copyOf(toWake);
+    toWake.clear();
     return woken;
   }
 
   /** Passes on a BORROWED slot whose borrower is done. */
   void pass(Slot slot, long now) {
-    Waiters own = slot.pool.waiters;
-    if (own == null) {
+    if (slot.pool.waiters == null) {
       slot.move(Slot.BORROWED, Slot.IDLE);
-      if (victimWanted) {
+      if (published.victimWanted) {
         dispatch(now);
       }
-    } else if (!victimWanted || !yieldToStarving(slot, own, now)) {
+    } else if (!published.victimWanted || !yieldToStarving(slot, now)) {
       slot.beginUse(now);
-      hand(slot, own.first(), now);
+      hand(slot, now);
     }
   }
 
   /** Serves whoever can be served, the pool that has waited longest first. */
   void dispatch(long now) {
-    dispatchedAt = now;
+    published.dispatchedAt = now;
     stillWanted = false;
-    offers.clear();
-    PriorityQueue<Claim> claims = new PriorityQueue<>();
-    for (Pool pool : hungry.toArray(new Pool[0])) {
+    candidates.clear();
+    PriorityQueue<Turn> turns = new PriorityQueue<>();
+    for (Pool pool : waitingPools.toArray(new Pool[0])) {
       serveFromIdle(pool, now);
-      claim(pool, claims, now);
+      queueTurn(pool, turns, now);
     }
-    for (Claim claim; (claim = claims.poll()) != null; ) {
-      if (serveByLogin(claim.pool, now)) {
-        claim(claim.pool, claims, now);
+    for (Turn turn; (turn = turns.poll()) != null; ) {
+      if (serveByLogin(turn.pool, now)) {
+        queueTurn(turn.pool, turns, now);
       }
     }
-    victimWanted = stillWanted;
+    published.victimWanted = stillWanted;
   }
 
   void serveFromIdle(Pool pool, long now) {
-    Waiters waiters;
     Slot slot;
-    while ((waiters = pool.waiters) != null && (slot = pool.takeFirst(now)) != null) {
-      hand(slot, waiters.first(), now);
+    while (pool.waiters != null && (slot = pool.take(now)) != null) {
+      hand(slot, now);
     }
   }
 
   /** Frees a CLOSING slot's place. */
   void remove(Slot slot, long now) {
     victims.update(slot.pool, now);
-    counters.add(Event.BORROWS, slot.uses);
+    published.counters.add(Event.BORROWS, slot.uses);
     slot.pool.remove(slot);
     slot.server.budget.slots.remove(slot);
     total.slots.remove(slot);
@@ -160,33 +151,33 @@ final class Dispatcher {
     }
   }
 
-  private void hand(Slot slot, Request request, long now) {
+  private void hand(Slot slot, long now) {
+    Request request = slot.pool.firstWaiter();
+    candidates.clear();
     slot.pool.progressAt = now;
     request.slot = slot;
     answer(request, Answer.TAKE);
   }
 
-  private static void claim(Pool pool, PriorityQueue<Claim> claims, long now) {
-    Waiters waiters = pool.waiters;
-    if (waiters != null) {
-      LoginGate gate = waiters.first().server().gate;
-      if (gate.isResting(now) || gate.isOpen(pool, now)) {
-        // A pool with connections keeps its waits short, so it shows its need by their number.
-        long weight = pool.live() == 0 ? 1 : waiters.size();
-        claims.add(new Claim(pool, weight * waiters.longestWait(now)));
+  private static void queueTurn(Pool pool, PriorityQueue<Turn> turns, long now) {
+    if (pool.waiters != null) {
+      LoginGate gate = pool.firstWaiter().server().gate;
+      if (gate.isBackingOff(now) || gate.isOpen(pool, now)) {
+        // A pool with connections has many short waits rather than a long one, so they are summed.
+        long weight = pool.live() == 0 ? 1 : pool.waiting();
+        turns.add(new Turn(pool, weight * pool.longestWait(now)));
       }
     }
   }
 
-  /** Tries to answer the pool's first waiter. True if another try may get further. */
+  /** Tries to answer the pool's first waiter. Returns whether another try may get further. */
   private boolean serveByLogin(Pool pool, long now) {
-    Waiters waiters = pool.waiters;
-    if (waiters == null) {
+    if (pool.waiters == null) {
       return false;
     }
-    Request request = waiters.first();
+    Request request = pool.firstWaiter();
     Server server = request.server();
-    if (server.gate.isResting(now) && (request.hasOtherHosts || pool.live() == 0)) {
+    if (server.gate.isBackingOff(now) && (request.hasOtherHosts || pool.live() == 0)) {
       request.cause = server.gate.failure;
       answer(request, Answer.UNREACHABLE);
       return true;
@@ -200,53 +191,48 @@ final class Dispatcher {
       grant(request, null, Slot.IDLE, ceilings, now);
       return true;
     }
-    double bid = victims.bid(pool, waiters, server, now);
-    if (bid == 0) {
+    victims.update(pool, now);
+    double worthLimit = victims.worthLimit(pool, server, now);
+    if (worthLimit == 0) {
       return false;
     }
-    victimWanted = true;
-    Offer offer = cheapest(full, ceilings, now);
-    if (offer == null || !victims.accepts(offer, bid, waiters, server, now)) {
-      stillWanted = true;
-      return false;
-    }
-    if (offer.slot().pool == pool) {
-      offers.clear();
+    published.victimWanted = true;
+    Candidate candidate = findCheapest(full, ceilings, now);
+    if (candidate == null || candidate.worth() >= worthLimit || candidate.slot().pool == pool) {
+      // One of the pool's own connections may have been returned since we last looked.
       serveFromIdle(pool, now);
       stillWanted = true;
       return false;
     }
-    grant(request, offer.slot(), Slot.IDLE, ceilings, now);
+    grant(request, candidate.slot(), Slot.IDLE, ceilings, now);
     return true;
   }
 
-  private boolean yieldToStarving(Slot slot, Waiters own, long now) {
-    Request neediest = null;
+  private boolean yieldToStarving(Slot slot, long now) {
+    Request oldest = null;
     List<Ceiling> itsCeilings = List.of();
-    for (Pool other : hungry) {
-      Waiters others = requireNonNull(other.waiters);
-      Request request = others.first();
+    for (Pool other : waitingPools) {
+      Request request = other.firstWaiter();
       Server server = request.server();
-      if (other == slot.pool
-          || (neediest != null && neediest.since - request.since <= 0)
-          || !victims.mustYield(slot, own, other, others, now)
+      if ((oldest != null && oldest.since - request.since <= 0)
+          || !victims.mustYield(slot, other, now)
           || !mayLogIn(other, server, now)) {
         continue;
       }
       List<Ceiling> ceilings = server.throttle.reached(other, now);
       Budget full = fullBudget(server, ceilings);
       if ((full == total || full == slot.server.budget) && Victims.isUnder(ceilings, slot)) {
-        neediest = request;
+        oldest = request;
         itsCeilings = ceilings;
       }
     }
-    return neediest != null && grant(neediest, slot, Slot.BORROWED, itsCeilings, now);
+    return oldest != null && grant(oldest, slot, Slot.BORROWED, itsCeilings, now);
   }
 
   private static boolean mayLogIn(Pool pool, Server server, long now) {
-    // Until a target has its place, one login speaks for all its callers.
+    // Until a pool is admitted, one login finds out for all its callers whether the target works.
     boolean hasRoom = pool.slots.length < pool.size && (pool.admitted || pool.live() == 0);
-    return hasRoom && !server.gate.isResting(now) && server.gate.isOpen(pool, now);
+    return hasRoom && !server.gate.isBackingOff(now) && server.gate.isOpen(pool, now);
   }
 
   /** The narrowest budget that a victim must come from, or null if none is needed. */
@@ -257,19 +243,22 @@ final class Dispatcher {
     return total.isFull() ? total : null;
   }
 
-  private @Nullable Offer cheapest(Budget budget, List<Ceiling> ceilings, long now) {
+  private @Nullable Candidate findCheapest(Budget budget, List<Ceiling> ceilings, long now) {
     if (!ceilings.isEmpty()) {
-      return victims.cheapest(budget, ceilings, now);
+      return victims.findCheapest(budget, ceilings, now);
     }
-    return offers
-        .computeIfAbsent(budget, b -> Optional.ofNullable(victims.cheapest(b, ceilings, now)))
+    return candidates
+        .computeIfAbsent(budget, b -> Optional.ofNullable(victims.findCheapest(b, ceilings, now)))
         .orElse(null);
   }
 
-  /** Tells a waiter to log in. False if it needs its password first, or the victim was taken. */
+  /**
+   * Tells a waiter to log in. Returns false if it needs its password first, or the victim was
+   * taken.
+   */
   private boolean grant(
       Request request, @Nullable Slot victim, int victimState, List<Ceiling> ceilings, long now) {
-    offers.clear();
+    candidates.clear();
     if (!request.hasPassword) {
       answer(request, Answer.PREPARE);
       return false;
@@ -283,7 +272,7 @@ final class Dispatcher {
     if (victim != null) {
       victim.successor = slot;
       victims.moved(victim, pool, server, total.slots.size(), now);
-      counters.count(Event.CONNECTION_EVICTIONS);
+      published.counters.count(Event.CONNECTION_EVICTIONS);
     }
     server.throttle.granted(pool, ceilings, now);
     server.gate.started(slot);
@@ -298,9 +287,9 @@ final class Dispatcher {
     return true;
   }
 
-  private record Claim(Pool pool, long waited) implements Comparable<Claim> {
+  private record Turn(Pool pool, long waited) implements Comparable<Turn> {
     @Override
-    public int compareTo(Claim other) {
+    public int compareTo(Turn other) {
       return Long.compare(other.waited, waited);
     }
   }

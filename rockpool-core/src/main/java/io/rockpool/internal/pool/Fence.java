@@ -2,7 +2,9 @@ package io.rockpool.internal.pool;
 
 import io.rockpool.internal.target.Target;
 
-/** Keeps work away from one database on some servers, whatever the login. Compared by identity. */
+/**
+ * Keeps work away from one database on some servers, whatever the login. Each drain has its own.
+ */
 public final class Fence {
   private final Target around;
 

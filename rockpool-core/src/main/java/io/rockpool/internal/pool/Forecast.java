@@ -17,10 +17,10 @@ final class Forecast {
   private static final int MEMORIES = HALF_LIVES.length;
   private static final double LEARNING_RATE = 0.01;
 
-  /** Keeps a memory that predicts badly now able to come back. */
+  /** No weight falls to zero, so that a memory that predicts badly now can recover later. */
   private static final double LEAST_WEIGHT = 0.003;
 
-  /** A silence in which this many requests were due shows that a pool has cooled. */
+  /** A silence in which this many requests were due shows that a pool has become less popular. */
   private static final double SURPRISE = 6;
 
   private final double[] weights = {0.1, 0.1, 0.8};
@@ -28,7 +28,6 @@ final class Forecast {
   /** The age that each memory's counts cover, which is less than its full span early on. */
   private final double[] spans = {1e-9, 1e-9, 1e-9};
 
-  private final double[] parts = new double[MEMORIES];
   private double age;
 
   /** One pool's requests. */
@@ -48,8 +47,7 @@ final class Forecast {
   double popularity(History history) {
     double sum = 0;
     for (int i = 0; i < MEMORIES; i++) {
-      parts[i] = weights[i] * count(history, i) / spans[i];
-      sum += parts[i];
+      sum += weightedRate(history, i);
     }
     return sum * spans[MEMORIES - 1];
   }
@@ -59,12 +57,16 @@ final class Forecast {
     double expected = popularity(history) / spans[MEMORIES - 1];
     for (int i = 0; i < MEMORIES; i++) {
       if (expected > 0 && age > history.usedAtAge) {
-        double credit = parts[i] / expected;
+        double credit = weightedRate(history, i) / expected;
         weights[i] = Math.max(LEAST_WEIGHT, weights[i] + LEARNING_RATE * (credit - weights[i]));
       }
       history.counts[i] = (float) (count(history, i) + requests);
     }
     history.usedAtAge = age;
+  }
+
+  private double weightedRate(History history, int memory) {
+    return weights[memory] * count(history, memory) / spans[memory];
   }
 
   private double count(History history, int memory) {

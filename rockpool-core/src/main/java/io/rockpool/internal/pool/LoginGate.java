@@ -11,37 +11,39 @@ import org.jspecify.annotations.Nullable;
  * Decides when one more login to a server may start. Needs the lock.
  *
  * <p>A login holds a slot that could be serving queries, so logins run only as many at a time as
- * makes them faster: the number of lanes grows while logins take no longer for it, as on a distant
- * or large server. A server that is not answering gets one or two, and one that failed to answer
- * gets a rest.
+ * makes them faster: the concurrency grows while logins take no longer for it, as on a distant or
+ * large server. A server that is not answering gets one or two, and one that failed to answer gets
+ * none during a back-off.
  */
 final class LoginGate {
-  private static final int FIRST_LANES = 2;
+  private static final int FIRST_CONCURRENCY = 2;
 
-  /** Lanes are added until logins take this many times as long as they do with few. */
+  /** The concurrency grows until logins take this many times as long as the baseline. */
   private static final double TOLERANCE = 1.3;
 
   private static final long RECENT = SECONDS.toNanos(1);
   private static final long STUCK = MILLISECONDS.toNanos(250);
   private static final long FIRST_BACKOFF = MILLISECONDS.toNanos(50);
   private static final long LAST_BACKOFF = SECONDS.toNanos(2);
-  private static final long DOUBT = SECONDS.toNanos(10);
+  private static final long AVOID_FOR = SECONDS.toNanos(10);
   private static final long REMEMBER_FAILURE = SECONDS.toNanos(60);
 
   private final List<Slot> inFlight = new ArrayList<>();
-  private final int fewestLanes;
-  private final int mostLanes;
+  private final int minConcurrency;
+  private final int maxConcurrency;
   private final int mostUnanswered;
   private final int mostInFlight;
-  private double lanes;
+  private double concurrency;
 
   /** How long a login takes when few others run; zero until one has finished. */
-  private long unhurriedNanos;
+  private long baselineNanos;
 
-  /** How long a login takes of late. */
+  /** How long a login takes on average, lately. */
   double loginNanos = MILLISECONDS.toNanos(5);
 
-  /** How long a caller without a connection takes to get one of late, queueing included. */
+  /**
+   * How long a caller without a connection takes to get one on average, lately, queueing included.
+   */
   double missNanos = MILLISECONDS.toNanos(5);
 
   private boolean everHeard;
@@ -53,11 +55,11 @@ final class LoginGate {
   @Nullable Exception failure;
 
   LoginGate(int budget, int maxConnections) {
-    this.fewestLanes = Math.max(1, Math.min(FIRST_LANES, budget / 4));
-    this.mostLanes = budget;
+    this.minConcurrency = Math.max(1, Math.min(FIRST_CONCURRENCY, budget / 4));
+    this.maxConcurrency = budget;
     this.mostUnanswered = Math.max(1, maxConnections / 8);
     this.mostInFlight = (maxConnections + 1) / 2;
-    this.lanes = fewestLanes;
+    this.concurrency = minConcurrency;
   }
 
   boolean isOpen(Pool pool, long now) {
@@ -67,7 +69,7 @@ final class LoginGate {
     for (Slot slot : inFlight) {
       long age = now - slot.openingSince;
       // A login that the server has answered but not finished holds up its own pool only.
-      boolean stuck = slot.heard && age >= Math.max(STUCK, 4 * unhurriedNanos);
+      boolean stuck = slot.heard && age >= Math.max(STUCK, 4 * baselineNanos);
       if (stuck && slot.pool == pool) {
         return false;
       }
@@ -78,22 +80,18 @@ final class LoginGate {
     boolean answering = everHeard && now - heardAt < RECENT;
     // The second try is for when the first was lost on the way.
     int allowed = answering ? mostUnanswered : Math.min(overdue ? 2 : 1, mostUnanswered);
-    return running < (int) lanes
+    return running < (int) concurrency
         && unanswered < allowed
-        && inFlight.size() < Math.max(lanes, mostInFlight);
+        && inFlight.size() < Math.max(concurrency, mostInFlight);
   }
 
-  boolean isResting(long now) {
+  boolean isBackingOff(long now) {
     return failure != null && now - failedAt < backoffNanos;
   }
 
   /** Whether a caller with a choice should try another host first. */
-  boolean isDoubtful(long now) {
-    return failure != null && (now - failedAt < DOUBT || !inFlight.isEmpty());
-  }
-
-  boolean isReachable() {
-    return failure == null;
+  boolean failedRecently(long now) {
+    return failure != null && (now - failedAt < AVOID_FOR || !inFlight.isEmpty());
   }
 
   boolean isSilent() {
@@ -123,26 +121,26 @@ final class LoginGate {
     long took = Math.max(1, now - slot.openingSince);
     loginNanos += (took - loginNanos) / 16;
     missNanos += (now - askedAt - missNanos) / 16;
-    if (unhurriedNanos == 0 || took < unhurriedNanos) {
-      unhurriedNanos = unhurriedNanos == 0 ? took : (unhurriedNanos + took) / 2;
-    } else if (together <= fewestLanes) {
-      // Follows a server that has become slower, but not one that we slow down ourselves.
-      unhurriedNanos += (took - unhurriedNanos) / 8;
+    if (baselineNanos == 0 || took < baselineNanos) {
+      baselineNanos = baselineNanos == 0 ? took : (baselineNanos + took) / 2;
+    } else if (together <= minConcurrency) {
+      // The baseline follows a server that has become slower, unless our own logins slowed it.
+      baselineNanos += (took - baselineNanos) / 8;
     }
-    double step = Math.max(-1, Math.min(1, 3 * (TOLERANCE - (double) took / unhurriedNanos)));
-    if (step > 0 ? together >= (int) lanes : together > fewestLanes) {
-      lanes = Math.max(fewestLanes, Math.min(mostLanes, lanes + step));
+    double step = Math.max(-1, Math.min(1, 3 * (TOLERANCE - (double) took / baselineNanos)));
+    if (step > 0 ? together >= (int) concurrency : together > minConcurrency) {
+      concurrency = Math.max(minConcurrency, Math.min(maxConcurrency, concurrency + step));
     }
   }
 
   void unanswered(Slot slot, Exception cause, long now) {
     boolean answersOthers = everHeard && heardAt - slot.openingSince > 0 && now - heardAt < RECENT;
-    if (!answersOthers && !isResting(now)) {
+    if (!answersOthers && !isBackingOff(now)) {
       failure = cause;
       failedAt = now;
       backoffNanos = Math.min(LAST_BACKOFF, Math.max(FIRST_BACKOFF, 2 * backoffNanos));
       everHeard = false;
-      lanes = fewestLanes;
+      concurrency = minConcurrency;
     }
   }
 

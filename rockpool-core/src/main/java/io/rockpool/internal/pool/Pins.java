@@ -23,9 +23,7 @@ public final class Pins {
 
   private int leaked;
 
-  Pins() {}
-
-  /** Null if there is no current batch: the caller must ask under the lock. */
+  /** Returns null if there is no current batch, and the caller must then ask under the lock. */
   @Nullable Pin tryPin() {
     Batch batch = current;
     Pin pin = batch == null ? null : batch.get();
@@ -40,12 +38,13 @@ public final class Pins {
     return pin;
   }
 
-  /** Pins for certain. Lock-free pins are possible afterwards only if {@code share} is set. */
+  /** Always succeeds. Lock-free pins are possible afterwards only if {@code share} is set. */
   Pin pin(boolean share) {
     Pin pin = tryPin();
     if (pin == null) {
       pin = new Pin();
       pin.opened.increment();
+      prune();
       Batch batch = new Batch(pin, batches);
       batches = batch;
       current = share ? batch : null;
@@ -62,30 +61,37 @@ public final class Pins {
     return batches == null;
   }
 
-  /** Never too low after {@link #seal}. Drops the batches that are finished or collected. */
+  /** Counts the open handles. After {@link #seal}, the count is never too low. */
   int count() {
     int total = 0;
-    Batch kept = null;
     for (Batch batch = batches; batch != null; batch = batch.older) {
-      boolean collected = batch.refersTo(null);
-      int open = batch.open();
-      if (collected || (open == 0 && batch != current)) {
-        leaked += open;
-        if (kept == null) {
-          batches = batch.older;
-        } else {
-          kept.older = batch.older;
-        }
-      } else {
-        total += open;
-        kept = batch;
-      }
+      total += batch.refersTo(null) ? 0 : batch.open();
     }
     return total;
   }
 
-  /** The handles that {@link #count} has found collected since the last call. */
+  /** Drops the batches that are finished or collected. */
+  private void prune() {
+    Batch kept = null;
+    for (Batch batch = batches; batch != null; batch = batch.older) {
+      boolean collected = batch.refersTo(null);
+      int open = batch.open();
+      if (!collected && (open > 0 || batch == current)) {
+        kept = batch;
+        continue;
+      }
+      leaked += open;
+      if (kept == null) {
+        batches = batch.older;
+      } else {
+        kept.older = batch.older;
+      }
+    }
+  }
+
+  /** Returns how many handles have been collected without being closed since the last call. */
   int takeLeaked() {
+    prune();
     int found = leaked;
     leaked = 0;
     return found;
@@ -120,7 +126,7 @@ public final class Pins {
     }
 
     int open() {
-      // A sum is no snapshot. Both only grow, so reading the closes first can only count high.
+      // The sums are not atomic. Both only grow, so reading the closes first errs on the high side.
       long closes = closed.sum();
       return (int) (opened.sum() - closes);
     }

@@ -1,7 +1,10 @@
 package io.rockpool.internal.pool;
 
+import static java.util.Objects.requireNonNull;
+
 import io.rockpool.internal.target.PoolKey;
 import io.rockpool.internal.target.Target;
+import java.util.ArrayDeque;
 import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
@@ -22,29 +25,32 @@ public final class Pool {
   final Pins pins = new Pins();
   final Demand demand = new Demand();
 
-  /** Of the type that {@link Pools#profileOf} gives. */
+  /** This has the type that {@link Pools#profileOf} gives. */
   volatile Object profile;
 
-  /** Copied on write. */
+  /** The array is replaced, never changed. */
   volatile Slot[] slots = NONE;
 
-  /** Null when nobody waits. */
-  volatile @Nullable Waiters waiters;
+  /** The waiters, oldest first, or null if there are none. Only the null check needs no lock. */
+  volatile @Nullable ArrayDeque<Request> waiters;
 
-  /** Whether it has a place in the registry: from its first login until eviction or a drain. */
+  /**
+   * Whether it counts against {@code maxPools}, which it does from its first login until eviction
+   * or a drain.
+   */
   volatile boolean admitted;
 
   /** When it was last used, not counting what its slots know. Written without the lock. */
   volatile long touchedAt;
 
   /**
-   * The index of the slot that a thread had last, so that cores do not fight over the first one.
-   * Only a hint, written without the lock.
+   * The index of the slot that a thread had last, so that cores do not fight over the first one. It
+   * is only a hint, and is written without the lock.
    */
   private byte @Nullable [] hints;
 
-  /** Callers between {@link Pools#enter} and {@link Pools#leave}. */
-  int visitors;
+  /** The number of callers between {@link Pools#enter} and {@link Pools#leave}. */
+  int requests;
 
   /** When it last got, opened or passed on a connection. */
   long progressAt;
@@ -86,11 +92,23 @@ public final class Pool {
 
   /** Needs the lock. */
   public int waiting() {
-    Waiters queue = waiters;
+    ArrayDeque<Request> queue = waiters;
     return queue == null ? 0 : queue.size();
   }
 
-  /** A borrow notes the time on its own slot only, so that cores share no write. */
+  Request firstWaiter() {
+    return requireNonNull(waiters).getFirst();
+  }
+
+  long longestWait(long now) {
+    return now - firstWaiter().since;
+  }
+
+  boolean isUnused(Limits limits, long now) {
+    return !admitted || now - lastUse() >= limits.idleTimeoutNanos();
+  }
+
+  /** A borrow notes the time on its own slot only, so that cores do not write to one field. */
   public long lastUse() {
     long latest = touchedAt;
     for (Slot slot : slots) {
@@ -103,27 +121,17 @@ public final class Pool {
   public @Nullable Slot take(long now) {
     Slot[] all = slots;
     byte[] last = hints;
-    if (last == null) {
-      return takeFirst(now);
-    }
     int thread = (int) Thread.currentThread().getId() & (HINTS - 1);
-    int hint = last[thread] & 0xff;
+    int hint = last == null ? 0 : last[thread] & 0xff;
     if (hint < all.length && all[hint].tryBorrow(now)) {
       return all[hint];
     }
     for (int i = 0; i < all.length; i++) {
       if (all[i].tryBorrow(now)) {
-        last[thread] = (byte) i;
+        if (last != null) {
+          last[thread] = (byte) i;
+        }
         return all[i];
-      }
-    }
-    return null;
-  }
-
-  @Nullable Slot takeFirst(long now) {
-    for (Slot slot : slots) {
-      if (slot.tryBorrow(now)) {
-        return slot;
       }
     }
     return null;
@@ -148,7 +156,7 @@ public final class Pool {
     resetHints();
   }
 
-  /** Connections that are open or on their way. */
+  /** Counts the connections that are open or about to be. */
   int live() {
     int live = 0;
     for (Slot slot : slots) {
@@ -158,21 +166,16 @@ public final class Pool {
   }
 
   boolean isLoggingIn() {
-    for (Slot slot : slots) {
-      if (slot.state() <= Slot.OPENING) {
-        return true;
-      }
-    }
-    return false;
+    return Arrays.stream(slots).anyMatch(slot -> slot.state() <= Slot.OPENING);
   }
 
-  /** Waiters and logins in flight are visitors, and a transaction is a borrowed connection. */
+  /** Waiters and logins count as requests, and a transaction as a borrowed connection. */
   boolean isActive() {
     for (Slot slot : slots) {
       if (slot.state() == Slot.BORROWED) {
         return true;
       }
     }
-    return visitors > 0 || pins.count() > 0;
+    return requests > 0 || pins.count() > 0;
   }
 }

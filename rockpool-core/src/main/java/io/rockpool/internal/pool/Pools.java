@@ -2,6 +2,7 @@ package io.rockpool.internal.pool;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.rockpool.internal.pool.Counters.Event;
 import io.rockpool.internal.pool.Pins.Pin;
 import io.rockpool.internal.pool.Request.Answer;
@@ -16,18 +17,15 @@ import java.util.OptionalInt;
 import java.util.Random;
 import java.util.concurrent.locks.LockSupport;
 import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.LongFunction;
+import java.util.function.Consumer;
+import java.util.function.Function;
 import java.util.function.LongSupplier;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The keyed pool as a state machine. It decides and the caller acts, outside the lock. A method
- * that returns slots has moved them to CLOSING: the caller closes them and reports {@link #closed}.
- *
- * <p>One lock guards everything in this package that does not say otherwise. Nothing under it
- * blocks or calls out. The warm path ({@link #pin}, {@link Pool#take}, {@link #release}, {@link
- * #unpin}) takes it only when someone else needs to know.
+ * The steps of the state machine, which any thread may call. A step that returns slots has moved
+ * them to CLOSING: the caller closes their connections and then reports {@link #closed}.
  *
  * @param <P> what the caller keeps with each pool
  * @param <C> the connection in a slot
@@ -35,28 +33,21 @@ import org.jspecify.annotations.Nullable;
 public final class Pools<P, C> {
   private static final long REVIEW_EVERY = MILLISECONDS.toNanos(2);
 
-  private final ReentrantLock lock = new ReentrantLock();
   private final Limits limits;
   private final LongSupplier clock;
   private final Random jitter;
-  private final Counters counters = new Counters();
-  private final Fences fences;
-  private final Sweeper sweeper;
+  private final ReentrantLock lock = new ReentrantLock();
+  final Published published = new Published();
 
-  final Directory directory;
-  final Dispatcher dispatcher;
-  final Servers servers;
+  @GuardedBy("lock")
+  private final State guarded;
 
   public Pools(Limits limits, LongSupplier clock, Random jitter) {
     this.limits = limits;
     this.clock = clock;
     this.jitter = jitter;
-    long now = clock.getAsLong();
-    this.directory = new Directory(limits, counters);
-    this.dispatcher = new Dispatcher(limits.maxConnections(), counters, now);
-    this.servers = new Servers(limits);
-    this.fences = new Fences(directory, dispatcher);
-    this.sweeper = new Sweeper(limits, directory, dispatcher, now);
+    this.guarded = new State(limits, published, clock.getAsLong());
+    published.dispatchedAt = clock.getAsLong();
   }
 
   @SuppressWarnings("unchecked") // Only enter stores it, as a P.
@@ -74,16 +65,16 @@ public final class Pools<P, C> {
     slot.connection = connection;
   }
 
-  // The warm path.
+  // The warm path, which takes the lock only when someone else needs to know.
 
   public @Nullable Pool find(PoolKey key) {
-    return directory.byKey.get(key);
+    return published.pools.get(key);
   }
 
-  /** Counts a handle on the pool. Null if the pool takes none now: {@link #enter} says why. */
+  /** Counts a handle on the pool. Returns null if it takes none now, and {@link #ask} says why. */
   public @Nullable Pin pin(Pool pool) {
     Pin pin = pool.pins.tryPin();
-    return pin != null ? pin : locked(now -> takesWork(pool) ? pool.pins.pin(true) : null);
+    return pin != null ? pin : locked(state -> state.takesWork(pool) ? pool.pins.pin(true) : null);
   }
 
   /** Closing a handle counts as a use of its pool only if no borrow has counted as one. */
@@ -92,160 +83,131 @@ public final class Pools<P, C> {
       pool.touchedAt = clock.getAsLong();
     }
     pin.release();
-    return directory.overfull ? locked(now -> trim(pool, new ArrayList<>())) : List.of();
+    return published.overfull
+        ? locked(state -> state.directory.evictIfOverfull(pool, new ArrayList<>()))
+        : List.of();
   }
 
   /** Takes back a borrowed slot. */
   public List<Slot> release(Slot slot, long returnedAt) {
     slot.endUse(returnedAt);
     if (slot.isExpired(returnedAt) || concernsOthers(slot)) {
-      return locked(now -> settle(slot, Slot.BORROWED, now));
+      return locked(state -> state.settle(slot, Slot.BORROWED));
     }
     if (slot.move(Slot.BORROWED, Slot.IDLE) && concernsOthers(slot)) {
-      return locked(now -> settle(slot, Slot.IDLE, now));
+      return locked(state -> state.settle(slot, Slot.IDLE));
     }
     return List.of();
   }
 
   private boolean concernsOthers(Slot slot) {
     return slot.pool.waiters != null
-        || slot.doomed
-        || dispatcher.victimWanted
-        || directory.overfull;
-  }
-
-  private List<Slot> settle(Slot slot, int state, long now) {
-    List<Slot> toClose = new ArrayList<>(0);
-    if (slot.doomed || slot.isExpired(now)) {
-      slot.claim(state, toClose);
-    } else if (state == Slot.IDLE) {
-      dispatcher.dispatch(now);
-    } else if (slot.state() == Slot.BORROWED) {
-      dispatcher.pass(slot, now);
-    }
-    return trim(slot.pool, toClose);
-  }
-
-  /** The others were active when the registry overflowed, and each goes the same way. */
-  private List<Slot> trim(Pool pool, List<Slot> toClose) {
-    if (directory.overfull) {
-      directory.evict(pool, toClose);
-    }
-    return toClose;
+        || slot.retired
+        || published.victimWanted
+        || published.overfull;
   }
 
   // A caller that found no pool or no idle connection.
 
   /**
-   * Starts a visit, which must end with {@link #leave}. Makes the pool if there is none, as yet
-   * without a place.
+   * Starts a request, which must end with {@link #leave}. Makes the pool if there is none, but does
+   * not admit it yet.
    *
-   * @param wantsSlot false if the caller only needs the pool to have its place
+   * @param wantsSlot false if the caller only needs the pool to be admitted
    */
   public Request enter(PoolKey key, Target target, int size, P profile, boolean wantsSlot) {
     return locked(
-        now -> {
-          Pool pool = directory.byKey.computeIfAbsent(key, k -> new Pool(k, target, size, profile));
-          if (!pool.admitted && pool.visitors == 0) {
-            // What was learnt before a drain may be about a database that is no more.
+        state -> {
+          Pool pool = published.pools.computeIfAbsent(key, k -> new Pool(k, target, size, profile));
+          if (!pool.admitted && pool.requests == 0) {
+            // What was learnt before a drain may describe a database that has been dropped.
             pool.profile = profile;
           }
-          pool.visitors++;
-          pool.touchedAt = now;
-          return new Request(pool, wantsSlot, now);
+          pool.requests++;
+          pool.touchedAt = state.now;
+          return new Request(pool, wantsSlot, state.now);
         });
   }
 
   /** Asks for a connection, to be opened over {@code route} if none of the pool's comes free. */
   public void ask(Request request, Route route, boolean hasPassword, boolean hasOtherHosts) {
     run(
-        now -> {
+        state -> {
           Pool pool = request.pool;
-          if (fences.closed) {
-            request.answer = Answer.CLOSED;
-          } else if (fences.cover(pool)) {
-            request.answer = Answer.DRAINING;
+          if (published.closed || state.isFenced(pool)) {
+            request.answer = published.closed ? Answer.CLOSED : Answer.DRAINING;
           } else if (pool.admitted && !request.wantsSlot) {
             request.answer = Answer.ADMITTED;
-          } else if (!pool.admitted && !directory.canAdmit(now)) {
+          } else if (!pool.admitted && !state.directory.lookForRoom(state.now)) {
             refuse(request);
           } else {
             request.asked++;
-            request.server = servers.get(pool.target.share(route.address()), now);
+            request.server = state.servers.getOrAdd(pool.target.share(route.address()), state.now);
             request.hasPassword = hasPassword;
             request.hasOtherHosts = hasOtherHosts;
-            dispatcher.enqueue(request, now);
+            state.dispatcher.enqueue(request, state.now);
           }
         });
   }
 
   /** Applies the rules that depend on time alone. Waiters call it, so it needs no timer. */
   public void review() {
-    if (clock.getAsLong() - dispatcher.dispatchedAt >= REVIEW_EVERY) {
-      run(dispatcher::dispatch);
+    if (clock.getAsLong() - published.dispatchedAt >= REVIEW_EVERY) {
+      change(state -> {});
     }
   }
 
-  /** Stops waiting. False if the request has just been answered, and that must be acted on. */
+  /** Stops waiting. Returns false if the request has just got an answer that must be acted on. */
   public boolean withdraw(Request request) {
     return locked(
-        now -> {
+        state -> {
           boolean waiting = request.answer == Answer.WAIT;
           if (waiting) {
-            dispatcher.answer(request, Answer.ASK);
+            state.dispatcher.answer(request, Answer.ASK);
           }
           return waiting;
         });
   }
 
   /** Whether a caller with a choice of hosts should try this one last. */
-  public boolean isDoubtful(Pool pool, Route route) {
-    return locked(now -> servers.isDoubtful(pool.target.share(route.address()), now));
+  public boolean failedRecently(Pool pool, Route route) {
+    return locked(
+        state -> state.servers.failedRecently(pool.target.share(route.address()), state.now));
   }
 
   /** Whether the request waits behind logins that have had no answer. */
   public boolean isBehindSilence(Request request) {
-    return locked(now -> request.server().isSilent());
+    return locked(state -> request.server().isSilent());
   }
 
-  /** The server has sent the first byte of this slot's login. */
+  /** Reports that the server has sent the first byte of this slot's login. */
   public void heard(Slot slot) {
-    run(
-        now -> {
-          slot.server.gate.heard(slot, now);
-          dispatcher.dispatch(now);
-        });
+    change(state -> slot.server.gate.heard(slot, state.now));
   }
 
-  /** The request's login succeeded. It gets its next answer. */
+  /** Reports that the request's login succeeded, and gives the request its next answer. */
   public List<Slot> opened(Request request) {
-    return locked(
-        now -> {
+    List<Slot> toClose = new ArrayList<>(0);
+    change(
+        state -> {
           Slot slot = request.slot();
-          Pool pool = request.pool;
-          List<Slot> toClose = new ArrayList<>(0);
-          counters.count(Event.LOGINS);
-          slot.server.gate.succeeded(slot, request.since, now);
+          counters().count(Event.LOGINS);
+          slot.server.gate.succeeded(slot, request.since, state.now);
           request.answer = Answer.ASK;
-          if (slot.doomed) {
+          if (slot.retired) {
             slot.claim(Slot.OPENING, toClose);
-          } else if (pool.admitted || admit(request, toClose, now)) {
-            start(request, slot, now);
+          } else if (request.pool.admitted) {
+            start(request, slot, state.now);
+          } else if (state.directory.admit(request, toClose, state.now)) {
+            state.dispatcher.answerAll(
+                request.pool, other -> !other.wantsSlot, Answer.ADMITTED, null);
+            start(request, slot, state.now);
           } else {
             slot.claim(Slot.OPENING, toClose);
             refuse(request);
           }
-          dispatcher.dispatch(now);
-          return toClose;
         });
-  }
-
-  private boolean admit(Request request, List<Slot> toClose, long now) {
-    boolean admitted = directory.admit(request, toClose, now);
-    if (admitted) {
-      dispatcher.answerAll(request.pool, other -> !other.wantsSlot, Answer.ADMITTED, null);
-    }
-    return admitted;
+    return toClose;
   }
 
   private void start(Request request, Slot slot, long now) {
@@ -263,108 +225,102 @@ public final class Pools<P, C> {
   }
 
   private void refuse(Request request) {
-    counters.count(Event.REFUSALS);
+    counters().count(Event.REFUSALS);
     request.answer = Answer.FULL;
   }
 
-  /** The login got no answer. {@code cause} is shown to other tenants. */
+  /** Reports that the login got no answer. Other tenants will see {@code cause}. */
   public void unanswered(Request request, Exception cause) {
-    fail(request, now -> request.server().gate.unanswered(request.slot(), cause, now));
+    fail(request, state -> request.server().gate.unanswered(request.slot(), cause, state.now));
   }
 
-  /** The server answered "too many connections". */
+  /** Reports that the server answered "too many connections". */
   public void throttled(Request request, Scope scope) {
-    fail(request, now -> request.server().throttle.refused(scope, request.pool, jitter, now));
-  }
-
-  /** The server of this borrowed slot has room for {@code free} more connections, if it said. */
-  public void surveyed(Slot slot, OptionalInt free) {
-    run(
-        now -> {
-          slot.server.survey.found(free, slot.server.budget.slots.size(), now);
-          if (free.isPresent() && free.getAsInt() <= 0) {
-            slot.server.throttle.foundFull(slot.pool, jitter, now);
-          }
-        });
-  }
-
-  /** The server rejected the login, as it would those queued behind it. */
-  public void rejected(Request request, Exception cause) {
-    Pool pool = request.pool;
     fail(
         request,
-        now -> {
-          if (pool.live() == 0) {
-            dispatcher.answerAll(pool, r -> r.server == request.server, Answer.REJECTED, cause);
+        state -> request.server().throttle.refused(scope, request.pool, jitter, state.now));
+  }
+
+  /** Reports how many more connections the server of this borrowed slot can take, if it said. */
+  public void surveyed(Slot slot, OptionalInt free) {
+    run(
+        state -> {
+          slot.server.capacityCheck.found(free, slot.server.budget.slots.size(), state.now);
+          if (free.isPresent() && free.getAsInt() <= 0) {
+            slot.server.throttle.foundFull(slot.pool, jitter, state.now);
           }
         });
   }
 
-  /** The login failed in a way that says nothing about others. */
-  public void failed(Request request) {
-    fail(request, now -> {});
+  /** Reports that the server rejected the login, as it would those queued behind it. */
+  public void rejected(Request request, Exception cause) {
+    Predicate<Request> alike = other -> request.pool.live() == 0 && other.server == request.server;
+    fail(request, state -> state.dispatcher.answerAll(request.pool, alike, Answer.REJECTED, cause));
   }
 
-  /** The caller has closed what it opened, so the slot is gone at once. */
-  private void fail(Request request, Step lesson) {
-    run(
-        now -> {
+  /** Reports that the login failed in a way that says nothing about other logins. */
+  public void failed(Request request) {
+    fail(request, state -> {});
+  }
+
+  /** The caller has already closed what it opened, so the slot is freed at once. */
+  private void fail(Request request, Consumer<State> consequence) {
+    change(
+        state -> {
           Slot slot = request.slot();
-          counters.count(Event.FAILED_LOGINS);
+          counters().count(Event.FAILED_LOGINS);
           slot.move(Slot.OPENING, Slot.GONE);
           slot.server.gate.ended(slot);
-          dispatcher.remove(slot, now);
+          state.dispatcher.remove(slot, state.now);
           request.answer = Answer.ASK;
-          lesson.run(now);
-          dispatcher.dispatch(now);
+          consequence.accept(state);
         });
   }
 
-  /** Counts a handle for a visitor whose pool has been admitted. */
+  /** Counts a handle for a request whose pool has been admitted. */
   public Pin pin(Request request) {
-    return locked(now -> request.pool.pins.pin(takesWork(request.pool)));
+    return locked(state -> request.pool.pins.pin(state.takesWork(request.pool)));
   }
 
   public List<Slot> leave(Request request) {
     return locked(
-        now -> {
+        state -> {
           Pool pool = request.pool;
           List<Slot> toClose = new ArrayList<>(0);
-          pool.visitors--;
-          pool.touchedAt = now;
+          pool.requests--;
+          pool.touchedAt = state.now;
           if (!pool.admitted) {
-            directory.tryRemove(pool, toClose);
+            state.directory.tryRemove(pool, toClose);
           }
-          return trim(pool, toClose);
+          return state.directory.evictIfOverfull(pool, toClose);
         });
   }
 
   // Closing connections.
 
-  /** Gives up a borrowed slot. Empty if a shutdown has taken it already. */
+  /** Gives up a borrowed slot. The list is empty if a shutdown has taken the slot already. */
   public List<Slot> discard(Slot slot) {
-    return locked(now -> slot.claim(Slot.BORROWED, new ArrayList<>(1)));
+    return locked(state -> slot.claim(Slot.BORROWED, new ArrayList<>(1)));
   }
 
-  /** Also retires the pool's other connections to that server: borrowed ones on their return. */
+  /** Gives up a borrowed slot, and retires its pool's other connections to the same server. */
   public List<Slot> discardWithSiblings(Slot slot) {
-    Predicate<Slot> sibling = other -> other.pool == slot.pool && other.server == slot.server;
-    return locked(now -> slot.claim(Slot.BORROWED, dispatcher.total.doom(sibling)));
+    return locked(
+        state -> slot.claim(Slot.BORROWED, slot.server.budget.retire(s -> s.pool == slot.pool)));
   }
 
-  /** The slots' backends have exited. Reporting one twice does no harm. */
+  /** Reports that the slots' backends have exited. Reporting one twice does no harm. */
   public void closed(Collection<Slot> slots) {
-    run(
-        now -> {
+    change(
+        state -> {
           for (Slot slot : slots) {
             if (slot.move(Slot.CLOSING, Slot.GONE)) {
-              dispatcher.remove(slot, now);
+              state.dispatcher.remove(slot, state.now);
               if (!slot.pool.admitted) {
-                directory.removeIfEmpty(slot.pool);
+                state.directory.removeIfEmpty(slot.pool);
               }
             }
           }
-          dispatcher.dispatch(now);
         });
   }
 
@@ -372,100 +328,119 @@ public final class Pools<P, C> {
 
   /** Finds the connections that have been idle or open for too long. */
   public List<Slot> sweepConnections() {
-    return locked(
-        now -> {
-          servers.forgetOld(now);
-          servers.all().forEach(server -> server.survey.review(server, now));
-          return sweeper.sweepConnections(now);
-        });
+    return locked(State::sweepConnections);
   }
 
   /** Removes empty pools that have gone unused, and returns the handles found leaked, by target. */
   public Map<String, Integer> sweepPools() {
-    long startedAt = clock.getAsLong();
-    for (Pool pool : directory.byKey.values()) {
-      // The lock is taken per pool, so a large registry stalls nobody.
-      if (sweeper.isDue(pool, startedAt)) {
-        run(now -> sweeper.sweep(pool, now));
+    long now = clock.getAsLong();
+    for (Pool pool : published.pools.values()) {
+      // The lock is taken for each pool that needs it, so that a large registry stalls nobody.
+      if (!pool.pins.isEmpty() || pool.isUnused(limits, now)) {
+        run(state -> state.directory.sweep(pool, state.now));
       }
     }
-    return locked(now -> directory.takeLeaks());
+    return locked(state -> state.directory.takeLeaks());
   }
 
   // Draining and shutdown.
 
   /** Refuses new work behind the fence, and retires the connections there. */
   public List<Slot> raise(Fence fence) {
-    return locked(now -> fences.raise(fence));
+    return locked(
+        state -> {
+          state.fences.add(fence);
+          return state.stop(fence::covers, Answer.DRAINING);
+        });
   }
 
-  /** Retires the pools behind the fence, if none of their connections is left. */
+  /** Removes the pools behind the fence, if none of their connections is left. */
   public boolean tryRetire(Fence fence) {
-    return locked(now -> fences.tryRetire(fence));
+    return locked(
+        state -> {
+          boolean drained =
+              state.dispatcher.total.slots.stream().noneMatch(s -> fence.covers(s.pool));
+          if (drained) {
+            state.directory.removeAll(fence::covers);
+          }
+          return drained;
+        });
   }
 
   public void lift(Fence fence) {
-    run(now -> fences.lift(fence));
+    run(state -> state.fences.remove(fence));
   }
 
   /** Refuses all work for good, and retires every connection. */
   public List<Slot> close() {
-    return locked(now -> fences.close());
+    return locked(
+        state -> {
+          published.closed = true;
+          List<Slot> toClose = state.stop(pool -> true, Answer.CLOSED);
+          state.directory.removeAll(pool -> true);
+          published.pools.clear();
+          return toClose;
+        });
   }
 
-  private boolean takesWork(Pool pool) {
-    return pool.admitted && !fences.cover(pool);
-  }
-
-  // Looking.
+  // Reading the state.
 
   public boolean isClosed() {
-    return fences.closed;
+    return published.closed;
   }
 
   public Counters counters() {
-    return counters;
+    return published.counters;
   }
 
   public int waiting() {
-    return dispatcher.waiting.get();
+    return published.waiting.get();
   }
 
   public List<Slot> slots() {
-    return locked(now -> List.copyOf(dispatcher.total.slots));
+    return locked(state -> List.copyOf(state.dispatcher.total.slots));
   }
 
-  /** Runs {@code reader}, which must only read, under the lock. */
+  /** Runs {@code reader}, which must change nothing, under the lock. */
   public <T> T inspect(Reader<T> reader) {
     return locked(
-        now -> reader.read(directory.byKey.values(), servers.all(), dispatcher.total.slots, now));
+        state ->
+            reader.read(
+                published.pools.values(),
+                state.servers.all(),
+                state.dispatcher.total.slots,
+                state.now));
   }
 
-  /** Sees the state as of one moment, but for connections turning idle or borrowed. */
+  /** Sees the state as of one moment, except that connections may turn idle or borrowed. */
   public interface Reader<T> {
     T read(Collection<Pool> pools, Collection<Server> servers, Collection<Slot> slots, long now);
   }
 
   // The lock.
 
-  private interface Step {
-    void run(long now);
+  /** Runs a step after which some waiter may be able to go on. */
+  private void change(Consumer<State> step) {
+    run(step.andThen(state -> state.dispatcher.dispatch(state.now)));
   }
 
-  private void run(Step step) {
+  private void run(Consumer<State> step) {
     locked(
-        now -> {
-          step.run(now);
+        state -> {
+          step.accept(state);
           return step;
         });
   }
 
-  private <T extends @Nullable Object> T locked(LongFunction<T> step) {
+  <T extends @Nullable Object> T locked(Function<State, T> step) {
+    List<Thread> woken = List.of();
     lock.lock();
     try {
-      return step.apply(clock.getAsLong());
+      guarded.now = clock.getAsLong();
+      T result = step.apply(guarded);
+      woken = guarded.dispatcher.takeWoken();
+      return result;
     } finally {
-      List<Thread> woken = dispatcher.takeWoken();
       lock.unlock();
       woken.forEach(LockSupport::unpark);
     }

@@ -5,8 +5,9 @@ import static java.util.Objects.requireNonNull;
 import org.jspecify.annotations.Nullable;
 
 /**
- * One caller's visit to a pool, from {@link Pools#enter} to {@link Pools#leave}. The pool stays
- * active meanwhile. Written under the lock; the caller reads the details after {@link #answer}.
+ * One caller's request to a pool, from {@link Pools#enter} to {@link Pools#leave}. The pool stays
+ * active meanwhile. It is written under the lock, and the caller reads the details after {@link
+ * #answer}.
  */
 public final class Request {
   /** What the caller is to do next. */
@@ -17,7 +18,7 @@ public final class Request {
     WAIT,
     /** Use {@link #slot}. */
     TAKE,
-    /** The pool has its place, which is all that this caller came for. */
+    /** The pool is admitted, which is all that this caller came for. */
     ADMITTED,
     /** Close {@link #victim} if there is one, log in for {@link #slot}, and report the outcome. */
     OPEN,

@@ -9,21 +9,21 @@ public final class Server {
   final Budget budget;
   final LoginGate gate;
   final Throttle throttle;
-  final Survey survey;
+  final CapacityCheck capacityCheck;
   int waiting;
 
   /** When a login here was last allowed. */
   long grantedAt;
 
-  /** What the connections closed for newcomers here have been worth lately, near the top. */
-  double goingPrice;
+  /** About the 90th percentile of the worth of the victims that made room for new pools here. */
+  double usualVictimWorth;
 
   Server(Address address, int limit, int maxConnections, long now) {
     this.address = address;
     this.budget = new Budget(Math.min(limit, maxConnections));
     this.gate = new LoginGate(budget.limit, maxConnections);
     this.throttle = new Throttle(budget);
-    this.survey = new Survey(now);
+    this.capacityCheck = new CapacityCheck(now);
     this.grantedAt = now;
   }
 
@@ -44,12 +44,12 @@ public final class Server {
   }
 
   public boolean isReachable() {
-    return gate.isReachable();
+    return gate.failure == null;
   }
 
   /** If true, the caller is to ask the server and report {@link Pools#surveyed}. Needs no lock. */
   public boolean tryStartSurvey() {
-    return survey.tryStart();
+    return capacityCheck.tryStart();
   }
 
   public boolean isThrottled() {
@@ -57,7 +57,7 @@ public final class Server {
   }
 
   public boolean throttles(Pool pool) {
-    return throttle.covers(pool);
+    return !throttle.over(pool).isEmpty();
   }
 
   /** Whether logins are in flight and none has had an answer. */

@@ -17,7 +17,7 @@ final class Servers {
     this.limits = limits;
   }
 
-  Server get(Share share, long now) {
+  Server getOrAdd(Share share, long now) {
     Server server = byShare.get(share);
     if (server == null) {
       if (byShare.size() >= pruneAt) {
@@ -31,17 +31,20 @@ final class Servers {
     return server;
   }
 
-  boolean isDoubtful(Share share, long now) {
+  boolean failedRecently(Share share, long now) {
     Server server = byShare.get(share);
-    return server != null && server.gate.isDoubtful(now);
+    return server != null && server.gate.failedRecently(now);
   }
 
   Collection<Server> all() {
     return byShare.values();
   }
 
-  void forgetOld(long now) {
-    all().forEach(server -> server.throttle.forgetOld(now));
+  void review(long now) {
+    for (Server server : all()) {
+      server.throttle.forgetOld(now);
+      server.capacityCheck.review(server, now);
+    }
     all().removeIf(s -> !s.isInUse() && !s.isThrottled() && !s.gate.remembersFailure(now));
   }
 }

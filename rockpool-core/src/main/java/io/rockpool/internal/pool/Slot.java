@@ -4,19 +4,9 @@ import java.util.List;
 import java.util.concurrent.atomic.AtomicIntegerFieldUpdater;
 import org.jspecify.annotations.Nullable;
 
-/**
- * One place in the connection budgets, from before a login until after the backend's exit.
- *
- * <pre>
- * RESERVED -> OPENING -> BORROWED <-> IDLE
- *                 \---------+----------+---> CLOSING -> GONE
- * </pre>
- *
- * Only the two moves between IDLE and BORROWED happen without the lock, so every move out of either
- * state is a compare-and-set. Whoever moves a slot to CLOSING must close it and report that.
- */
+/** One place in the budgets, from before a login until after the exit of the backend. */
 public final class Slot {
-  /** Waits for its victim to close, and is no connection yet. */
+  /** The slot waits for its victim to close, and has no connection yet. */
   public static final int RESERVED = 0;
 
   public static final int OPENING = 1;
@@ -32,25 +22,24 @@ public final class Slot {
   final Server server;
   private volatile int state;
 
-  /** Of the type that {@link Pools#connectionIn} gives. */
+  /** This has the type that {@link Pools#connectionIn} gives. */
   volatile @Nullable Object connection;
 
-  /** Set under the lock, never cleared: close it instead of lending it again. */
-  volatile boolean doomed;
+  /** Whether to close it instead of lending it again. This is set under the lock, for good. */
+  volatile boolean retired;
 
-  // Written by whoever has borrowed the slot. Others read them for policy and statistics only,
-  // where a stale value does no harm.
+  // The slot's borrower writes these, and others may read stale values.
   long uses;
   long busyNanos;
   long borrowedAt;
   long returnedAt;
 
-  // Guarded by the lock, and fixed once the slot is open.
+  // These are written under the lock, and fixed once the slot is open.
   long openingSince;
   long openedAt;
   long expiresAt;
 
-  // Guarded by the lock.
+  // These need the lock.
   @Nullable Slot successor;
   boolean heard;
   long countedUses;
@@ -76,15 +65,15 @@ public final class Slot {
     return state;
   }
 
-  public boolean isDoomed() {
-    return doomed;
+  public boolean isRetired() {
+    return retired;
   }
 
   public long uses() {
     return uses;
   }
 
-  /** Zero for a slot whose borrower has not noted the time yet. */
+  /** Returns zero for a slot whose borrower has not noted the time yet. */
   public long heldFor(long now) {
     long since = borrowedAt;
     return since - returnedAt < 0 ? 0 : Math.max(0, now - since);
@@ -111,7 +100,7 @@ public final class Slot {
   }
 
   boolean tryBorrow(long now) {
-    if (doomed || !move(IDLE, BORROWED)) {
+    if (retired || !move(IDLE, BORROWED)) {
       return false;
     }
     beginUse(now);

@@ -3,17 +3,17 @@ package io.rockpool.internal.pool;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import java.util.ArrayList;
 import java.util.Comparator;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Random;
 import java.util.stream.Stream;
 
 /**
- * The limits that a server has shown by answering "too many connections", or in a {@link Survey}.
- * Needs the lock.
+ * The limits that a server has shown by answering "too many connections", or in a {@link
+ * CapacityCheck}. Needs the lock.
  *
  * <p>Each refusal sets a ceiling at what we hold in its scope. Now and then one login may try for
  * more. When that fails too we give a connection back. Every process that is being refused gives
@@ -26,7 +26,7 @@ final class Throttle {
   private static final long GIVE_BACK_EVERY = MILLISECONDS.toNanos(500);
 
   /** How many times less often we try when holding many than when holding none. */
-  private static final int MOST_PATIENCE = 12;
+  private static final int MOST_SLOWDOWN = 12;
 
   private final Budget budget;
   private final Map<Name, Ceiling> ceilings = new HashMap<>();
@@ -47,7 +47,7 @@ final class Throttle {
     lower(ceiling, jitter, now);
   }
 
-  /** Opens a gap, which our next probe closes unless another process was waiting for it. */
+  /** Gives a connection back. Our next probe regains it, unless another process has taken it. */
   void foundFull(Pool pool, Random jitter, long now) {
     Ceiling ceiling = ceiling(Scope.SERVER, pool, now);
     giveBack(ceiling, now);
@@ -65,42 +65,39 @@ final class Throttle {
     ceiling.limit = kept(ceiling);
     ceiling.probing = false;
     ceiling.refusedAt = now;
-    int patience = Math.min(MOST_PATIENCE, 1 + 2 * ceiling.limit);
-    ceiling.probeEvery = MILLISECONDS.toNanos(20 + jitter.nextInt(60)) * patience;
+    int slowdown = Math.min(MOST_SLOWDOWN, 1 + 2 * ceiling.limit);
+    ceiling.probeEvery = MILLISECONDS.toNanos(20 + jitter.nextInt(60)) * slowdown;
     ceiling.probeAt = now + ceiling.probeEvery;
   }
 
   /**
-   * Has the connection that was lent last closed on its return: it is the likeliest to be back
-   * soon. An idle one would only be replaced for our own next waiter, and goes soon anyway.
+   * Retires the connection that was borrowed last, because it is the likeliest to be returned soon.
+   * An idle one would only be replaced for our own next waiter, and goes soon anyway.
    */
   private void giveBack(Ceiling ceiling, long now) {
     List<Slot> open = under(ceiling).filter(Slot::isOpen).toList();
-    // One at a time, or a spell of long transactions would cost us every connection.
-    if (open.size() > ceiling.floor && open.stream().noneMatch(slot -> slot.doomed)) {
+    // We retire one at a time, or a run of long transactions would cost us every connection.
+    if (open.size() > ceiling.floor && open.stream().noneMatch(slot -> slot.retired)) {
       open.stream()
           .filter(slot -> slot.state() == Slot.BORROWED)
           .min(Comparator.comparingLong(slot -> slot.heldFor(now)))
-          .ifPresent(slot -> slot.doomed = true);
+          .ifPresent(slot -> slot.retired = true);
       ceiling.gaveBackAt = now;
     }
   }
 
   /** The ceilings that a new connection for this pool would break. */
   List<Ceiling> reached(Pool pool, long now) {
-    if (!isOn()) {
-      return List.of();
-    }
-    List<Ceiling> reached = over(pool);
-    reached.removeIf(ceiling -> held(ceiling) < ceiling.limit || now - ceiling.probeAt >= 0);
-    return reached;
+    return !isOn()
+        ? List.of()
+        : over(pool).stream()
+            .filter(ceiling -> held(ceiling) >= ceiling.limit && now - ceiling.probeAt < 0)
+            .toList();
   }
 
   /** Notes a login that replaces no connection under these ceilings as their probe. */
   void granted(Pool pool, List<Ceiling> replacedUnder, long now) {
-    if (!isOn()) {
-      return;
-    }
+
     for (Ceiling ceiling : over(pool)) {
       if (!replacedUnder.contains(ceiling) && held(ceiling) >= ceiling.limit) {
         ceiling.probing = true;
@@ -110,32 +107,25 @@ final class Throttle {
   }
 
   void opened(Pool pool) {
-    if (!isOn()) {
-      return;
-    }
+
     for (Ceiling ceiling : over(pool)) {
       ceiling.limit = Math.max(ceiling.limit, kept(ceiling));
       ceiling.probing = false;
     }
   }
 
-  boolean covers(Pool pool) {
-    return isOn() && !over(pool).isEmpty();
-  }
-
   void forgetOld(long now) {
     ceilings.values().removeIf(ceiling -> now - ceiling.refusedAt > MEMORY);
   }
 
-  private List<Ceiling> over(Pool pool) {
-    List<Ceiling> found = new ArrayList<>();
-    for (Scope scope : Scope.values()) {
-      Ceiling ceiling = ceilings.get(Name.of(scope, pool));
-      if (ceiling != null) {
-        found.add(ceiling);
-      }
-    }
-    return found;
+  /** The ceilings that apply to this pool. */
+  List<Ceiling> over(Pool pool) {
+    return !isOn()
+        ? List.of()
+        : Stream.of(Scope.values())
+            .map(scope -> ceilings.get(Name.of(scope, pool)))
+            .filter(Objects::nonNull)
+            .toList();
   }
 
   private long held(Ceiling ceiling) {
@@ -144,7 +134,7 @@ final class Throttle {
 
   /** The connections that the server has let in, and that are not on their way out. */
   private int kept(Ceiling ceiling) {
-    return (int) under(ceiling).filter(slot -> slot.isOpen() && !slot.doomed).count();
+    return (int) under(ceiling).filter(slot -> slot.isOpen() && !slot.retired).count();
   }
 
   private Stream<Slot> under(Ceiling ceiling) {

@@ -7,46 +7,52 @@ import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The policy at the limit: which connection moves to another pool, and when waiting is cheaper. It
- * only judges; {@link Dispatcher} acts. Needs the lock.
+ * The policy at a full budget: which connection to close for another pool, and when waiting is
+ * cheaper. It only judges, and {@link Dispatcher} acts. Needs the lock.
  *
- * <p>A connection's worth is the misses that it saves: its pool's popularity times its {@link
- * Demand#share}. One-off visitors and the spare connections of over-grown pools are worth least.
+ * <p>A connection's worth is the number of logins that it is expected to save: its pool's
+ * popularity times its {@link Demand#share}. The connections of one-off visitors, and the spare
+ * ones of pools that have grown too far, are worth least.
  */
 final class Victims {
-  /** With nothing moving, this much time ages the forecast as one turnover of the budget does. */
+  /** This much time ages the forecast as much as replacing every connection once does. */
   private static final double QUIET_TURNOVER = MILLISECONDS.toNanos(60_000);
 
   /** How long a connection that {@code connect} opened is kept for its handle's first query. */
-  private static final long PROMISE = MILLISECONDS.toNanos(50);
+  private static final long FIRST_QUERY = MILLISECONDS.toNanos(50);
 
-  private static final double LEAST_PATIENCE = MILLISECONDS.toNanos(20);
-  private static final double MOST_PATIENCE = MILLISECONDS.toNanos(100);
+  /** A pool that has waited this long without a connection may take one that others wait for. */
+  private static final long STARVING = MILLISECONDS.toNanos(60);
 
-  /** A pool grows at another's cost only for this many times the worth, or both would trade. */
+  /** The longest that waiters rely on their own pool's connections while none is returned. */
+  private static final long STALLED = MILLISECONDS.toNanos(100);
+
+  /**
+   * A pool's extra connection must be worth this many times its victim. Otherwise two pools of
+   * about equal worth would keep taking the connection from each other.
+   */
   private static final double MARGIN = 2;
 
   private final Forecast forecast = new Forecast();
 
   /** An idle connection and its worth. */
-  record Offer(Slot slot, double worth) {}
+  record Candidate(Slot slot, double worth) {}
 
-  /** The idle connection that will be missed least, among those under all the ceilings. */
-  @Nullable Offer cheapest(Budget budget, List<Ceiling> ceilings, long now) {
+  /** Finds the idle connection that will be missed least, among those under all the ceilings. */
+  @Nullable Candidate findCheapest(Budget budget, List<Ceiling> ceilings, long now) {
     Slot cheapest = null;
     double least = Double.POSITIVE_INFINITY;
     for (Slot slot : budget.slots) {
-      if (slot.state() == Slot.IDLE && !isPromised(slot, now) && isUnder(ceilings, slot)) {
-        double worth = slot.doomed ? 0 : worth(slot.pool, slot.pool.live(), slot.server, now);
-        if (cheapest == null
-            || worth < least
-            || (worth == least && slot.returnedAt - cheapest.returnedAt < 0)) {
+      if (slot.state() == Slot.IDLE && !awaitsFirstQuery(slot, now) && isUnder(ceilings, slot)) {
+        update(slot.pool, now);
+        double worth = slot.retired ? 0 : worth(slot.pool, slot.pool.live(), slot.server);
+        if (worth < least) {
           cheapest = slot;
           least = worth;
         }
       }
     }
-    return cheapest == null ? null : new Offer(cheapest, least);
+    return cheapest == null ? null : new Candidate(cheapest, least);
   }
 
   static boolean isUnder(List<Ceiling> ceilings, Slot slot) {
@@ -54,60 +60,38 @@ final class Victims {
   }
 
   /**
-   * The most that a victim may be worth for this pool to take it: infinite if it must have a
-   * connection, zero if it had better wait for its own.
+   * The worth that a victim must stay under for this waiting pool to take it. It is infinite if the
+   * pool must have a connection, and zero if it had better wait for one of its own.
    */
-  double bid(Pool pool, Waiters waiters, Server server, long now) {
+  double worthLimit(Pool pool, Server server, long now) {
     int live = pool.live();
-    if (live == 0) {
-      return Double.POSITIVE_INFINITY;
-    }
-    // Moving a connection costs this caller a miss, and the victim's pool another.
+    // Taking a victim costs this caller a login, and the victim's pool another one later.
     double cost = 2 * server.gate.missNanos;
-    long stalled = Math.min(waiters.longestWait(now), now - pool.progressAt);
-    if (stalled > Math.min(cost, MOST_PATIENCE) && !pool.isLoggingIn()) {
+    long stalled = Math.min(pool.longestWait(now), now - pool.progressAt);
+    if (live == 0
+        || pool.waiting() * pool.demand.holdNanos() / live > cost
+        || (stalled > Math.min(cost, STALLED) && !pool.isLoggingIn())) {
       return Double.POSITIVE_INFINITY;
     }
-    double bid = worth(pool, live + 1, server, now) / MARGIN;
-    if (waiters.size() * pool.demand.holdNanos() / live > cost) {
-      return Double.POSITIVE_INFINITY;
-    }
-    // A visitor's connection is cheap, but the next visitor would then displace a better one.
-    return bid > Math.max(1, server.goingPrice) && !pool.isLoggingIn() ? bid : 0;
+    // Taking a one-off visitor's cheap connection makes the next visitor displace a better one, so
+    // the extra connection must also be worth more than the usual victim.
+    double limit = worth(pool, live + 1, server) / MARGIN;
+    return limit > Math.max(1, server.usualVictimWorth) ? limit : 0;
   }
 
-  /** Whether the waiters may have this connection, given their bid. */
-  boolean accepts(Offer offer, double bid, Waiters waiters, Server server, long now) {
-    if (bid < Double.POSITIVE_INFINITY) {
-      return offer.worth < bid;
-    }
-    // Taking one that is wanted back before our login is even over only adds to the queue.
-    Slot slot = offer.slot;
-    Demand demand = slot.pool.demand;
-    double wantedBack =
-        demand.usesPerNano()
-            * demand.share(slot.pool.live(), slot.server.gate.missNanos)
-            * server.gate.loginNanos;
-    return wantedBack < 1 || isStarving(waiters, server, now);
-  }
-
-  /** Whether a connection that its own pool's waiters want must go to these instead. */
-  boolean mustYield(Slot slot, Waiters own, Pool other, Waiters others, long now) {
-    Server server = others.first().server();
-    return now - slot.openedAt > patience(slot.server)
-        && isStarving(others, server, now)
-        && (other.live() == 0 || others.longestWait(now) > MARGIN * own.longestWait(now));
+  /** Whether a returned connection must go to this pool, although its own pool has waiters. */
+  boolean mustYield(Slot slot, Pool other, long now) {
+    return other.live() == 0 && other.longestWait(now) > STARVING && now - slot.openedAt > STARVING;
   }
 
   /** Notes that a connection was closed for another pool. */
   void moved(Slot victim, Pool to, Server server, int connections, long now) {
     if (to.live() == 0) {
-      double worth = worth(victim.pool, victim.pool.live() + 1, victim.server, now);
-      // Settles where one victim in ten is worth more.
-      server.goingPrice =
-          worth > server.goingPrice
-              ? Math.min(worth, server.goingPrice * 1.2 + 1)
-              : server.goingPrice * 0.98;
+      update(victim.pool, now);
+      double worth = worth(victim.pool, victim.pool.live() + 1, victim.server);
+      double usual = server.usualVictimWorth;
+      // These two steps balance where one victim in ten is worth more than the estimate.
+      server.usualVictimWorth = worth > usual ? Math.min(worth, usual * 1.2 + 1) : usual * 0.98;
     }
     forecast.grow(1.0 / connections);
   }
@@ -116,30 +100,16 @@ final class Victims {
     forecast.grow(nanos / QUIET_TURNOVER);
   }
 
+  /** Takes in the pool's latest borrows, which {@link #worthLimit} relies on. */
   void update(Pool pool, long now) {
     pool.demand.update(pool.slots, forecast, now);
   }
 
-  private double worth(Pool pool, int nth, Server server, long now) {
-    update(pool, now);
+  private double worth(Pool pool, int nth, Server server) {
     return forecast.popularity(pool.demand.history) * pool.demand.share(nth, server.gate.missNanos);
   }
 
-  /**
-   * True after one spell of patience with no login on the server. The longer the waiters have been
-   * there, the shorter the spell, so a long queue moves faster.
-   */
-  private static boolean isStarving(Waiters waiters, Server server, long now) {
-    long waited = waiters.longestWait(now);
-    double patience = patience(server);
-    return (double) waited * Math.min(waited, now - server.grantedAt) > patience * patience;
-  }
-
-  private static double patience(Server server) {
-    return Math.max(LEAST_PATIENCE, Math.min(MOST_PATIENCE, 8 * server.gate.loginNanos));
-  }
-
-  private static boolean isPromised(Slot slot, long now) {
-    return slot.uses == 0 && now - slot.openedAt < PROMISE && slot.pool.isActive();
+  private static boolean awaitsFirstQuery(Slot slot, long now) {
+    return slot.uses == 0 && now - slot.openedAt < FIRST_QUERY && slot.pool.isActive();
   }
 }

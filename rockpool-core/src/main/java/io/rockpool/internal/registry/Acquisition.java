@@ -101,7 +101,7 @@ final class Acquisition implements AutoCloseable {
         }
         case UNREACHABLE -> {
           request.retry();
-          connector.failOver(Failures.resting(request.cause()));
+          connector.failOver(Failures.backingOff(request.cause()));
         }
         case REJECTED -> throw Failures.likewise((SQLException) request.cause());
         case FULL -> throw Failures.full(registry.settings);

@@ -23,7 +23,7 @@ public final class Capacity {
 
   private Capacity() {}
 
-  /** Takes a round trip on an idle session. Empty on a pooler or an error, which may close it. */
+  /** Takes a round trip on an idle session. The answer is empty on a pooler or after an error. */
   public static OptionalInt free(DriverConnection driver) {
     try {
       return driver.run(FREE.formatted(driver.backendPid())).stream()

@@ -36,7 +36,7 @@ final class Connector {
   private final Profile profile;
   private final Countdown time;
 
-  /** The hosts that are still to be tried, the current one first. Never empty. */
+  /** The hosts that are still to be tried, the current one first. It is never empty. */
   private final Deque<Choice> choices;
 
   private @Nullable String suppliedPassword;
@@ -60,7 +60,7 @@ final class Connector {
                 profile.parameters.get("targetServerType"),
                 Boolean.parseBoolean(profile.parameters.get("loadBalanceHosts")),
                 profile.lastHost,
-                host -> pools.isDoubtful(pool, Route.of(host, profile.parameters))));
+                host -> pools.failedRecently(pool, Route.of(host, profile.parameters))));
   }
 
   /** A login that has had less time than this proves nothing against its server. */
@@ -118,7 +118,7 @@ final class Connector {
     try {
       registry.close(victim == null ? List.of() : List.of(victim));
       long allowed = Math.min(nanosForHost(), connectTimeout());
-      if (slot.isDoomed() || allowed <= 0) {
+      if (slot.isRetired() || allowed <= 0) {
         return;
       }
       long began = time.elapsed();
@@ -128,7 +128,7 @@ final class Connector {
         profile.lastHost = route().address();
         registry.close(pools.opened(request));
         Log.poolCount(request, registry.settings);
-      } else if (!slot.isDoomed() && !Thread.currentThread().isInterrupted()) {
+      } else if (!slot.isRetired() && !Thread.currentThread().isInterrupted()) {
         reported = true;
         report(failure, time.elapsed() - began);
       }

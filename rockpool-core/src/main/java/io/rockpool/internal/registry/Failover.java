@@ -18,17 +18,17 @@ final class Failover {
   record Choice(Address host, String serverType) {}
 
   /**
-   * Never empty.
+   * Returns at least one choice.
    *
    * @param lastUsed where the last login succeeded, which is the best guess for the wanted role
-   * @param doubtful hosts that failed lately, which go last
+   * @param failedRecently hosts that failed lately, which go last
    */
   static List<Choice> order(
       List<Address> written,
       @Nullable String serverType,
       boolean shuffle,
       @Nullable Address lastUsed,
-      Predicate<Address> doubtful) {
+      Predicate<Address> failedRecently) {
     String wanted = serverType == null ? ANY : serverType;
     boolean optional = wanted.startsWith("prefer");
     if (written.size() == 1) {
@@ -40,7 +40,7 @@ final class Failover {
     } else if (lastUsed != null && !wanted.equals(ANY) && hosts.remove(lastUsed)) {
       hosts.add(0, lastUsed);
     }
-    List<Address> failed = hosts.stream().filter(doubtful).toList();
+    List<Address> failed = hosts.stream().filter(failedRecently).toList();
     hosts.removeAll(failed);
     List<Choice> choices = new ArrayList<>();
     if (optional) {

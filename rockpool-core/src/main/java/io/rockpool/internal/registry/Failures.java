@@ -70,7 +70,7 @@ public final class Failures {
   /**
    * Copies only the message, because the exception belongs to another caller, who may change it.
    */
-  static SQLException resting(Exception lastFailure) {
+  static SQLException backingOff(Exception lastFailure) {
     return new SQLTransientConnectionException(
         lastFailure.getMessage() + " (a moment ago; it will be tried again shortly)", "08001");
   }

@@ -2,6 +2,7 @@ package io.rockpool.internal.registry;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import com.google.errorprone.annotations.concurrent.GuardedBy;
 import io.rockpool.internal.pgjdbc.PhysicalConnection.CloseMode;
 import io.rockpool.internal.pool.Counters.Event;
 import io.rockpool.internal.pool.Pools;
@@ -11,21 +12,20 @@ import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.locks.LockSupport;
-import java.util.concurrent.locks.ReentrantLock;
 
 /** The registry's one standing thread. It closes what is idle or abandoned, and never logs in. */
 public final class Housekeeper {
   private static final long EVERY = MILLISECONDS.toNanos(250);
 
-  /** Pools far outnumber connections, and are in no hurry. */
+  /** Pools are swept less often than connections, because there are far more of them. */
   private static final int ROUNDS_PER_POOL_SWEEP = 4;
 
   private final Registry registry;
   private final Pools<?, ?> pools;
   private final Thread thread;
 
-  /** Keeps sweeps apart. Taken before the state machine's lock, and held while closing. */
-  private final ReentrantLock sweeping = new ReentrantLock();
+  /** Lets one sweep run at a time. It is taken before the state machine's lock. */
+  private final Object sweeping = new Object();
 
   Housekeeper(Registry registry) {
     this.registry = registry;
@@ -48,18 +48,16 @@ public final class Housekeeper {
   }
 
   public void sweep(boolean poolsToo) {
-    sweeping.lock();
-    try {
+    synchronized (sweeping) {
       registry.close(pools.sweepConnections());
       checkBorrowers();
       if (poolsToo) {
         pools.sweepPools().forEach(Log::leakedHandles);
       }
-    } finally {
-      sweeping.unlock();
     }
   }
 
+  @GuardedBy("sweeping")
   private void checkBorrowers() {
     List<Slot> abandoned = new ArrayList<>();
     try {
@@ -73,6 +71,7 @@ public final class Housekeeper {
     }
   }
 
+  @GuardedBy("sweeping")
   private void checkBorrower(PoolEntry entry, List<Slot> abandoned) {
     Slot slot = entry.slot;
     Target target = slot.pool().target();

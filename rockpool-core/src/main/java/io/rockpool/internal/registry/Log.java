@@ -8,7 +8,7 @@ import java.time.Duration;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
-/** Everything that the registry logs. Never called under the state machine's lock. */
+/** Everything that the registry logs. None of it runs under the state machine's lock. */
 final class Log {
   private static final Logger LOG = LoggerFactory.getLogger(PoolRegistry.class);
 
@@ -51,7 +51,7 @@ final class Log {
         held.toSeconds());
   }
 
-  /** Without the message, which may quote the borrower's data. */
+  /** This leaves out the cause's message, which may quote the borrower's data. */
   static void uncleanable(Target target, Exception cause) {
     LOG.debug(
         "Discarding a connection to {} that could not be cleaned: {}",

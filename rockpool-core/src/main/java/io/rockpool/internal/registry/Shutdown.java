@@ -69,7 +69,7 @@ public final class Shutdown {
     Pools<Profile, PoolEntry> pools = registry.pools;
     List<Slot> idle = pools.close();
     for (Slot slot : pools.slots()) {
-      // A login that has not attached itself yet will see that its slot is doomed.
+      // A login that has not attached itself yet will see that its slot is retired.
       PoolEntry entry = pools.connectionIn(slot);
       if (slot.state() <= Slot.OPENING && entry != null) {
         entry.physical.abortLogin();

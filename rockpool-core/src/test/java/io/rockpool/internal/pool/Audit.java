@@ -14,11 +14,12 @@ public final class Audit {
 
   public static void check(Pools<?, ?> pools, Limits limits) {
     Audit audit = new Audit();
-    pools.inspect(
-        (all, servers, slots, now) -> {
-          audit.budgets(limits, servers, slots);
-          audit.directory(pools, limits, all);
-          audit.waiters(pools, all, servers);
+    pools.locked(
+        state -> {
+          Collection<Pool> all = pools.published.pools.values();
+          audit.budgets(limits, state.servers.all(), state.dispatcher.total.slots);
+          audit.directory(pools, state, limits, all);
+          audit.waiters(pools, state, all, state.servers.all());
           return audit;
         });
     if (!audit.broken.isEmpty()) {
@@ -47,32 +48,35 @@ public final class Audit {
     }
   }
 
-  private void directory(Pools<?, ?> pools, Limits limits, Collection<Pool> all) {
-    Directory directory = pools.directory;
+  private void directory(Pools<?, ?> pools, State state, Limits limits, Collection<Pool> all) {
+    Directory directory = state.directory;
     require(limits.overflow() || directory.order.size() <= limits.maxPools(), "maxPools");
-    require(directory.overfull == directory.order.size() > limits.maxPools(), "overfull flag");
+    require(
+        pools.published.overfull == directory.order.size() > limits.maxPools(), "overfull flag");
     require(
         all.stream().filter(Pool::isAdmitted).count() == directory.order.size(),
         "exactly the admitted pools are in the eviction order");
     for (Pool pool : all) {
       require(!pool.admitted || directory.order.get(pool.place) == pool, "a pool's place");
-      require(pool.visitors >= pool.waiting(), "a waiter keeps its pool active");
+      require(pool.requests >= pool.waiting(), "a waiter keeps its pool active");
       require(pool.pins.count() >= 0, "no handle is closed twice");
-      require(pools.dispatcher.total.slots.containsAll(pool.slots()), "a pool's slots count");
+      require(state.dispatcher.total.slots.containsAll(pool.slots()), "a pool's slots count");
     }
-    for (Slot slot : pools.dispatcher.total.slots) {
+    for (Slot slot : state.dispatcher.total.slots) {
       require(
           pools.isClosed() || pools.find(slot.pool.key) == slot.pool,
           "a target has one pool, which has all its connections");
     }
   }
 
-  private void waiters(Pools<?, ?> pools, Collection<Pool> all, Collection<Server> servers) {
+  private void waiters(
+      Pools<?, ?> pools, State state, Collection<Pool> all, Collection<Server> servers) {
     int waiting = pools.waiting();
     require(all.stream().mapToInt(Pool::waiting).sum() == waiting, "waiters by pool");
     require(servers.stream().mapToInt(Server::waiting).sum() == waiting, "waiters by server");
     for (Pool pool : all) {
-      require((pool.waiting() > 0) == pools.dispatcher.hungry.contains(pool), "hungry pools");
+      require(
+          (pool.waiting() > 0) == state.dispatcher.waitingPools.contains(pool), "waiting pools");
     }
   }
 

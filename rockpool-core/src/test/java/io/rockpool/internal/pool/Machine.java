@@ -101,6 +101,10 @@ final class Machine {
     now += TimeUnit.MILLISECONDS.toNanos(millis);
   }
 
+  List<Server> servers() {
+    return pools.locked(state -> List.copyOf(state.servers.all()));
+  }
+
   void audit() {
     Audit.check(pools, limits);
   }

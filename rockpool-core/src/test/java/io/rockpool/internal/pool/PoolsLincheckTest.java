@@ -39,7 +39,6 @@ public class PoolsLincheckTest {
               LoginGate.class,
               Servers.class,
               Throttle.class,
-              Waiters.class,
               Fence.class)
           .map(Class::getName)
           .toArray(String[]::new);

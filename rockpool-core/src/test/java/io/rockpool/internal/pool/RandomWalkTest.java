@@ -175,8 +175,8 @@ class RandomWalkTest {
       }
       pools.sweepConnections();
       assertThat(pools.slots()).isEmpty();
-      assertThat(pools.directory.byKey).isEmpty();
-      assertThat(pools.servers.all()).isEmpty();
+      assertThat(pools.published.pools).isEmpty();
+      assertThat(machine.servers()).isEmpty();
     }
 
     private <T> List<T> take(List<T> from) {

@@ -148,7 +148,99 @@ class VictimsTest {
       machine.pools.leave(request);
     }
 
-    assertThat(machine.pools.servers.all()).hasSizeBetween(1, 1025);
-    assertThat(machine.pools.directory.byKey).isEmpty();
+    assertThat(machine.servers()).hasSizeBetween(1, 1025);
+    assertThat(machine.pools.published.pools).isEmpty();
+  }
+
+  @Test
+  void aLongQueueTakesAVictimWhateverItIsWorth() {
+    Machine machine = new Machine(10, 4, 2);
+    Slot other = popular(machine, 0, 1000);
+    Slot own = machine.borrow(1);
+    machine.pass(4);
+    machine.release(own);
+    machine.borrow(1);
+
+    // With holds of 2 to 4 ms and logins of about 5, two waiters had better wait and eight not.
+    Request first = machine.ask(1);
+    machine.ask(1);
+    assertThat(first.answer()).isEqualTo(Answer.WAIT);
+    IntStream.range(0, 6).forEach(i -> machine.ask(1));
+    assertThat(first.victim()).isSameAs(other);
+  }
+
+  @Test
+  void aBusyPoolGrowsOnlyAtTheCostOfAConnectionWorthUnderHalfAsMuch() {
+    // The busy pool's second connection is worth about as much as 200 uses of a first one.
+    assertThat(growsAtTheCostOf(20, 0)).isTrue();
+    assertThat(growsAtTheCostOf(150, 0)).isFalse();
+  }
+
+  @Test
+  void aBusyPoolLeavesACheapConnectionAloneWhileTheUsualVictimIsWorthMore() {
+    assertThat(growsAtTheCostOf(1, 10)).isTrue();
+    assertThat(growsAtTheCostOf(1, 1000)).isFalse();
+  }
+
+  private static boolean growsAtTheCostOf(int victimUses, double usualVictimWorth) {
+    Machine machine = new Machine(10, 4, 2);
+    popular(machine, 0, victimUses);
+    Slot busy = machine.use(1);
+    for (int i = 0; i < 500; i++) {
+      busy.pool.take(machine.now);
+      machine.pass(2);
+      machine.release(busy);
+    }
+    busy.server.usualVictimWorth = usualVictimWorth;
+    busy.pool.take(machine.now);
+    return machine.ask(1).answer() == Answer.OPEN;
+  }
+
+  @Test
+  void theUsualVictimFollowsTheConnectionsClosedForNewPools() {
+    Machine machine = new Machine(10, 1, 1);
+    Server server = popular(machine, 0, 100).server;
+    for (int i = 1; i < 9; i++) {
+      popular(machine, i, 100);
+    }
+    assertThat(server.usualVictimWorth).isBetween(5.0, 100.0);
+  }
+
+  @Test
+  void aNewConnectionServesItsOwnWaitersForAWhileBeforeItYields() {
+    Machine machine = new Machine(10, 1, 1);
+    Request login = machine.ask(0);
+    Request starving = machine.ask(1);
+    machine.pass(100);
+    Slot slot = machine.finish(login);
+    Request own = machine.ask(0);
+    machine.ask(0);
+
+    machine.release(slot);
+    assertThat(own.answer()).isEqualTo(Answer.TAKE);
+
+    machine.pass(61);
+    machine.release(slot);
+    assertThat(starving.victim()).isSameAs(slot);
+  }
+
+  @Test
+  void timeAloneMakesOldPopularityFade() {
+    Machine machine = new Machine(10, 1, 2);
+    Slot former = popular(machine, 0, 1000);
+    machine.pools.sweepConnections();
+    machine.pass(50 * 60_000);
+    machine.pools.sweepConnections();
+    popular(machine, 1, 100);
+
+    assertThat(machine.ask(2).victim()).isSameAs(former);
+  }
+
+  private static Slot popular(Machine machine, int tenant, int uses) {
+    Slot slot = machine.use(tenant);
+    for (int i = 1; i < uses; i++) {
+      machine.release(slot.pool.take(machine.now));
+    }
+    return slot;
   }
 }

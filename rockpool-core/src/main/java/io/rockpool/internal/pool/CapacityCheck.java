@@ -9,23 +9,23 @@ import java.util.concurrent.atomic.AtomicBoolean;
  * Decides when to ask a server how many connections it has free. A process that has all it needs is
  * never refused, and would otherwise keep newcomers out of a full server without knowing.
  *
- * <p>Whoever takes the last slots sees that, so one question after our logins is enough, unless we
- * hold more than is left. Needs the lock, except for {@link #tryStart}.
+ * <p>Only our own logins can fill the server unnoticed, so we ask once after each series of them,
+ * and keep asking while we hold more than is left. Needs the lock, except for {@link #tryStart}.
  */
-final class Survey {
+final class CapacityCheck {
   private static final long EVERY = SECONDS.toNanos(2);
 
   /** A pooler never answers, and may keep the question in its queue. */
   private static final long AFTER_NO_ANSWER = SECONDS.toNanos(60);
 
-  /** Set by the housekeeper, and taken by the next borrower to return a connection there. */
+  /** The housekeeper sets this, and the next borrower to return a connection there clears it. */
   private final AtomicBoolean due = new AtomicBoolean();
 
   private long notBefore;
   private long askedAt;
   private boolean tight;
 
-  Survey(long now) {
+  CapacityCheck(long now) {
     notBefore = now + EVERY;
     askedAt = now;
   }
