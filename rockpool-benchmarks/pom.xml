@@ -21,6 +21,18 @@
     <errorprone.options>-Xplugin:ErrorProne -XepExcludedPaths:.*/jmh_generated/.*</errorprone.options>
   </properties>
 
+  <dependencyManagement>
+    <dependencies>
+      <dependency>
+        <groupId>org.springframework.boot</groupId>
+        <artifactId>spring-boot-dependencies</artifactId>
+        <version>4.2.0</version>
+        <type>pom</type>
+        <scope>import</scope>
+      </dependency>
+    </dependencies>
+  </dependencyManagement>
+
   <dependencies>
     <dependency>
       <groupId>io.rockpool</groupId>
@@ -29,6 +41,22 @@
     <dependency>
       <groupId>io.rockpool</groupId>
       <artifactId>rockpool-testkit</artifactId>
+    </dependency>
+    <dependency>
+      <groupId>io.rockpool</groupId>
+      <artifactId>rockpool-spring-boot-starter</artifactId>
+      <version>${project.version}</version>
+      <exclusions>
+        <!-- Everything here logs through java.util.logging. -->
+        <exclusion>
+          <groupId>org.springframework.boot</groupId>
+          <artifactId>spring-boot-starter-logging</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.springframework.boot</groupId>
+      <artifactId>spring-boot-data-jpa</artifactId>
     </dependency>
     <dependency>
       <groupId>com.zaxxer</groupId>

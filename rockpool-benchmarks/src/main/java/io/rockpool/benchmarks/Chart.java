@@ -3,6 +3,7 @@ package io.rockpool.benchmarks;
 import static io.rockpool.benchmarks.Markdown.number;
 
 import com.google.errorprone.annotations.FormatMethod;
+import io.rockpool.benchmarks.contenders.Tenancy;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
@@ -11,11 +12,12 @@ import java.util.Optional;
 final class Chart {
   private static final int WIDTH = 840;
   private static final int MARGIN = 24;
-  private static final int BARS_X = 220;
-  private static final int BARS_WIDTH = 340;
+  private static final int BARS_X = 244;
+  private static final int BARS_WIDTH = 320;
   private static final int BAR_PITCH = 20;
-  private static final int GROUP_PITCH = 80;
-  private static final int TOP = 112;
+  private static final int GROUP_GAP = 14;
+  private static final int HEADING_PITCH = 34;
+  private static final int TOP = 104;
   private static final String INK = "#1f2328";
   private static final String FAINT = "#59636e";
   private static final List<String> COLOURS = List.of("#0b7285", "#e08a1e", "#9aa4af");
@@ -24,17 +26,27 @@ final class Chart {
 
   private final StringBuilder svg = new StringBuilder();
 
+  private int y = TOP;
+
   private Chart() {}
 
   /** Draws the headline workloads among the standings, or all of them if none is. */
   static String draw(List<Standing> standings, String platform) {
     List<Standing> headline =
-        standings.stream().filter(each -> Scenario.HEADLINE.contains(each.scenario())).toList();
+        standings.stream().filter(each -> Scenario.CHARTED.contains(each.scenario())).toList();
     return new Chart().page(headline.isEmpty() ? standings : headline, platform);
   }
 
   private String page(List<Standing> standings, String platform) {
-    int height = TOP + standings.size() * GROUP_PITCH + MARGIN;
+    for (Tenancy tenancy : List.of(Tenancy.SCHEMAS, Tenancy.ROWS, Tenancy.LOGINS, Tenancy.SINGLE)) {
+      section(
+          tenancy,
+          standings.stream().filter(each -> each.scenario().tenancy() == tenancy).toList());
+    }
+    // The frame comes first in the file, but its height is known only now.
+    String sections = svg.toString();
+    svg.setLength(0);
+    int height = y + MARGIN + 8;
     String title = "Requests per second at the same connection budget";
     add(
         "<svg xmlns='http://www.w3.org/2000/svg' width='%1$d' height='%2$d' viewBox='0 0 %1$d %2$d'"
@@ -58,19 +70,48 @@ final class Chart {
       text(x + 22, 87, 13, INK, false, LEGEND.get(i));
       x += 50 + 7 * LEGEND.get(i).length();
     }
-    for (int i = 0; i < standings.size(); i++) {
-      group(standings.get(i), TOP + i * GROUP_PITCH);
-    }
+    svg.append(sections);
     text(MARGIN, height - 18, 12, FAINT, false, platform);
     return svg + "</svg>\n";
   }
 
-  private void group(Standing standing, int y) {
+  private void section(Tenancy tenancy, List<Standing> standings) {
+    if (standings.isEmpty()) {
+      return;
+    }
+    String heading =
+        switch (tenancy) {
+          case SCHEMAS -> "A schema per tenant, beside one pool that calls setSchema";
+          case ROWS -> "Tenants in rows, beside one pool that sets and clears the tenant";
+          case LOGINS -> "A login per tenant, as with a database each, beside a pool per tenant";
+          case SINGLE -> "One connection string";
+        };
+    add("<path d='M%d %d.5H%d' stroke='#d1d9e0'/>", MARGIN, y, WIDTH - MARGIN);
+    text(MARGIN, y + 22, 14, COLOURS.get(0), true, heading);
+    y += HEADING_PITCH;
+    standings.forEach(this::group);
+  }
+
+  private static String title(Scenario scenario) {
+    if (!scenario.tenancy().shared() || !Scenario.CHARTED.contains(scenario)) {
+      return scenario.name().replace('-', ' ');
+    }
+    return scenario.delay().isZero()
+        ? "loopback"
+        : scenario.delay().toMillis() + " ms per round trip";
+  }
+
+  private void group(Standing standing) {
     Workload workload = standing.scenario().workload();
-    text(MARGIN, y + 13, 15, INK, true, standing.scenario().name().replace('-', ' '));
-    String tenants = String.format(Locale.ROOT, "%,d tenants", workload.targets());
-    text(MARGIN, y + 33, 12, FAINT, false, tenants + ", " + workload.threads() + " threads");
-    text(MARGIN, y + 51, 12, FAINT, false, workload.budget() + " connections");
+    text(MARGIN, y + 13, 14, INK, true, title(standing.scenario()));
+    String load =
+        String.format(
+            Locale.ROOT,
+            "%,d tenants, %d threads, budget %d",
+            workload.targets(),
+            workload.threads(),
+            workload.budget());
+    text(MARGIN, y + 32, 12, FAINT, false, load);
 
     List<Optional<Row>> rows =
         List.of(standing.rockpool(), standing.best(), standing.bestAtUsualSize());
@@ -97,6 +138,7 @@ final class Chart {
             number(row.rate()) + (note.isEmpty() ? "" : " (" + note + ")"));
       }
     }
+    y += (rows.get(2).isPresent() ? 3 : 2) * BAR_PITCH + GROUP_GAP;
   }
 
   private void bar(int x, int y, int width, int series) {

@@ -1,11 +1,7 @@
 package io.rockpool.benchmarks;
 
-import static java.util.Objects.requireNonNull;
-
-import io.rockpool.benchmarks.contenders.Contender;
 import io.rockpool.benchmarks.contenders.Entrant;
-import io.rockpool.testkit.Relay;
-import io.rockpool.testkit.Tenant;
+import io.rockpool.benchmarks.contenders.Way;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -16,7 +12,6 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Decides who runs when. Short runs are imprecise, so every peer is screened briefly, and then
@@ -29,19 +24,21 @@ final class Contest {
   /** The fixed arrival rate, as a share of the best rival's capacity. */
   static final double UTILIZATION = 0.7;
 
-  private static final int COUNTED_REQUESTS = 50;
+  /** Warm peers are screened in turns too, so that one hiccup does not put the best one out. */
+  private static final int SCREEN_ROUNDS = 3;
 
   private final Site site;
   private final List<Entrant> entrants;
   private final Timing timing;
   private final Map<Scenario, Standing> standings = new LinkedHashMap<>();
+  private final Set<List<?>> compiled = new HashSet<>();
 
   private interface Turn {
     Result take(Entrant entrant, long seed) throws SQLException, InterruptedException;
   }
 
-  private interface Run<T> {
-    T on(Load load) throws SQLException, InterruptedException;
+  private interface Run {
+    Result on(Load load) throws SQLException, InterruptedException;
   }
 
   private Contest(Site site, List<Entrant> entrants, Timing timing) {
@@ -65,28 +62,31 @@ final class Contest {
 
   /** A server with enough tenants, and connections for any peer however far over its budget. */
   static Site siteFor(List<Scenario> scenarios) throws SQLException {
-    int tenants = 0;
+    int roles = 0;
     int connections = 0;
     for (Scenario scenario : scenarios) {
       Workload workload = scenario.workload();
-      // In steady rounds, the finalists, Rockpool and the driver each have roles of their own.
-      tenants =
+      int together =
+          scenario.steady() ? (int) Entrant.ALL.stream().filter(scenario::admits).count() : 1;
+      roles = Math.max(roles, together * Field.rolesPerEntrant(scenario));
+      connections =
           Math.max(
-              tenants, scenario.steady() ? (FINALISTS + 2) * block(scenario) : workload.targets());
-      connections = Math.max(connections, 10 * workload.budget() + 4 * workload.threads());
+              connections, Math.max(10, together) * workload.budget() + 4 * workload.threads());
     }
-    return new Site(tenants, connections);
+    return new Site(roles, connections);
   }
 
-  /** Runs each kind of entrant on each kind of scenario, so that none is measured uncompiled. */
+  /**
+   * Runs each kind of entrant that gets new pools for every turn, so that none is measured
+   * uncompiled.
+   */
   private void warmCompiler(List<Scenario> scenarios) throws SQLException, InterruptedException {
-    System.err.println("warming the compiler");
-    Set<List<?>> done = new HashSet<>();
-    for (Scenario scenario : scenarios) {
+
+    Set<Entrant.Kind> done = new HashSet<>();
+    for (Scenario scenario : scenarios.stream().filter(each -> !each.steady()).toList()) {
       for (Entrant entrant : eligible(scenario)) {
-        if (done.add(List.of(entrant.kind(), scenario.request(), scenario.steady()))) {
-          Duration length = timing.compilerWarmUp(scenario);
-          alone(scenario, entrant, load -> load.flatOut(Duration.ZERO, length, -1));
+        if (done.add(entrant.kind())) {
+          alone(scenario, entrant, load -> load.flatOut(Duration.ZERO, timing.warmUp(), -1));
         }
       }
     }
@@ -103,71 +103,84 @@ final class Contest {
 
   private Standing atCapacity(Scenario scenario) throws SQLException, InterruptedException {
     System.err.println(scenario.name() + ": " + scenario.workload());
-    List<Entrant> finalists = new ArrayList<>(eligible(scenario));
-    List<Entrant> peers = finalists.stream().filter(Entrant::isPeer).toList();
-    List<Row> rows = new ArrayList<>();
-    if (peers.size() > FINALISTS) {
-      for (Entrant peer : peers) {
-        Result run =
-            alone(scenario, peer, load -> load.flatOut(timing.shortWarmUp(), timing.screen(), 0));
-        rows.add(new Row(peer, List.of(run), true, Double.NaN));
-      }
-      Set<Entrant> picked = pick(new Standing(scenario, 0, rows));
-      finalists.removeIf(entrant -> entrant.isPeer() && !picked.contains(entrant));
-      rows.removeIf(row -> picked.contains(row.entrant()));
+    if (!scenario.steady()) {
+      return new Standing(scenario, 0, onFreshPools(scenario));
     }
-    rows.addAll(
-        scenario.steady() ? onWarmPools(scenario, finalists) : onFreshPools(scenario, finalists));
+    List<Row> rows = new ArrayList<>();
+    for (Row row : onWarmPools(scenario)) {
+      double trips = row.screened() ? Double.NaN : Field.roundTrips(site, scenario, row.entrant());
+      rows.add(new Row(row.entrant(), row.runs(), row.screened(), trips));
+    }
     return new Standing(scenario, 0, rows);
+  }
+
+  private List<Row> onFreshPools(Scenario scenario) throws SQLException, InterruptedException {
+    List<Entrant> finalists = new ArrayList<>(eligible(scenario));
+    Turn brief =
+        (entrant, seed) ->
+            alone(
+                scenario, entrant, load -> load.flatOut(timing.shortWarmUp(), timing.screen(), 0));
+    List<Row> rows = screen(scenario, finalists, 1, brief);
+    Turn full =
+        (entrant, seed) ->
+            alone(scenario, entrant, load -> load.flatOut(timing.warmUp(), timing.window(), seed));
+    rows.addAll(rounds(finalists, timing.rounds(), full));
+    return rows;
+  }
+
+  /** Telling 0.97 from 1 takes many short turns, close in time, so all the pools stay open. */
+  private List<Row> onWarmPools(Scenario scenario) throws SQLException, InterruptedException {
+    List<Entrant> finalists = new ArrayList<>(eligible(scenario));
+    // The first scenario of each kind also has to get its code compiled.
+    boolean first = compiled.add(List.of(scenario.way() == Way.JPA, scenario.request()));
+    try (Field field = new Field(site, scenario)) {
+      Duration warmUp = timing.steadyWarmUp(scenario, first).dividedBy(2);
+      rounds(
+          finalists,
+          2,
+          (entrant, seed) -> field.load(entrant).flatOut(Duration.ZERO, warmUp, -seed));
+      Duration length = timing.steadyWindow();
+      Turn turn =
+          (entrant, seed) -> field.load(entrant).flatOut(length.dividedBy(10), length, seed);
+      List<Row> rows =
+          screen(
+              scenario,
+              finalists,
+              SCREEN_ROUNDS,
+              (entrant, seed) -> turn.take(entrant, 1_000 + seed));
+      for (Row loser : rows) {
+        field.dismiss(loser.entrant());
+      }
+      rows.addAll(rounds(finalists, timing.steadyRounds(scenario), turn));
+      return rows;
+    }
+  }
+
+  /**
+   * Removes all but the best peers from {@code finalists}, and returns how the removed ones did.
+   */
+  private static List<Row> screen(Scenario scenario, List<Entrant> finalists, int rounds, Turn turn)
+      throws SQLException, InterruptedException {
+    List<Row> losers = new ArrayList<>();
+    List<Entrant> peers = finalists.stream().filter(Entrant::isPeer).toList();
+    if (peers.size() > FINALISTS) {
+      // On warm pools everybody runs, so that no finalist starts with warmer caches than another.
+      List<Row> rows = rounds(scenario.steady() ? finalists : peers, rounds, turn);
+      Set<Entrant> picked = pick(new Standing(scenario, 0, rows));
+      for (Row row : rows) {
+        if (row.entrant().isPeer() && !picked.contains(row.entrant())) {
+          finalists.remove(row.entrant());
+          losers.add(new Row(row.entrant(), row.runs(), true, Double.NaN));
+        }
+      }
+    }
+    return losers;
   }
 
   private static Set<Entrant> pick(Standing standing) {
     Set<Entrant> picked = new LinkedHashSet<>();
     standing.rivals().stream().limit(FINALISTS).forEach(row -> picked.add(row.entrant()));
     return picked;
-  }
-
-  private List<Row> onFreshPools(Scenario scenario, List<Entrant> finalists)
-      throws SQLException, InterruptedException {
-    return rounds(
-        finalists,
-        timing.rounds(),
-        (entrant, seed) ->
-            alone(scenario, entrant, load -> load.flatOut(timing.warmUp(), timing.window(), seed)));
-  }
-
-  /** Telling 0.97 from 1 takes many short turns, close in time, so all the pools stay open. */
-  private List<Row> onWarmPools(Scenario scenario, List<Entrant> finalists)
-      throws SQLException, InterruptedException {
-    List<Contender> open = new ArrayList<>();
-    List<Row> timed;
-    try {
-      Map<Entrant, Load> loads = new LinkedHashMap<>();
-      for (Entrant entrant : finalists) {
-        Contender contender = open(entrant, scenario);
-        Load load = new Load(site, scenario, contender, tenants(scenario, open.size(), null));
-        open.add(contender);
-        loads.put(entrant, load);
-        load.flatOut(Duration.ZERO, timing.shortWarmUp(), 0);
-      }
-      Duration turn = timing.steadyWindow();
-      timed =
-          rounds(
-              finalists,
-              timing.steadyRounds(),
-              (entrant, seed) ->
-                  requireNonNull(loads.get(entrant)).flatOut(turn.dividedBy(10), turn, seed));
-    } finally {
-      for (Contender contender : open) {
-        contender.close();
-      }
-    }
-    site.awaitEmpty();
-    List<Row> rows = new ArrayList<>();
-    for (Row row : timed) {
-      rows.add(new Row(row.entrant(), row.runs(), false, roundTrips(scenario, row.entrant())));
-    }
-    return rows;
   }
 
   private Standing atFixedRate(Scenario scenario) throws SQLException, InterruptedException {
@@ -208,71 +221,15 @@ final class Contest {
         .toList();
   }
 
-  /** Counted on the wire, after as many requests again have logged in and prepared. */
-  private double roundTrips(Scenario scenario, Entrant entrant)
+  /** Gives a new contender the server to itself. */
+  private Result alone(Scenario scenario, Entrant entrant, Run run)
       throws SQLException, InterruptedException {
-    try (Relay relay = Relay.to(site.server())) {
-      return alone(
-          scenario,
-          entrant,
-          relay,
-          load -> {
-            long before = 0;
-            for (int i = 0; i < 2 * COUNTED_REQUESTS; i++) {
-              if (i == COUNTED_REQUESTS) {
-                before = relay.roundTrips();
-              }
-              load.request(0, 0, i);
-            }
-            return (double) (relay.roundTrips() - before) / COUNTED_REQUESTS;
-          });
+    try (Field field = new Field(site, scenario)) {
+      return run.on(field.load(entrant));
     }
-  }
-
-  /** Gives a new contender the server to itself, and leaves the server empty. */
-  private Result alone(Scenario scenario, Entrant entrant, Run<Result> run)
-      throws SQLException, InterruptedException {
-    if (scenario.delay().isZero()) {
-      return alone(scenario, entrant, null, run);
-    }
-    try (Relay relay = Relay.to(site.server())) {
-      relay.delay(scenario.delay().dividedBy(2));
-      return alone(scenario, entrant, relay, run);
-    }
-  }
-
-  private <T> T alone(Scenario scenario, Entrant entrant, @Nullable Relay relay, Run<T> run)
-      throws SQLException, InterruptedException {
-    T outcome;
-    try (Contender contender = open(entrant, scenario)) {
-      outcome = run.on(new Load(site, scenario, contender, tenants(scenario, 0, relay)));
-    }
-    site.awaitEmpty();
-    return outcome;
-  }
-
-  private static Contender open(Entrant entrant, Scenario scenario) {
-    return entrant.open(scenario.workload().budget(), scenario.workload().threads());
   }
 
   private List<Entrant> eligible(Scenario scenario) {
-    boolean oneTenant = scenario.workload().targets() == 1;
-    return entrants.stream().filter(each -> oneTenant || !each.equals(Entrant.DRIVER)).toList();
-  }
-
-  /**
-   * Pools that are open together take different blocks of roles, so the server tells them apart.
-   */
-  private List<Tenant> tenants(Scenario scenario, int blockNumber, @Nullable Relay relay) {
-    return site.tenants().stream()
-        .skip((long) blockNumber * block(scenario))
-        .limit(scenario.workload().targets())
-        .map(tenant -> relay == null ? tenant : tenant.via(relay))
-        .toList();
-  }
-
-  /** Rounded up so that every block starts in the same database. */
-  private static int block(Scenario scenario) {
-    return (scenario.workload().targets() + Site.DATABASES - 1) / Site.DATABASES * Site.DATABASES;
+    return entrants.stream().filter(scenario::admits).toList();
   }
 }

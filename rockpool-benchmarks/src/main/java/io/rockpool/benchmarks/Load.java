@@ -1,7 +1,8 @@
 package io.rockpool.benchmarks;
 
 import io.rockpool.benchmarks.Workload.Chooser;
-import io.rockpool.benchmarks.contenders.Contender;
+import io.rockpool.benchmarks.contenders.Entrant;
+import io.rockpool.benchmarks.contenders.Target;
 import io.rockpool.testkit.SessionSampler;
 import io.rockpool.testkit.Tenant;
 import java.sql.SQLException;
@@ -17,29 +18,27 @@ import java.util.concurrent.locks.LockSupport;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Drives a scenario's requests through one contender. */
-final class Load {
+/** Drives a scenario's requests through one contender, which it starts and closes. */
+final class Load implements AutoCloseable {
   private static final long WIND_DOWN_MILLIS = 100;
 
   private final Site site;
   private final Scenario scenario;
-  private final Contender contender;
-  private final List<Tenant> tenants;
-  private final List<String> urls;
-  private final long holdNanos;
+  private final List<Target> targets;
+  private final List<Tenant> roles;
+  private final Service service;
 
   /** What one thread does until the run ends. */
   private interface Caller {
     void call(int thread, long originNanos, Tally tally);
   }
 
-  Load(Site site, Scenario scenario, Contender contender, List<Tenant> tenants) {
+  Load(Site site, Scenario scenario, Entrant entrant, List<Target> targets) throws SQLException {
     this.site = site;
     this.scenario = scenario;
-    this.contender = contender;
-    this.tenants = tenants;
-    urls = tenants.stream().map(Tenant::jdbcUrl).toList();
-    holdNanos = scenario.workload().hold().toNanos();
+    this.targets = targets;
+    roles = targets.stream().map(Target::login).distinct().toList();
+    service = Service.start(entrant, scenario, targets);
   }
 
   /** Each thread sends its next request as soon as it has an answer. */
@@ -88,17 +87,13 @@ final class Load {
         });
   }
 
-  /** One request: connect, run the statements, hold, close. */
   void request(int thread, int tenant, int serial) throws SQLException, InterruptedException {
-    contender.serve(
-        thread,
-        urls.get(tenant),
-        connection -> {
-          scenario.request().run(connection, tenants.get(tenant), serial % Site.ITEMS);
-          if (holdNanos > 0) {
-            parkUntil(System.nanoTime() + holdNanos);
-          }
-        });
+    service.request(thread, targets.get(tenant), serial % Site.ITEMS);
+  }
+
+  @Override
+  public void close() throws SQLException {
+    service.close();
   }
 
   private @Nullable Exception attempt(int thread, int tenant, int serial) {
@@ -118,8 +113,8 @@ final class Load {
 
   private Result run(Duration warmUp, Duration window, Caller caller)
       throws SQLException, InterruptedException {
-    if (scenario.request() != Request.LOOKUP) {
-      site.emptySales(tenants.get(0));
+    if (scenario.request().writes()) {
+      site.emptySales(roles.get(0));
     }
     long from = warmUp.toNanos();
     long to = from + window.toNanos();
@@ -131,13 +126,13 @@ final class Load {
       tallies.add(
           CompletableFuture.supplyAsync(
               () -> {
-                Tally tally = new Tally(tenants.size(), from, to);
+                Tally tally = new Tally(targets.size(), from, to);
                 caller.call(thread, origin.join(), tally);
                 return tally;
               },
               threads));
     }
-    SessionSampler sampler = site.sample(tenants);
+    SessionSampler sampler = site.sample(roles);
     long logins;
     try (sampler) {
       origin.complete(System.nanoTime());
@@ -151,7 +146,7 @@ final class Load {
     if (!threads.awaitTermination(WIND_DOWN_MILLIS, TimeUnit.MILLISECONDS)) {
       threads.shutdownNow();
     }
-    Tally total = new Tally(tenants.size(), from, to);
+    Tally total = new Tally(targets.size(), from, to);
     tallies.forEach(tally -> total.add(tally.join()));
     if (total.firstFailure() != null) {
       System.err.println("  first failure: " + total.firstFailure());
@@ -159,7 +154,7 @@ final class Load {
     return total.result(logins, sampler.peak());
   }
 
-  private static void parkUntil(long nanos) {
+  static void parkUntil(long nanos) {
     for (long left; (left = nanos - System.nanoTime()) > 0; ) {
       LockSupport.parkNanos(left);
     }

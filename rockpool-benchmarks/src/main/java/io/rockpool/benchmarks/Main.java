@@ -28,11 +28,11 @@ import picocli.CommandLine.Spec;
 /** The command line of {@code ./benchmark}. */
 @Command(
     name = "benchmark",
-    subcommands = {Micro.class, Replay.class, Scale.class},
+    subcommands = {CatalogSize.class, Micro.class, Replay.class, Scale.class},
     sortOptions = false,
     description = {
       "Runs Rockpool and its peers on an embedded PostgreSQL, and reports to stdout and"
-          + " target/benchmark.md. With no option it runs everything, in about 20 minutes, and"
+          + " target/benchmark.md. With no option it runs everything, in about half an hour, and"
           + " redraws "
           + Main.CHART
           + ". JVM options go in JAVA_OPTS.",
@@ -47,13 +47,16 @@ public final class Main implements Callable<Integer> {
       names = {"-w", "--workloads"},
       split = ",",
       paramLabel = "REGEX",
-      description = "Which workloads to run. --list names them.")
+      description =
+          "Which workloads to run, by name or by kind: logins, single, schemas or rows. --list names them.")
   private List<String> workloads = new ArrayList<>();
 
   @Option(
       names = {"-m", "--mix"},
       paramLabel = "MIX",
-      description = "A workload of your own: tenants,exponent,threads,budget[,hold ms[,delay ms]].")
+      description = {
+        "A workload of your own: " + Scenario.MIX_SYNTAX + ". WAY is connect, datasource or jpa."
+      })
   private List<String> mixes = new ArrayList<>();
 
   @Option(
@@ -81,7 +84,8 @@ public final class Main implements Callable<Integer> {
       arity = "0..1",
       fallbackValue = CHART,
       paramLabel = "FILE",
-      description = "Draws the chart (to ${FALLBACK-VALUE}).")
+      description =
+          "Draws the chart (to ${FALLBACK-VALUE}). Unless told otherwise, runs only the workloads on it.")
   private @Nullable Path chart;
 
   @Option(names = "--list", description = "Names the workloads and contenders.")
@@ -102,7 +106,10 @@ public final class Main implements Callable<Integer> {
   @Override
   public Integer call() throws IOException, SQLException, InterruptedException {
     if (list) {
-      Scenario.ALL.forEach(each -> System.out.printf("%-13s %s%n", each.name(), each.workload()));
+      Scenario.ALL.forEach(
+          each ->
+              System.out.printf(
+                  "%-28s %-8s %s%n", each.name(), each.tenancy().label(), each.workload()));
       System.out.println();
       Entrant.ALL.forEach(each -> System.out.printf("%-19s %s%n", each.name(), each.label()));
       return 0;
@@ -112,11 +119,14 @@ public final class Main implements Callable<Integer> {
     List<Entrant> entrants;
     Timing timing;
     try {
-      if (mixes.isEmpty() || !workloads.isEmpty()) {
-        scenarios.addAll(select(Scenario.ALL, Scenario::name, workloads));
+      if (!workloads.isEmpty()) {
+        scenarios.addAll(
+            select(Scenario.ALL, each -> List.of(each.name(), each.tenancy().label()), workloads));
+      } else if (mixes.isEmpty()) {
+        scenarios.addAll(chart == null ? Scenario.ALL : Scenario.CHARTED);
       }
       mixes.forEach(mix -> scenarios.add(Scenario.mix(mix)));
-      entrants = select(Entrant.ALL, Entrant::name, contenders);
+      entrants = select(Entrant.ALL, each -> List.of(each.name()), contenders);
       timing = new Timing(Scenario.millis(warmUp * 1e3), Scenario.millis(seconds * 1e3), rounds);
     } catch (IllegalArgumentException e) {
       throw new ParameterException(command, e.getMessage(), e);
@@ -145,15 +155,23 @@ public final class Main implements Callable<Integer> {
   }
 
   /** Everything, if there is no pattern. */
-  private static <T> List<T> select(List<T> all, Function<T, String> name, List<String> patterns) {
-    List<String> names = all.stream().map(name).toList();
+  private static <T> List<T> select(
+      List<T> all, Function<T, List<String>> namesOf, List<String> patterns) {
+    List<String> names = all.stream().map(namesOf).flatMap(List::stream).distinct().toList();
     for (String pattern : patterns) {
       if (names.stream().noneMatch(each -> each.matches(pattern))) {
         throw new IllegalArgumentException("'" + pattern + "' matches none of " + names);
       }
     }
     return all.stream()
-        .filter(each -> patterns.isEmpty() || patterns.stream().anyMatch(name.apply(each)::matches))
+        .filter(
+            each ->
+                patterns.isEmpty()
+                    || patterns.stream()
+                        .anyMatch(
+                            pattern ->
+                                namesOf.apply(each).stream()
+                                    .anyMatch(name -> name.matches(pattern))))
         .toList();
   }
 }

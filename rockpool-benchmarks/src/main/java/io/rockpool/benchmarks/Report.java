@@ -3,6 +3,7 @@ package io.rockpool.benchmarks;
 import static io.rockpool.benchmarks.Markdown.number;
 import static io.rockpool.benchmarks.Markdown.ratio;
 
+import io.rockpool.benchmarks.contenders.Entrant;
 import java.util.List;
 
 /** The figures of one run, with the method and the verdicts. */
@@ -10,10 +11,13 @@ final class Report {
   private static final String METHOD =
       """
       Figures are medians over the rounds, failures their sum, and latencies in ms.
-      New pools warm up for %d ms. Peers marked `screen` had one run of %d ms after %d ms.
+      New pools warm up for %d ms. Peers marked `screen` had one run of %d ms after %d ms,
+      or a few turns on warm pools.
       Rockpool and the best rivals took turns: %d ms a round on new pools, or, where nothing
       need be evicted, %d ms a round on warm ones.
-      "Lead" is Rockpool's throughput over that row's.
+      "Lead" is Rockpool's throughput over that row's. On warm pools it is the median of the
+      rounds' ratios, with its 95%% confidence interval.
+      "Round trips" is how often a request of a lone caller waits for the server.
       "Worst tenant" is the highest mean latency of a tenant with at least %d requests.
       A request still waiting at the end counts with its wait so far, in "max" too.
       Logins per request and peak connections (sampled every %d ms) are the server's counts.
@@ -72,9 +76,13 @@ final class Report {
 
   private static String describe(Standing standing) {
     Scenario scenario = standing.scenario();
-    String text = scenario.workload() + ".";
+    String text = scenario.workload() + ". A request is " + scenario.request().description();
+    text += scenario.tenancy().shared() ? ", through " + scenario.way().description() + "." : ".";
+    if (scenario.durable()) {
+      text += " Commits wait for fsync.";
+    }
     if (!scenario.delay().isZero()) {
-      text += " A relay adds %d ms to each round trip.".formatted(scenario.delay().toMillis());
+      text += " A relay adds %s ms to each round trip.".formatted(scenario.delay().toNanos() / 1e6);
     }
     if (scenario.paced()) {
       text +=
@@ -84,6 +92,17 @@ final class Report {
     return text;
   }
 
+  private static String lead(Standing standing, Row row) {
+    double[] leads = standing.leadsByRound(row);
+    // The number of rounds below the true median is binomial, whatever their distribution.
+    int outside = (int) Math.floor((leads.length - 1 - 1.96 * Math.sqrt(leads.length)) / 2);
+    String lead = ratio(standing.lead(row));
+    return outside < 0 || row.entrant().equals(Entrant.ROCKPOOL)
+        ? lead
+        : "%s (%s to %s)"
+            .formatted(lead, number(leads[outside]), number(leads[leads.length - 1 - outside]));
+  }
+
   private static List<String> cells(Standing standing, Row row) {
     return List.of(
         row.entrant().name(),
@@ -91,7 +110,7 @@ final class Report {
         row.runs().size() == 1
             ? "-"
             : number(row.lowest(Result::rate)) + " to " + number(row.highest(Result::rate)),
-        standing.scenario().paced() ? "-" : ratio(standing.lead(row)),
+        standing.scenario().paced() ? "-" : lead(standing, row),
         Long.toString(row.failures()),
         number(row.median(Result::p50Millis)),
         number(row.median(Result::p99Millis)),

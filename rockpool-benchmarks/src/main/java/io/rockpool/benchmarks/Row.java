@@ -8,7 +8,7 @@ import java.util.function.ToDoubleFunction;
 /**
  * One entrant's runs of one scenario.
  *
- * @param screened whether all there is is the one brief run that picks the finalists
+ * @param screened whether all there is is the brief screening that picks the finalists
  * @param roundTrips per request on a warm connection, or NaN where they were not counted
  */
 record Row(Entrant entrant, List<Result> runs, boolean screened, double roundTrips) {

@@ -1,8 +1,14 @@
 package io.rockpool.benchmarks;
 
 import io.rockpool.benchmarks.contenders.Entrant;
+import io.rockpool.benchmarks.contenders.Tenancy;
+import io.rockpool.benchmarks.contenders.Way;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
+import java.util.Locale;
+import java.util.function.Function;
+import java.util.stream.Stream;
 
 /**
  * A named workload and how it is run.
@@ -11,13 +17,24 @@ import java.util.List;
  * @param paced whether requests arrive at a fixed rate, rather than each after the last answer
  */
 public record Scenario(
-    String name, Workload workload, Request request, Duration delay, boolean paced) {
+    String name,
+    Workload workload,
+    Tenancy tenancy,
+    Way way,
+    Request request,
+    Duration delay,
+    boolean paced) {
+  static final String MIX_SYNTAX =
+      "[schemas:|rows:[WAY:]]tenants,exponent,threads,budget[,hold ms[,delay ms]]";
+  static final Duration NEARBY = Duration.ofMillis(1);
+
   private static final Duration SLOW = Duration.ofMillis(2);
   private static final Workload LONG_TAIL = Workload.of(1_000, 1.0, 16, 80);
   private static final Workload FEW_HOT = Workload.of(200, 1.2, 16, 80);
   private static final Workload STABLE = Workload.of(1, 0, 4, 80);
 
-  public static final List<Scenario> ALL =
+  /** The workloads in which each tenant has a login of its own. */
+  public static final List<Scenario> LOGINS =
       List.of(
           of("long-tail", LONG_TAIL),
           of("few-hot", FEW_HOT),
@@ -25,26 +42,83 @@ public record Scenario(
           of("overload", Workload.of(100, 1.0, 128, 20).withHold(SLOW)),
           of("busy", Workload.of(3, 1.0, 16, 80).withHold(SLOW)),
           of("stable", STABLE),
-          new Scenario("inserts", STABLE, Request.INSERT, Duration.ZERO, false),
-          new Scenario("transactions", STABLE, Request.TRANSACTION, Duration.ZERO, false),
           of("medium", Workload.of(300, 1.1, 24, 60).withHold(Duration.ofMillis(1))),
           of("crowded", Workload.of(150, 0.9, 64, 40)),
           of("very-skewed", Workload.of(300, 1.6, 64, 16).withHold(SLOW)),
           of("many-tenants", Workload.of(2_500, 1.1, 32, 50)),
           of("shifting", Workload.of(500, 1.2, 16, 80).withShift(Duration.ofMillis(500))),
-          new Scenario("relay", FEW_HOT, Request.LOOKUP, Duration.ofMillis(2), false),
-          new Scenario("fixed-rate", LONG_TAIL, Request.LOOKUP, Duration.ZERO, true));
+          of("relay", FEW_HOT, Tenancy.LOGINS, Way.CONNECT, SLOW),
+          new Scenario(
+              "fixed-rate",
+              LONG_TAIL,
+              Tenancy.LOGINS,
+              Way.CONNECT,
+              Request.LOOKUP,
+              Duration.ZERO,
+              true));
 
-  /** The five of the geometric mean and the chart. */
-  static final List<Scenario> HEADLINE = ALL.subList(0, 5);
+  /** Those that wait for the disk come before the large data sets, whose writing keeps it busy. */
+  private static final List<Scenario> SINGLE =
+      List.of(
+          single("lookups", Request.LOOKUP, Duration.ZERO),
+          single("view-lookups", Request.VIEW, Duration.ZERO),
+          single("hibernate-lookups", Request.HIBERNATE, Duration.ZERO),
+          single("local-tenant", Request.LOCAL_TENANT, Duration.ZERO),
+          single("inserts-1ms", Request.INSERT, NEARBY),
+          single("transactions-1ms", Request.TRANSACTION, NEARBY),
+          single("inserts-fsync", Request.INSERT, Duration.ZERO),
+          single("transactions-fsync", Request.TRANSACTION, Duration.ZERO));
 
-  /** Reads {@code tenants,exponent,threads,budget[,hold ms[,delay ms]]}. */
-  public static Scenario mix(String text) {
-    String[] parts = text.strip().split("\\s*,\\s*", -1);
-    if (parts.length < 4 || parts.length > 6) {
-      throw new IllegalArgumentException(
-          "A mix is tenants,exponent,threads,budget[,hold ms[,delay ms]], not '" + text + "'");
+  /** The load on schema and row tenants that has targets of its own. */
+  static final Workload THOUSAND_SHARED = sharedLoad(1_000);
+
+  public static final List<Scenario> ALL =
+      Stream.of(LOGINS, SINGLE, shared(Tenancy.SCHEMAS), shared(Tenancy.ROWS))
+          .flatMap(List::stream)
+          .toList();
+
+  /** The five of the geometric mean. */
+  static final List<Scenario> HEADLINE = LOGINS.subList(0, 5);
+
+  /** What the README's chart shows. */
+  static final List<Scenario> CHARTED =
+      ALL.stream()
+          .filter(
+              each ->
+                  HEADLINE.contains(each)
+                      || (each.workload.equals(THOUSAND_SHARED) && each.way == Way.CONNECT))
+          .toList();
+
+  /** Every number of tenants through {@code connect}, and 1,000 in every way. */
+  private static List<Scenario> shared(Tenancy tenancy) {
+    List<Scenario> scenarios = new ArrayList<>();
+    for (Way way : Way.values()) {
+      for (int tenants : way == Way.CONNECT ? List.of(10, 1_000, 10_000) : List.of(1_000)) {
+        String name =
+            tenancy.label() + "-" + tenants + (way == Way.CONNECT ? "" : "-" + way.label());
+        scenarios.add(of(name, sharedLoad(tenants), tenancy, way, Duration.ZERO));
+        scenarios.add(of(name + "-1ms", sharedLoad(tenants), tenancy, way, NEARBY));
+      }
     }
+    return scenarios;
+  }
+
+  private static Workload sharedLoad(int tenants) {
+    return Workload.of(tenants, 1.0, 16, 40);
+  }
+
+  /** Reads {@link #MIX_SYNTAX}. With no prefix, each tenant has a login. */
+  public static Scenario mix(String text) {
+    String[] words = text.strip().toLowerCase(Locale.ROOT).split("\\s*:\\s*", -1);
+    String[] parts = words[words.length - 1].split("\\s*,\\s*", -1);
+    if (words.length > 3 || parts.length < 4 || parts.length > 6) {
+      throw new IllegalArgumentException("A mix is " + MIX_SYNTAX + ", not '" + text + "'");
+    }
+    Tenancy tenancy =
+        words.length > 1
+            ? oneOf(words[0], List.of(Tenancy.SCHEMAS, Tenancy.ROWS), Tenancy::label)
+            : Tenancy.LOGINS;
+    Way way = words.length > 2 ? oneOf(words[1], List.of(Way.values()), Way::label) : Way.CONNECT;
     Workload workload =
         Workload.of(
             Integer.parseInt(parts[0]),
@@ -53,8 +127,19 @@ public record Scenario(
             Integer.parseInt(parts[3]));
     Duration hold = millis(parts.length > 4 ? Double.parseDouble(parts[4]) : 0);
     Duration delay = millis(parts.length > 5 ? Double.parseDouble(parts[5]) : 0);
-    return new Scenario(
-        "mix " + String.join(",", parts), workload.withHold(hold), Request.LOOKUP, delay, false);
+    if (way == Way.JPA && !hold.isZero()) {
+      throw new IllegalArgumentException(
+          "A repository keeps no connection, so a jpa mix has no hold");
+    }
+    return of("mix " + text.replaceAll("\\s", ""), workload.withHold(hold), tenancy, way, delay);
+  }
+
+  private static <T> T oneOf(String word, List<T> choices, Function<T, String> label) {
+    List<String> labels = choices.stream().map(label).toList();
+    if (!labels.contains(word)) {
+      throw new IllegalArgumentException("'" + word + "' is none of " + labels);
+    }
+    return choices.get(labels.indexOf(word));
   }
 
   static Duration millis(double millis) {
@@ -62,18 +147,54 @@ public record Scenario(
   }
 
   static Scenario of(String name, Workload workload) {
-    return new Scenario(name, workload, Request.LOOKUP, Duration.ZERO, false);
+    return of(name, workload, Tenancy.LOGINS, Way.CONNECT, Duration.ZERO);
   }
 
-  /** Whether a full pool for every tenant fits the budget, so that nothing need be evicted. */
+  private static Scenario of(
+      String name, Workload workload, Tenancy tenancy, Way way, Duration delay) {
+    Request request = tenancy.shared() ? Request.TENANT_LOOKUP : Request.LOOKUP;
+    return new Scenario(name, workload, tenancy, way, request, delay, false);
+  }
+
+  private static Scenario single(String name, Request request, Duration delay) {
+    return new Scenario(name, STABLE, Tenancy.SINGLE, Way.CONNECT, request, delay, false);
+  }
+
+  /** How many logins the tenants have between them. */
+  int logins() {
+    return tenancy == Tenancy.LOGINS ? workload.targets() : 1;
+  }
+
+  /** Whether a full pool for every login fits the budget, so that nothing need be evicted. */
   boolean steady() {
-    return workload.targets() * Entrant.USUAL_SIZE <= workload.budget();
+    return tenancy != Tenancy.LOGINS || logins() * Entrant.USUAL_SIZE <= workload.budget();
+  }
+
+  /**
+   * Whether commits wait for the disk. Behind a relay they do not, so that only the trips count.
+   */
+  boolean durable() {
+    return request.writes() && delay.isZero();
+  }
+
+  boolean admits(Entrant entrant) {
+    return entrant.suits(
+        tenancy, workload.targets(), Math.min(workload.threads(), workload.budget()));
+  }
+
+  /** The same requests from one thread, with nothing added to their time. */
+  Scenario forOneCaller() {
+    Workload alone = Workload.of(workload.targets(), workload.exponent(), 1, workload.budget());
+    return new Scenario(name, alone, tenancy, way, request, Duration.ZERO, false);
   }
 
   /** The same load with each request following the last answer, which measures capacity. */
   Scenario unpaced() {
     return ALL.stream()
-        .filter(other -> other.equals(new Scenario(other.name, workload, request, delay, false)))
+        .filter(
+            other ->
+                other.equals(
+                    new Scenario(other.name, workload, tenancy, way, request, delay, false)))
         .findFirst()
         .orElseThrow();
   }

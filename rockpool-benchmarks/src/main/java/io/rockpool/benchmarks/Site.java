@@ -1,5 +1,10 @@
 package io.rockpool.benchmarks;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.joining;
+import static java.util.stream.Collectors.mapping;
+
+import io.rockpool.benchmarks.contenders.Tenancy;
 import io.rockpool.testkit.PostgresServer;
 import io.rockpool.testkit.SessionSampler;
 import io.rockpool.testkit.Tenant;
@@ -8,36 +13,37 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
+import java.util.concurrent.locks.LockSupport;
+import java.util.function.IntFunction;
+import java.util.stream.IntStream;
 
 /** The embedded server with its tenants and tables, and what it reports about them. */
 public final class Site implements AutoCloseable {
   public static final int ITEMS = 1_000;
-  static final int PRICE_PER_ID = 7;
+
   static final int DATABASES = 4;
   static final Duration SAMPLE_INTERVAL = Duration.ofMillis(100);
 
-  private static final String SCHEMA =
-      """
-      create table item as
-        select id, id * %d as price, current_database()::text as origin
-        from generate_series(0, %d - 1) id;
-      alter table item add primary key (id);
-      analyze item;
-      create unlogged table sale (id bigint generated always as identity primary key, item int);
-      grant select, insert, truncate on item, sale to public
-      """
-          .formatted(PRICE_PER_ID, ITEMS);
+  private static final int SCHEMAS_PER_TRANSACTION = 50;
 
   private final PostgresServer server;
   private final List<Tenant> tenants;
   private final Connection admin;
+  private final Set<String> built = new HashSet<>();
+  private boolean durable;
 
   /** Give {@code maxConnections} room to spare: the server must never be what stops a contender. */
   public Site(int tenantCount, int maxConnections) throws SQLException {
-    server = PostgresServer.builder().setting("max_connections", maxConnections).start();
+    server =
+        PostgresServer.builder()
+            .setting("max_connections", maxConnections)
+            .setting("shared_buffers", "512MB") // room for 10,000 schemas and their catalog
+            .start();
     tenants = server.newTenants(tenantCount, Math.min(tenantCount, DATABASES));
-    databases().forEach(database -> server.execute(database, SCHEMA));
+    databases().forEach(database -> build(database, Tables.shop()));
     server.execute("checkpoint");
     admin = server.admin();
   }
@@ -49,6 +55,54 @@ public final class Site implements AutoCloseable {
   /** Roles dealt in turn to {@link #DATABASES} databases. */
   public List<Tenant> tenants() {
     return tenants;
+  }
+
+  /** The database that holds a scenario's schema or row tenants, which is built at first use. */
+  String sharedDatabase(Tenancy tenancy, int tenantCount) {
+    String name = tenancy.label() + "_" + tenantCount;
+    return tenancy == Tenancy.SCHEMAS
+        ? database(name, "", tenantCount, Tables::schemaTenant)
+        : database(name, Tables.rowTenants(tenantCount), 0, Tables::schemaTenant);
+  }
+
+  /** A database like the tenants' own, with about this many more tables. */
+  String crowdedDatabase(int tables) {
+    int schemas = tables / Tables.TABLES_PER_SCHEMA;
+    return database("tables_" + tables, Tables.shop(), schemas, Tables::emptySchema);
+  }
+
+  private String database(String name, String common, int schemas, IntFunction<String> schema) {
+    if (built.add(name)) {
+      System.err.println("building " + name);
+      server.execute("create database " + name + " strategy file_copy");
+      IntStream.range(0, schemas)
+          .boxed()
+          .collect(groupingBy(i -> i / SCHEMAS_PER_TRANSACTION, mapping(schema::apply, joining())))
+          .values()
+          .parallelStream()
+          .forEach(batch -> server.execute(name, batch));
+      build(name, common);
+      server.execute("checkpoint");
+    }
+    return name;
+  }
+
+  /** Autovacuum is off, so this gathers the statistics that it would have for the catalog. */
+  private void build(String database, String sql) {
+    server.execute(
+        database,
+        sql + "analyze pg_class, pg_namespace, pg_attribute, pg_type, pg_depend, pg_index");
+  }
+
+  /** Decides whether a commit to {@code sale} waits for the disk. At first it does not. */
+  void durable(boolean wanted) {
+    if (durable != wanted) {
+      durable = wanted;
+      String table = "alter table sale set " + (wanted ? "logged" : "unlogged");
+      databases().forEach(database -> server.execute(database, "truncate sale;" + table));
+      server.execute("alter system set fsync = " + wanted);
+      server.execute("select pg_reload_conf()");
+    }
   }
 
   /** Logins to the tenants' databases so far. A backend reports its own when it first goes idle. */
@@ -73,9 +127,9 @@ public final class Site implements AutoCloseable {
   }
 
   /** Waits until the last run has left no session behind. */
-  void awaitEmpty() throws InterruptedException {
+  void awaitEmpty() {
     long deadline = System.nanoTime() + Duration.ofSeconds(30).toNanos();
-    for (int left; (left = server.sessions(tenants)) > 0; Thread.sleep(10)) {
+    for (int left; (left = server.sessions(tenants)) > 0; LockSupport.parkNanos(10_000_000)) {
       if (System.nanoTime() - deadline > 0) {
         throw new IllegalStateException(left + " sessions outlived their contender");
       }

@@ -3,8 +3,10 @@ package io.rockpool.benchmarks;
 import static java.util.Comparator.comparingDouble;
 
 import io.rockpool.benchmarks.contenders.Entrant;
+import io.rockpool.testkit.Statistics;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.IntStream;
 
 /**
  * How the entrants did on one scenario.
@@ -45,7 +47,10 @@ record Standing(Scenario scenario, double arrivalRate, List<Row> rows) {
 
   /** A few per cent show only between those who took turns, so a steady screen decides nothing. */
   Optional<Row> best() {
-    return rivals().stream().filter(row -> !(scenario.steady() && row.screened())).findFirst();
+    if (scenario.steady() && rockpool().isPresent()) {
+      return rivals().stream().filter(row -> !row.screened()).min(comparingDouble(this::lead));
+    }
+    return rivals().stream().findFirst();
   }
 
   Optional<Row> bestAtUsualSize() {
@@ -54,6 +59,24 @@ record Standing(Scenario scenario, double arrivalRate, List<Row> rows) {
 
   /** Rockpool's throughput over the other's; NaN if Rockpool did not run. */
   double lead(Row other) {
-    return rockpool().map(Row::rate).orElse(Double.NaN) / other.rate();
+    double[] leads = leadsByRound(other);
+    return leads.length > 0
+        ? Statistics.median(leads)
+        : rockpool().map(Row::rate).orElse(Double.NaN) / other.rate();
+  }
+
+  /**
+   * In rising order, for those who took turns on warm pools, and empty for others. Turns of one
+   * round are so close in time that their ratio is free of the machine's slow changes of pace.
+   */
+  double[] leadsByRound(Row other) {
+    if (!scenario.steady() || other.screened() || rockpool().isEmpty()) {
+      return new double[0];
+    }
+    List<Result> ours = rockpool().get().runs();
+    return IntStream.range(0, ours.size())
+        .mapToDouble(round -> ours.get(round).rate() / other.runs().get(round).rate())
+        .sorted()
+        .toArray();
   }
 }

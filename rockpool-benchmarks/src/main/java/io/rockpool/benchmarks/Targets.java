@@ -3,8 +3,12 @@ package io.rockpool.benchmarks;
 import static java.util.Comparator.comparingDouble;
 
 import io.rockpool.benchmarks.contenders.Entrant;
+import io.rockpool.benchmarks.contenders.Tenancy;
+import io.rockpool.benchmarks.contenders.Way;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.ToDoubleFunction;
 
@@ -13,7 +17,17 @@ final class Targets {
   private static final double OVER_BEST = 1.4;
   private static final double OVER_USUAL_SIZE = 2;
   private static final double OVER_ANY_ONE = 2;
-  private static final double WHEN_STEADY = 0.97;
+  private static final double ON_ANY_SHARED_MIX = 0.9;
+
+  /** For 1,000 schema or row tenants through JDBC, by their kind and the relay's delay. */
+  private static final Map<List<?>, Goal> GOALS =
+      Map.of(
+          List.of(Tenancy.SCHEMAS, Duration.ZERO), new Goal(1.6, 2),
+          List.of(Tenancy.ROWS, Duration.ZERO), new Goal(1, 1.5),
+          List.of(Tenancy.SCHEMAS, Scenario.NEARBY), new Goal(1.2, 2),
+          List.of(Tenancy.ROWS, Scenario.NEARBY), new Goal(1.5, 2.5));
+
+  private record Goal(double floor, double aim) {}
 
   /** Rockpool's geometric mean lead over one peer, and on how many workloads that was no rival. */
   record Mean(Entrant peer, double lead, int overBudget) {}
@@ -38,8 +52,10 @@ final class Targets {
     Scenario scenario = standing.scenario();
     String name = scenario.name();
     Optional<Row> best = standing.best();
-    if (scenario.steady()) {
-      verdicts.add(lead(standing, WHEN_STEADY, "the best peer", best));
+    if (scenario.tenancy().shared()) {
+      judgeShared(standing, verdicts);
+    } else if (scenario.steady()) {
+      verdicts.add(lead(standing, steadyFloor(scenario), "the best peer", best));
       double fewest =
           standing.rows().stream()
               .filter(row -> !row.entrant().equals(Entrant.ROCKPOOL))
@@ -53,14 +69,41 @@ final class Targets {
       verdicts.add(
           lead(standing, OVER_USUAL_SIZE, "every peer at size 10", standing.bestAtUsualSize()));
     }
-    verdicts.add(latency(name, "p99", ours, best, Result::p99Millis));
-    verdicts.add(latency(name, "worst tenant", ours, best, Result::worstTenantMillis));
-    verdicts.add(latency(name, "longest wait", ours, best, Result::maxMillis));
+    if (scenario.tenancy() == Tenancy.LOGINS) {
+      verdicts.add(latency(name, "p99", ours, best, Result::p99Millis));
+      verdicts.add(latency(name, "worst tenant", ours, best, Result::worstTenantMillis));
+      verdicts.add(latency(name, "longest wait", ours, best, Result::maxMillis));
+    }
     verdicts.add(Verdict.atMost(name, "no failed request", (double) ours.failures(), 0, ""));
     int budget = scenario.workload().budget();
     verdicts.add(
         Verdict.atMost(
             name, "within the budget in every round", ours.highest(Result::peak), budget, ""));
+  }
+
+  /** Rockpool resets a session after a write, and its peers reset nothing. */
+  private static double steadyFloor(Scenario scenario) {
+    if (scenario.durable()) {
+      return 0.75;
+    }
+    return scenario.request().writes() || scenario.request() == Request.LOCAL_TENANT ? 0.95 : 0.97;
+  }
+
+  private static void judgeShared(Standing standing, List<Verdict> verdicts) {
+    Scenario scenario = standing.scenario();
+    Goal goal =
+        scenario.workload().equals(Scenario.THOUSAND_SHARED) && scenario.way() != Way.JPA
+            ? GOALS.get(List.of(scenario.tenancy(), scenario.delay()))
+            : null;
+    verdicts.add(
+        lead(
+            standing,
+            goal == null ? ON_ANY_SHARED_MIX : goal.floor,
+            "the best peer",
+            standing.best()));
+    if (goal != null) {
+      verdicts.add(lead(standing, goal.aim, "the best peer (the aim)", standing.best()));
+    }
   }
 
   private static Verdict lead(Standing standing, double floor, String of, Optional<Row> rival) {

@@ -1,5 +1,6 @@
 package io.rockpool.benchmarks;
 
+import io.rockpool.benchmarks.contenders.Way;
 import java.time.Duration;
 
 /**
@@ -24,17 +25,21 @@ record Timing(Duration warmUp, Duration window, int rounds) {
     return window.multipliedBy(2).dividedBy(5);
   }
 
-  /** Logins are slow, so their code takes longer to run often enough to be compiled. */
-  Duration compilerWarmUp(Scenario scenario) {
-    return scenario.steady() ? shortWarmUp() : warmUp;
+  /**
+   * Each entrant's unmeasured time on pools that stay open. Spring and Hibernate compile slowly.
+   */
+  Duration steadyWarmUp(Scenario scenario, boolean firstOfItsKind) {
+    return shortWarmUp()
+        .multipliedBy(firstOfItsKind && scenario.way() == Way.JPA ? 4 : firstOfItsKind ? 2 : 1);
   }
 
   Duration steadyWindow() {
     return window.dividedBy(12);
   }
 
-  int steadyRounds() {
-    return rounds * 8;
+  /** The leads on schema and row tenants are wider, and take fewer rounds to show. */
+  int steadyRounds(Scenario scenario) {
+    return rounds * (scenario.tenancy().shared() ? 4 : 8);
   }
 
   /** Longer, as fewer requests arrive and only their slowest are of interest. */

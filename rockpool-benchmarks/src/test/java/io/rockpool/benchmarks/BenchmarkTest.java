@@ -5,10 +5,14 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.tuple;
 import static org.assertj.core.api.Assertions.within;
+import static org.awaitility.Awaitility.await;
 
-import io.rockpool.benchmarks.contenders.Contender;
 import io.rockpool.benchmarks.contenders.Entrant;
 import io.rockpool.benchmarks.contenders.Entrant.Kind;
+import io.rockpool.benchmarks.contenders.PeerSettings;
+import io.rockpool.benchmarks.contenders.Target;
+import io.rockpool.benchmarks.contenders.Tenancy;
+import io.rockpool.benchmarks.contenders.Way;
 import io.rockpool.testkit.Tenant;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -17,39 +21,154 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.AfterAll;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
 
 class BenchmarkTest {
   private static final long MS = 1_000_000;
   private static final Entrant SMALL = new Entrant(Kind.KEYED, 1);
   private static final Entrant USUAL = new Entrant(Kind.HIKARI_LRU, 10);
+  private static final Entrant HIKARI = new Entrant(Kind.HIKARI, 4);
   private static final Entrant GREEDY = new Entrant(Kind.AGROAL_CAFFEINE, 10);
+
+  private static Site site;
+
+  @BeforeAll
+  static void start() throws SQLException {
+    site = new Site(Site.DATABASES, 100);
+  }
+
+  @AfterAll
+  static void stop() throws SQLException {
+    site.close();
+  }
 
   @Test
   void everyContenderAnswersRightlyAndLeavesNoSession() throws Exception {
-    try (Site site = new Site(3, 100)) {
+    // More tenants and threads than budget, so that pools are evicted and callers queue.
+    List<Scenario> scenarios =
+        Stream.of("3,0,3,2", "1,0,3,2", "schemas:3,0,3,2", "rows:3,0,3,2")
+            .map(Scenario::mix)
+            .toList();
+    for (Scenario scenario : scenarios) {
       for (Entrant entrant : Entrant.ALL) {
-        // More tenants and threads than budget, so that pools are evicted and callers queue.
-        int tenants = entrant.equals(Entrant.DRIVER) ? 1 : 3;
-        Scenario scenario = Scenario.of("test", Workload.of(tenants, 0, 3, 2));
-        try (Contender contender = entrant.open(2, 3)) {
-          Load load = new Load(site, scenario, contender, site.tenants().subList(0, tenants));
-          long before = site.logins();
-          for (int tenant = 0; tenant < tenants; tenant++) {
-            load.request(0, tenant, tenant);
-          }
-          assertThat(site.logins() - before).as(entrant.name()).isGreaterThanOrEqualTo(tenants);
-          Result result = load.flatOut(Duration.ZERO, ofMillis(20), 1);
-          assertThat(result.failures()).as(entrant.name()).isZero();
+        if (scenario.workload().targets() == 1
+            ? entrant.equals(Entrant.DRIVER)
+            : scenario.admits(entrant)) {
+          runBriefly(scenario, entrant);
         }
-        site.awaitEmpty();
       }
-      Tenant tenant = site.tenants().get(0);
-      try (Connection others = site.tenants().get(1).open()) {
-        assertThatThrownBy(() -> Request.LOOKUP.run(others, tenant, 1))
+    }
+  }
+
+  @Test
+  void everyWayLeadsToTheTenantsOwnRows() throws Exception {
+    for (Way way : Way.values()) {
+      runBriefly(Scenario.mix("schemas:" + way.label() + ":3,0,3,2"), Entrant.ROCKPOOL);
+    }
+    runBriefly(Scenario.mix("rows:jpa:3,0,3,2"), HIKARI);
+  }
+
+  private static void runBriefly(Scenario scenario, Entrant entrant) throws Exception {
+    String what = entrant.name() + " on " + scenario.name();
+    try (Field field = new Field(site, scenario)) {
+      long before = site.logins();
+      Load load = field.load(entrant);
+      for (int tenant = 0; tenant < scenario.workload().targets(); tenant++) {
+        load.request(0, tenant, tenant);
+      }
+      assertThat(site.logins() - before).as(what).isGreaterThanOrEqualTo(scenario.logins());
+      assertThat(load.flatOut(Duration.ZERO, ofMillis(20), 1).failures()).as(what).isZero();
+    }
+  }
+
+  @Test
+  void anotherTenantsAnswerIsAFailure() throws SQLException {
+    for (Tenancy tenancy : List.of(Tenancy.LOGINS, Tenancy.SCHEMAS, Tenancy.ROWS)) {
+      Request request = tenancy.shared() ? Request.TENANT_LOOKUP : Request.LOOKUP;
+      Target[] targets = new Target[2];
+      for (int i = 0; i < targets.length; i++) {
+        Tenant login = site.tenants().get(i);
+        targets[i] =
+            Target.of(
+                tenancy.shared() ? login.withDatabase(site.sharedDatabase(tenancy, 3)) : login,
+                tenancy,
+                i);
+      }
+      try (Connection connection = PeerSettings.logIn(targets[0].url())) {
+        request.run(connection, targets[0], 1);
+        assertThatThrownBy(() -> request.run(connection, targets[1], 1))
             .hasMessageStartingWith("Wrong answer");
       }
     }
+  }
+
+  @Test
+  void thePeersMakeNoMoreRoundTripsThanTheirJobTakes() throws Exception {
+    assertThat(Field.roundTrips(site, named("local-tenant"), HIKARI)).isEqualTo(3);
+    assertThat(Field.roundTrips(site, Scenario.mix("rows:3,0,3,2"), HIKARI)).isEqualTo(3);
+    assertThat(Field.roundTrips(site, Scenario.mix("schemas:3,0,3,2"), HIKARI)).isEqualTo(2);
+  }
+
+  @Test
+  void onlyTheFsyncWorkloadsWaitForTheDisk() throws Exception {
+    String database = site.tenants().get(0).database();
+    String state =
+        "select current_setting('fsync') || relpersistence::text from pg_class where relname = 'sale'";
+
+    runBriefly(named("transactions-fsync"), Entrant.ROCKPOOL);
+    await().until(() -> site.server().value(String.class, database, state), "onp"::equals);
+    runBriefly(named("inserts-1ms"), Entrant.ROCKPOOL);
+    await().until(() -> site.server().value(String.class, database, state), "offu"::equals);
+  }
+
+  @Test
+  void theCatalogIsAsLargeAsReported() throws Exception {
+    assertThat(CatalogSize.measure(site, 100, 0, 1).toString())
+        .contains("100 more tables")
+        .doesNotContain("not measured");
+    assertThat(
+            site.server()
+                .value(
+                    Long.class,
+                    site.crowdedDatabase(100),
+                    "select count(*) from pg_tables where schemaname like 't%'"))
+        .isEqualTo(100);
+  }
+
+  @Test
+  void warmPoolsAreComparedRoundByRoundAgainstTheirOwnTarget() {
+    List<Row> rows =
+        List.of(row(Entrant.ROCKPOOL, 4, 1, 96, 192, 800), row(HIKARI, 4, 1, 100, 200, 150));
+    List<Standing> standings =
+        Stream.of("lookups", "local-tenant", "inserts-fsync", "rows-1000-1ms", "rows-1000-jpa")
+            .map(name -> new Standing(named(name), 0, rows))
+            .toList();
+
+    assertThat(Targets.judge(standings))
+        .filteredOn(verdict -> verdict.measured().equals("0.960x hikari-4"))
+        .extracting(Verdict::subject, Verdict::target, Verdict::outcome)
+        .containsExactly(
+            tuple("lookups", "at least 0.97x the best peer", "**missed**"),
+            tuple("local-tenant", "at least 0.95x the best peer", "met"),
+            tuple("inserts-fsync", "at least 0.75x the best peer", "met"),
+            tuple("rows-1000-1ms", "at least 1.5x the best peer", "**missed**"),
+            tuple("rows-1000-1ms", "at least 2.5x the best peer (the aim)", "**missed**"),
+            tuple("rows-1000-jpa", "at least 0.9x the best peer", "met"));
+  }
+
+  @Test
+  void aMistypedMixIsRefusedByName() {
+    assertThatThrownBy(() -> Scenario.mix("schema:10,1,4,4"))
+        .hasMessageContaining("[schemas, rows]");
+    assertThatThrownBy(() -> Scenario.mix("rows:jdbc:10,1,4,4")).hasMessageContaining("datasource");
+    assertThatThrownBy(() -> Scenario.mix("rows:10,1")).hasMessageContaining("threads,budget");
+  }
+
+  private static Scenario named(String name) {
+    return Scenario.ALL.stream().filter(each -> each.name().equals(name)).findFirst().orElseThrow();
   }
 
   @Test

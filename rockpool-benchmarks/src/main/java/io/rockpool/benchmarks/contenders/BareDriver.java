@@ -13,10 +13,10 @@ final class BareDriver implements Contender {
   }
 
   @Override
-  public void serve(int thread, String url, Work work) throws SQLException {
+  public void serve(int thread, Target target, Work work) throws SQLException {
     Connection connection = connections[thread];
     if (connection == null) {
-      connection = PeerSettings.logIn(url);
+      connection = PeerSettings.logIn(target.url());
       connections[thread] = connection;
     }
     work.run(connection);

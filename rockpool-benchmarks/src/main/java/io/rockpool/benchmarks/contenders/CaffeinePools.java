@@ -30,10 +30,10 @@ final class CaffeinePools implements Contender {
   }
 
   @Override
-  public void serve(int thread, String url, Work work) throws SQLException {
+  public void serve(int thread, Target target, Work work) throws SQLException {
     Shared shared;
     do {
-      shared = cache.get(url);
+      shared = cache.get(target.url());
     } while (!shared.retain());
     try (Connection connection = shared.pool.getConnection()) {
       work.run(connection);

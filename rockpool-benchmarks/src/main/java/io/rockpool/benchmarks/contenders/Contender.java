@@ -3,7 +3,7 @@ package io.rockpool.benchmarks.contenders;
 import java.sql.Connection;
 import java.sql.SQLException;
 
-/** One way to get from a JDBC URL to a connection and back. */
+/** One way to get from a tenant to a connection and back. */
 public interface Contender extends AutoCloseable {
   /** What a request does while it has the connection. */
   interface Work {
@@ -11,7 +11,7 @@ public interface Contender extends AutoCloseable {
   }
 
   /** Lends a connection to the work. No two concurrent callers have the same {@code thread}. */
-  void serve(int thread, String url, Work work) throws SQLException, InterruptedException;
+  void serve(int thread, Target target, Work work) throws SQLException, InterruptedException;
 
   /** Closes every connection. No request is running by then. */
   @Override

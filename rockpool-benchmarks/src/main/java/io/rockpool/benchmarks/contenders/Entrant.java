@@ -1,5 +1,6 @@
 package io.rockpool.benchmarks.contenders;
 
+import java.sql.SQLException;
 import java.util.List;
 import java.util.Locale;
 import java.util.stream.Stream;
@@ -20,8 +21,7 @@ public record Entrant(Kind kind, int size) {
               Stream.of(ROCKPOOL, DRIVER),
               Stream.of(Kind.values())
                   .filter(kind -> kind != Kind.ROCKPOOL && kind != Kind.DRIVER)
-                  .flatMap(
-                      kind -> Stream.of(1, 2, USUAL_SIZE).map(size -> new Entrant(kind, size))))
+                  .flatMap(kind -> kind.sizes().map(size -> new Entrant(kind, size))))
           .toList();
 
   /** What does the pooling. */
@@ -32,12 +32,22 @@ public record Entrant(Kind kind, int size) {
     HIKARI_LRU("HikariCP in an LRU"),
     AGROAL_LRU("Agroal in an LRU"),
     HIKARI_CAFFEINE("HikariCP in Caffeine"),
-    AGROAL_CAFFEINE("Agroal in Caffeine");
+    AGROAL_CAFFEINE("Agroal in Caffeine"),
+    HIKARI("one HikariCP"),
+    AGROAL("one Agroal");
 
     private final String label;
 
     Kind(String label) {
       this.label = label;
+    }
+
+    private boolean onePool() {
+      return this == HIKARI || this == AGROAL;
+    }
+
+    private Stream<Integer> sizes() {
+      return onePool() ? Stream.of(4, 8, 16, 32, 64, 128) : Stream.of(1, 2, USUAL_SIZE);
     }
   }
 
@@ -55,19 +65,35 @@ public record Entrant(Kind kind, int size) {
     return kind.label + (isPeer() ? ", size " + size : "");
   }
 
-  public Contender open(int budget, int threads) {
-    int poolSize = Math.min(size, budget);
+  /** Whether this is a sensible way to serve such tenants to so many callers at once. */
+  public boolean suits(Tenancy tenancy, int tenants, int concurrency) {
+    // One pool is tried at each size up to the first that leaves no caller waiting.
+    boolean oversized = size > Math.max(4, 2 * concurrency - 1);
+    return switch (kind) {
+      case ROCKPOOL -> true;
+      case DRIVER -> tenancy == Tenancy.LOGINS && tenants == 1;
+      case HIKARI -> tenancy != Tenancy.LOGINS && !oversized;
+      case AGROAL -> tenancy.shared() && !oversized;
+      default -> tenancy == Tenancy.LOGINS;
+    };
+  }
+
+  /** Starts a contender for {@code any} and the other tenants of its workload. */
+  public Contender open(int budget, int threads, Way way, Target any) throws SQLException {
+    int poolSize = Math.min(size, kind.onePool() ? Math.min(budget, threads) : budget);
     int capacity = isPeer() ? budget / poolSize : 0;
     // With no more threads than budget, a pool too many costs less than waiting for an unused one.
     boolean overflow = threads <= budget;
     return switch (kind) {
-      case ROCKPOOL -> new Rockpool(budget);
+      case ROCKPOOL -> new Rockpool(budget, way);
       case DRIVER -> new BareDriver(threads);
       case KEYED -> new KeyedPool(budget, poolSize);
       case HIKARI_LRU -> new LruPools(new HikariPools(poolSize), capacity, overflow);
       case AGROAL_LRU -> new LruPools(new AgroalPools(poolSize), capacity, overflow);
       case HIKARI_CAFFEINE -> new CaffeinePools(new HikariPools(poolSize), capacity);
       case AGROAL_CAFFEINE -> new CaffeinePools(new AgroalPools(poolSize), capacity);
+      case HIKARI -> new OnePool(new HikariPools(poolSize), poolSize, any);
+      case AGROAL -> new OnePool(new AgroalPools(poolSize), poolSize, any);
     };
   }
 }

@@ -2,17 +2,23 @@ package io.rockpool.benchmarks.contenders;
 
 import com.zaxxer.hikari.HikariConfig;
 import com.zaxxer.hikari.HikariDataSource;
+import com.zaxxer.hikari.pool.HikariPool;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.concurrent.ScheduledThreadPoolExecutor;
 import java.util.concurrent.TimeUnit;
+import java.util.logging.Logger;
 import javax.sql.DataSource;
 
-/** HikariCP, set up for many short-lived pools. */
+/** HikariCP, set up to log in only on demand and to validate nothing. */
 public final class HikariPools implements PoolMaker {
+  private static final Logger POOL_LOG = Logger.getLogger(HikariPool.class.getName());
+
   static {
     // By default, a connection idle for half a second costs a round trip to validate.
     System.setProperty("com.zaxxer.hikari.aliveBypassWindowMs", "3600000");
+    // A closing pool waits as long as the JVM's login timeout, which is zero after Agroal has run.
+    POOL_LOG.setFilter(line -> !line.getMessage().startsWith("Timed-out waiting for add"));
   }
 
   private final int size;

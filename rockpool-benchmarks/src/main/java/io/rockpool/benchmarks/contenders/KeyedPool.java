@@ -23,10 +23,11 @@ final class KeyedPool implements Contender {
   }
 
   @Override
-  public void serve(int thread, String url, Work work) throws SQLException, InterruptedException {
+  public void serve(int thread, Target target, Work work)
+      throws SQLException, InterruptedException {
     Connection connection;
     try {
-      connection = pool.borrowObject(url);
+      connection = pool.borrowObject(target.url());
     } catch (SQLException | InterruptedException e) {
       throw e;
     } catch (Exception e) {
@@ -35,7 +36,7 @@ final class KeyedPool implements Contender {
     try {
       work.run(connection);
     } finally {
-      pool.returnObject(url, connection);
+      pool.returnObject(target.url(), connection);
     }
   }
 

@@ -33,8 +33,9 @@ final class LruPools implements Contender {
   }
 
   @Override
-  public void serve(int thread, String url, Work work) throws SQLException, InterruptedException {
-    Slot slot = enter(url);
+  public void serve(int thread, Target target, Work work)
+      throws SQLException, InterruptedException {
+    Slot slot = enter(target.url());
     try (Connection connection = slot.borrow()) {
       work.run(connection);
     } finally {

@@ -4,19 +4,35 @@ import io.rockpool.Database;
 import io.rockpool.PoolRegistry;
 import java.sql.Connection;
 import java.sql.SQLException;
+import javax.sql.DataSource;
 
 /** Default settings apart from the budget. */
 final class Rockpool implements Contender {
   private final PoolRegistry pools;
+  private final Way way;
+  private final ThreadLocal<String> currentUrl = new ThreadLocal<>();
+  private final DataSource routing;
 
-  Rockpool(int budget) {
+  Rockpool(int budget, Way way) {
     pools = PoolRegistry.builder().maxConnectionsPerServer(budget).build();
+    this.way = way;
+    routing = pools.routing(currentUrl::get);
   }
 
   @Override
-  public void serve(int thread, String url, Work work) throws SQLException {
-    try (Database db = pools.connect(url);
-        Connection connection = db.getConnection()) {
+  public void serve(int thread, Target target, Work work) throws SQLException {
+    if (way == Way.DATASOURCE) {
+      currentUrl.set(target.url());
+      serve(routing, work);
+    } else {
+      try (Database db = pools.connect(target.url())) {
+        serve(db, work);
+      }
+    }
+  }
+
+  private static void serve(DataSource source, Work work) throws SQLException {
+    try (Connection connection = source.getConnection()) {
       work.run(connection);
     }
   }

@@ -1,0 +1,112 @@
+package io.rockpool.benchmarks;
+
+import static java.util.Objects.requireNonNull;
+
+import io.rockpool.benchmarks.contenders.Entrant;
+import io.rockpool.benchmarks.contenders.Target;
+import io.rockpool.benchmarks.contenders.Tenancy;
+import io.rockpool.testkit.Relay;
+import io.rockpool.testkit.Tenant;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import org.jspecify.annotations.Nullable;
+
+/** Where the entrants of one scenario run: its tenants, and the relay in front of them if any. */
+final class Field implements AutoCloseable {
+  private static final int WARMING_REQUESTS = 40;
+  private static final int COUNTED_REQUESTS = 40;
+  private static final Duration COUNTING_DELAY = Duration.ofMillis(2);
+
+  private final Site site;
+  private final Scenario scenario;
+  private final @Nullable Relay relay;
+  private final Map<Entrant, Load> open = new LinkedHashMap<>();
+  private int entered;
+
+  Field(Site site, Scenario scenario) {
+    this(site, scenario, !scenario.delay().isZero());
+  }
+
+  private Field(Site site, Scenario scenario, boolean relayed) {
+    this.site = site;
+    this.scenario = scenario;
+    site.durable(scenario.durable());
+    relay = relayed ? Relay.to(site.server()) : null;
+    if (relay != null) {
+      relay.delay(scenario.delay().dividedBy(2));
+    }
+  }
+
+  /** How many roles an entrant takes, rounded up so that everybody's start in the same database. */
+  static int rolesPerEntrant(Scenario scenario) {
+    return (scenario.logins() + Site.DATABASES - 1) / Site.DATABASES * Site.DATABASES;
+  }
+
+  /**
+   * How often a request of a lone caller waits for the server, counted on the wire to one decimal.
+   * The relay holds each packet back, so that what a client sends without waiting for an answer
+   * joins the next trip, however quick the server is.
+   */
+  static double roundTrips(Site site, Scenario scenario, Entrant entrant)
+      throws SQLException, InterruptedException {
+    try (Field field = new Field(site, scenario.forOneCaller(), true)) {
+      Relay relay = requireNonNull(field.relay);
+      Load load = field.load(entrant);
+      Workload.Chooser chooser = field.scenario.workload().chooser(0, 0);
+      long before = 0;
+      for (int i = -WARMING_REQUESTS; i < COUNTED_REQUESTS; i++) {
+        if (i == -1) {
+          relay.delay(COUNTING_DELAY);
+        } else if (i == 0) {
+          before = relay.roundTrips();
+        }
+        load.request(0, chooser.next(0), i + WARMING_REQUESTS);
+      }
+      return Math.round(10.0 * (relay.roundTrips() - before) / COUNTED_REQUESTS) / 10.0;
+    }
+  }
+
+  /** Starts the entrant at first use. Each has roles of its own, so the server tells them apart. */
+  Load load(Entrant entrant) throws SQLException {
+    Load load = open.get(entrant);
+    if (load == null) {
+      load = new Load(site, scenario, entrant, targets(entered++ * rolesPerEntrant(scenario)));
+      open.put(entrant, load);
+    }
+    return load;
+  }
+
+  private List<Target> targets(int firstRole) {
+    Tenancy tenancy = scenario.tenancy();
+    int count = scenario.workload().targets();
+    List<Target> targets = new ArrayList<>();
+    for (int i = 0; i < count; i++) {
+      Tenant login =
+          tenancy.shared()
+              ? site.tenants().get(firstRole).withDatabase(site.sharedDatabase(tenancy, count))
+              : site.tenants().get(firstRole + i);
+      targets.add(Target.of(relay == null ? login : login.via(relay), tenancy, i));
+    }
+    return targets;
+  }
+
+  /** Closes an entrant that has no more turns. */
+  void dismiss(Entrant entrant) throws SQLException {
+    requireNonNull(open.remove(entrant)).close();
+  }
+
+  /** Leaves the server empty. */
+  @Override
+  public void close() throws SQLException {
+    try (relay) {
+      for (Load load : open.values()) {
+        load.close();
+      }
+    }
+    site.awaitEmpty();
+  }
+}

@@ -1,0 +1,75 @@
+package io.rockpool.benchmarks;
+
+import static java.util.stream.Collectors.joining;
+
+import io.rockpool.benchmarks.contenders.Target;
+import io.rockpool.benchmarks.contenders.Tenancy;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/** The SQL that makes the workloads' data. */
+final class Tables {
+  static final int PRICE_PER_ID = 7;
+
+  /** How many rows of {@code stock} each tenant has. */
+  static final int STOCK = 50;
+
+  /** How many row tenants {@link #shop} has. */
+  static final int LOCAL_TENANTS = 100;
+
+  /** How many tables an {@link #emptySchema} has. */
+  static final int TABLES_PER_SCHEMA = 20;
+
+  private Tables() {}
+
+  /** For the workloads that have one tenant, or a login for each. */
+  static String shop() {
+    return """
+        create table item as
+          select id, id * %d as price, current_database()::text as origin
+          from generate_series(0, %d - 1) id;
+        alter table item add primary key (id);
+        analyze item;
+        create view offer as select id, price, origin from item where price >= 0;
+        create unlogged table sale (id bigint generated always as identity primary key, item int);
+        grant select, insert, truncate on item, offer, sale to public;
+        """
+            .formatted(PRICE_PER_ID, Site.ITEMS)
+        + rowTenants(LOCAL_TENANTS);
+  }
+
+  static String rowTenants(int tenants) {
+    return """
+        create table stock as
+          select '%s' || number as tenant, id, id * %d as price
+          from generate_series(0, %d - 1) number, generate_series(0, %d - 1) id order by number, id;
+        alter table stock add primary key (tenant, id), enable row level security;
+        create policy own on stock using (tenant = current_setting('%s', true));
+        grant select on stock to public;
+        analyze stock;
+        """
+        .formatted(Target.NAME_PREFIX, PRICE_PER_ID, tenants, STOCK, Tenancy.SETTING);
+  }
+
+  /** A bounded text column spares each table a TOAST table, which would double the set-up. */
+  static String schemaTenant(int number) {
+    return """
+        create schema %1$s
+          create table stock (id int primary key, price int, tenant varchar(20))
+          grant select on stock to public;
+        grant usage on schema %1$s to public;
+        insert into %1$s.stock select id, id * %2$d, '%1$s' from generate_series(0, %3$d - 1) id;
+        """
+        .formatted(Target.NAME_PREFIX + number, PRICE_PER_ID, STOCK);
+  }
+
+  /** Its tables include namesakes of {@link #shop}'s, as every schema tenant's would. */
+  static String emptySchema(int number) {
+    return Stream.concat(
+            Stream.of("item", "offer", "sale"),
+            IntStream.iterate(0, i -> i + 1).mapToObj(i -> "other" + i))
+        .limit(TABLES_PER_SCHEMA)
+        .map(table -> " create table " + table + " (id int)")
+        .collect(joining("", "create schema " + Target.NAME_PREFIX + number, ";"));
+  }
+}
