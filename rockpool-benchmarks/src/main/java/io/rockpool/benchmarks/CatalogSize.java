@@ -12,10 +12,12 @@ import io.rockpool.testkit.Tenant;
 import java.io.IOException;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.DoubleSummaryStatistics;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.function.ToDoubleFunction;
+import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
 
@@ -28,8 +30,7 @@ import picocli.CommandLine.Option;
     showDefaultValues = true,
     description = "Times borrow and close with a small catalog and a huge one, beside HikariCP.")
 final class CatalogSize implements Callable<Integer> {
-  private static final List<Entrant> ENTRANTS =
-      List.of(Entrant.ROCKPOOL, new Entrant(Entrant.Kind.HIKARI, 4));
+  private static final Entrant PEER = new Entrant(Entrant.Kind.HIKARI, 4);
   private static final List<Request> REQUESTS =
       List.of(Request.LOOKUP, Request.VIEW, Request.HIBERNATE, Request.TRANSACTION);
   private static final int REQUESTS_PER_ROUND = 400;
@@ -53,9 +54,16 @@ final class CatalogSize implements Callable<Integer> {
       DoubleSummaryStatistics close,
       DoubleSummaryStatistics whole) {}
 
-  private record Figure(String name, ToDoubleFunction<Round> value, double allowanceMicros) {
-    double median(List<Round> rounds) {
-      return Statistics.median(rounds.stream().mapToDouble(value).toArray());
+  private record Figure(String name, ToDoubleFunction<Round> value, double allowanceMicros) {}
+
+  /** One entrant's rounds on one catalog. */
+  private record Series(Entrant entrant, Tenant login, List<Round> rounds) {
+    Series(Entrant entrant, Tenant login) {
+      this(entrant, login, new ArrayList<>());
+    }
+
+    double median(Figure figure) {
+      return Statistics.median(rounds.stream().mapToDouble(figure.value).toArray());
     }
   }
 
@@ -81,32 +89,33 @@ final class CatalogSize implements Callable<Integer> {
       throws SQLException, InterruptedException {
     Tenant small = site.tenants().get(0);
     Tenant huge = small.withDatabase(site.crowdedDatabase(tables));
+    List<Series> all =
+        List.of(
+            new Series(Entrant.ROCKPOOL, small),
+            new Series(Entrant.ROCKPOOL, huge),
+            new Series(PEER, small),
+            new Series(PEER, huge));
+    for (int i = -warmingRounds; i < rounds; i++) {
+      for (Series series : all) {
+        Round round = round(series.entrant, series.login);
+        if (i >= 0) {
+          series.rounds.add(round);
+        }
+      }
+    }
     List<List<String>> rows = new ArrayList<>();
     List<Verdict> verdicts = new ArrayList<>();
-    for (Entrant entrant : ENTRANTS) {
-      List<Round> onSmall = new ArrayList<>();
-      List<Round> onHuge = new ArrayList<>();
-      for (int i = -warmingRounds; i < rounds; i++) {
-        Round first = round(entrant, small);
-        Round second = round(entrant, huge);
-        if (i >= 0) {
-          onSmall.add(first);
-          onHuge.add(second);
-        }
-      }
-      for (Figure figure : FIGURES) {
-        double before = figure.median(onSmall);
-        double after = figure.median(onHuge);
-        rows.add(List.of(entrant.name(), figure.name, number(before), number(after)));
-        if (!entrant.isPeer()) {
-          String target =
-              "%s within %sx and %s µs"
-                  .formatted(figure.name, TOLERANCE, Math.round(figure.allowanceMicros));
-          verdicts.add(
-              Verdict.atMost(
-                  "catalog", target, after, TOLERANCE * before + figure.allowanceMicros, " µs"));
-        }
-      }
+    for (Figure figure : FIGURES) {
+      double[] times = all.stream().mapToDouble(series -> series.median(figure)).toArray();
+      rows.add(
+          Stream.concat(Stream.of(figure.name), Arrays.stream(times).mapToObj(Markdown::number))
+              .toList());
+      double limit =
+          TOLERANCE * times[0] + figure.allowanceMicros + Math.max(0, times[3] - times[2]);
+      String target =
+          "%s within %sx and %s µs"
+              .formatted(figure.name, TOLERANCE, Math.round(figure.allowanceMicros));
+      verdicts.add(Verdict.atMost("catalog", target, times[1], limit, " µs"));
     }
     Markdown page = new Markdown();
     page.paragraph("# Borrow and close, by the size of the catalog");
@@ -116,10 +125,11 @@ final class CatalogSize implements Callable<Integer> {
         Microseconds, as medians over %d rounds. In each, one caller sends %d lookups and write
         transactions through a new pool, after the request that logs in. The added tables are in
         schemas of %d, and each schema has namesakes of the tables that the requests use.
+        The limits allow for noise, and for what the server adds to HikariCP's times too.
         """
             .formatted(rounds, REQUESTS_PER_ROUND, Tables.TABLES_PER_SCHEMA));
-    page.table(
-        List.of("Contender", "Time", "Small catalog", number(tables) + " more tables"), rows);
+    String more = "With " + number(tables) + " more tables";
+    page.table(List.of("Time", "Rockpool", more, "HikariCP", more), rows);
     Verdict.tabulate(verdicts, page);
     return page;
   }
