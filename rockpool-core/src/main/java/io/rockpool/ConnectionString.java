@@ -66,6 +66,61 @@ public final class ConnectionString {
   }
 
   /**
+   * Returns the settings that choose a tenant inside the database, sorted by the server's
+   * lower-case names: {@code search_path}, {@code application_name}, {@code role} and custom
+   * settings such as {@code app.tenant}, however the string spelt them.
+   */
+  public Map<String, String> sessionSettings() {
+    return access.target().settings().values();
+  }
+
+  /**
+   * Returns a copy whose schema path is this one schema. The name is exact, so its letter case
+   * matters and it needs no quoting. This is cheap enough to call for each request.
+   *
+   * @throws IllegalArgumentException if the server would read the name as another: it is empty,
+   *     over 63 bytes, {@code $user} or {@code pg_temp}
+   */
+  public ConnectionString withSchema(String schema) {
+    return withSearchPath(schema);
+  }
+
+  /** As {@link #withSchema}, for a path of several schemas, such as a tenant's and a shared one. */
+  public ConnectionString withSearchPath(String... schemas) {
+    return new ConnectionString(access.withSearchPath(schemas));
+  }
+
+  /**
+   * Returns a copy whose sessions have this server setting, such as {@code app.tenant}. The value
+   * is taken literally. For a custom setting, this is cheap enough to call for each request.
+   *
+   * @throws IllegalArgumentException if no setting can have this name, or the value holds NUL
+   */
+  public ConnectionString withSetting(String name, String value) {
+    return new ConnectionString(access.withSetting(name, value));
+  }
+
+  /**
+   * Returns a copy whose sessions run as this role, given by its exact name.
+   *
+   * @throws IllegalArgumentException if the name is empty, over 63 bytes or {@code none}
+   * @see PoolRegistry.Builder#shareAcrossRoles
+   */
+  public ConnectionString withRole(String role) {
+    return new ConnectionString(access.withRole(role));
+  }
+
+  /**
+   * Returns a copy as if a JDBC URL had ended with this parameter. The value is taken literally,
+   * and a registry's policy applies to it. {@code options} are added to the string's own.
+   *
+   * @throws IllegalArgumentException if a string could not have this name or value
+   */
+  public ConnectionString withParameter(String name, String value) {
+    return new ConnectionString(access.withParameter(name, value));
+  }
+
+  /**
    * Returns a copy as if the string had named this user, so a database that the string left out
    * follows the new user. The name is taken literally and needs no escaping.
    *

@@ -11,6 +11,7 @@ import io.rockpool.internal.registry.Settings;
 import io.rockpool.internal.registry.Shutdown;
 import io.rockpool.internal.registry.Snapshots;
 import io.rockpool.internal.target.Address;
+import io.rockpool.internal.target.Fingerprinter;
 import io.rockpool.internal.target.Policy;
 import io.rockpool.internal.target.Source;
 import java.sql.SQLException;
@@ -183,6 +184,7 @@ public final class PoolRegistry implements AutoCloseable {
     private List<String> allowedHosts = List.of();
     private Set<String> trustedParameters = Set.of();
     private boolean ambientCredentials;
+    private boolean shareAcrossRoles;
     private LongSupplier clock = System::nanoTime;
 
     private Builder() {}
@@ -276,6 +278,16 @@ public final class PoolRegistry implements AutoCloseable {
     }
 
     /**
+     * Whether targets that differ in their role may share connections; false by default. On a
+     * shared connection {@code RESET ROLE} leads to the login's own rights, so allow it only if
+     * tenants cannot run SQL of their own.
+     */
+    public Builder shareAcrossRoles(boolean allowed) {
+      this.shareAcrossRoles = allowed;
+      return this;
+    }
+
+    /**
      * Adjusts the settings of single targets. It runs on a caller's thread before a pool is made,
      * perhaps more than once, and sees the string without its secrets. Several run in order.
      */
@@ -327,6 +339,7 @@ public final class PoolRegistry implements AutoCloseable {
       RegistryStats.Limits limits =
           Settings.limits(
               maxPools, poolSize, maxConnectionsPerServer, maxConnections, serverBudgets);
+      Fingerprinter fingerprinter = new Fingerprinter(shareAcrossRoles);
       return new PoolRegistry(
           new Settings(
               limits,
@@ -339,7 +352,8 @@ public final class PoolRegistry implements AutoCloseable {
               leakWarningAfter,
               closeTimeout,
               sessionReset,
-              TargetSettings.profiles(limits.poolSize(), sessionReset, perTarget),
+              fingerprinter,
+              TargetSettings.profiles(fingerprinter, limits.poolSize(), sessionReset, perTarget),
               new Policy(allowedHosts, trustedParameters, ambientCredentials),
               clock));
     }

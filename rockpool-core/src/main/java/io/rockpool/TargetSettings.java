@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 
 import io.rockpool.internal.registry.Profile;
 import io.rockpool.internal.registry.Settings;
+import io.rockpool.internal.target.Fingerprinter;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
@@ -29,11 +30,15 @@ public final class TargetSettings {
 
   /** Starts each target from these defaults, and lets the application adjust them. */
   static Profile.Factory profiles(
-      int poolSize, SessionReset reset, BiConsumer<ConnectionString, TargetSettings> adjust) {
+      Fingerprinter fingerprinter,
+      int poolSize,
+      SessionReset reset,
+      BiConsumer<ConnectionString, TargetSettings> adjust) {
     return access -> {
       TargetSettings own = new TargetSettings(poolSize, reset);
-      adjust.accept(new ConnectionString(access), own);
-      return new Profile(access.target(), own.poolSize, own.sessionReset, own.driverProperties);
+      adjust.accept(new ConnectionString(access.withoutSecrets()), own);
+      return new Profile(
+          access, fingerprinter, own.poolSize, own.sessionReset, own.driverProperties);
     };
   }
 

@@ -1,10 +1,14 @@
 package io.rockpool.internal.pgjdbc;
 
+import io.rockpool.internal.target.Access;
 import io.rockpool.internal.target.Address;
 import io.rockpool.internal.target.Policy;
+import io.rockpool.internal.target.SessionSettings;
 import io.rockpool.internal.target.Target;
 import java.sql.SQLException;
+import java.util.Map;
 import java.util.Properties;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.PGProperty;
 import org.postgresql.jdbcurlresolver.PgPassParser;
@@ -13,16 +17,36 @@ import org.postgresql.jdbcurlresolver.PgPassParser;
 public final class LoginProperties {
   private LoginProperties() {}
 
-  /**
-   * The properties for one login to one of the target's hosts, all but {@code sslpassword}. May
-   * read files. The result holds the password, so drop it after the login.
-   */
+  /** Returns the properties for a target with no driver properties and its own session settings. */
   public static Properties of(Policy policy, Target target, Address host, @Nullable String password)
       throws SQLException {
+    return of(policy, Access.of(target), Map.of(), SessionSettings.NONE, host, password);
+  }
+
+  /**
+   * Returns the properties for one login to one of the target's hosts. May read files. The result
+   * holds the secrets, so drop it after the login.
+   *
+   * @param overrides the application's driver properties, which the policy does not check
+   * @param startup the values that the session settings of these names get in the startup packet
+   */
+  public static Properties of(
+      Policy policy,
+      Access access,
+      Map<String, String> overrides,
+      SessionSettings startup,
+      Address host,
+      @Nullable String password)
+      throws SQLException {
+    Target target = access.target();
     policy.check(target);
+    if (!overrides.containsKey("sslrootcert")) {
+      policy.checkRootCertificate(target.loginParameters().get("sslrootcert"));
+    }
+    Map<String, String> parameters =
+        target.withParameters(overrides).withSettings(startup.values()).parameters();
     Properties properties = new Properties();
-    properties.putAll(target.parameters());
-    policy.checkRootCertificate(properties.getProperty("sslrootcert"));
+    properties.putAll(parameters);
     String port = Integer.toString(host.port());
     properties.setProperty("user", target.user());
     properties.setProperty("PGDBNAME", target.database());
@@ -36,6 +60,13 @@ public final class LoginProperties {
     if (password != null) {
       properties.setProperty("password", password);
     }
+    // The policy's defaults give way to the application, but the merged session settings stay.
+    overrides.forEach(
+        (name, value) -> {
+          if (!Set.of("options", "currentSchema", "ApplicationName").contains(name)) {
+            properties.setProperty(name, value);
+          }
+        });
     return properties;
   }
 

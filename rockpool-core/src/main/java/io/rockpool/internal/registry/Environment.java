@@ -47,6 +47,7 @@ public final class Environment {
     env.read("ROCKPOOL_CLOSE_TIMEOUT", Environment::duration, to::closeTimeout);
     env.read(
         "ROCKPOOL_SESSION_RESET", text -> choice(text, SessionReset.values()), to::sessionReset);
+    env.read("ROCKPOOL_SHARE_ACROSS_ROLES", Environment::flag, to::shareAcrossRoles);
     env.read("ROCKPOOL_ALLOWED_HOSTS", Environment::list, to::allowedHosts);
     env.read("ROCKPOOL_TRUSTED_PARAMETERS", Environment::list, to::trustedParameters);
     env.read("ROCKPOOL_AMBIENT_CREDENTIALS", Environment::flag, to::ambientCredentials);

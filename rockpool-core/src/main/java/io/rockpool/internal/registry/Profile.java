@@ -1,39 +1,83 @@
 package io.rockpool.internal.registry;
 
 import io.rockpool.SessionReset;
+import io.rockpool.internal.pgjdbc.LoginProperties;
 import io.rockpool.internal.session.Catalog;
 import io.rockpool.internal.session.Session;
 import io.rockpool.internal.target.Access;
 import io.rockpool.internal.target.Address;
+import io.rockpool.internal.target.Fingerprinter;
+import io.rockpool.internal.target.Policy;
+import io.rockpool.internal.target.PoolKey;
+import io.rockpool.internal.target.SessionSettings;
 import io.rockpool.internal.target.Target;
-import java.util.HashMap;
+import java.sql.SQLException;
+import java.util.Collections;
 import java.util.Map;
+import java.util.Properties;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** A pool's own settings, and what it has learnt of its database. Thread-safe. */
 public final class Profile {
-  /** Applies the application's {@code perTarget} to a target, which comes without its secrets. */
+  /** Applies the application's {@code perTarget} to a target. */
   public interface Factory {
     Profile of(Access access);
   }
+
+  /** The driver properties that say who the client is. */
+  private static final Set<String> CLIENT_IDENTITY =
+      Set.of("sslcert", "sslkey", "sslpassword", "sslfactoryarg", "jaasApplicationName");
+
+  final PoolKey key;
 
   final int poolSize;
   final Session.Mode reset;
   final Map<String, String> driverProperties;
 
-  /** What the driver gets: the string's parameters, and the driver properties over them. */
+  /** The string's parameters that are fixed at login, and the driver properties over them. */
   final Map<String, String> parameters;
 
   final Catalog catalog = new Catalog();
   volatile @Nullable Address lastHost;
 
   public Profile(
-      Target target, int poolSize, SessionReset reset, Map<String, String> driverProperties) {
+      Access access,
+      Fingerprinter fingerprinter,
+      int poolSize,
+      SessionReset reset,
+      Map<String, String> driverProperties) {
     this.poolSize = poolSize;
     this.reset = Session.Mode.valueOf(reset.name());
     this.driverProperties = Map.copyOf(driverProperties);
-    Map<String, String> merged = new HashMap<>(target.parameters());
-    merged.putAll(driverProperties);
-    this.parameters = Map.copyOf(merged);
+    if (driverProperties.isEmpty()) {
+      parameters = access.target().loginParameters();
+      key = fingerprinter.key(access);
+      return;
+    }
+    Target applied = access.target().withParameters(driverProperties);
+    parameters = applied.loginParameters();
+    PoolKey appliedKey = fingerprinter.key(access.withTarget(applied));
+    // The application may pick a certificate for each caller. Such a pool is never found by its
+    // string, so that perTarget runs for every request.
+    key =
+        Collections.disjoint(CLIENT_IDENTITY, driverProperties.keySet())
+            ? fingerprinter.key(access).connectingAs(appliedKey)
+            : appliedKey.perCaller();
+  }
+
+  /**
+   * Returns the properties for one login.
+   *
+   * @param startup the session settings for the startup packet: the key's, or their neutral form
+   */
+  Properties loginProperties(
+      Policy policy,
+      Access access,
+      Address host,
+      @Nullable String password,
+      SessionSettings startup)
+      throws SQLException {
+    return LoginProperties.of(policy, access, driverProperties, startup, host, password);
   }
 }

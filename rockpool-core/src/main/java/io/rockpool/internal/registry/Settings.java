@@ -5,6 +5,7 @@ import io.rockpool.SessionReset;
 import io.rockpool.WhenFull;
 import io.rockpool.internal.pool.Limits;
 import io.rockpool.internal.target.Address;
+import io.rockpool.internal.target.Fingerprinter;
 import io.rockpool.internal.target.Policy;
 import java.time.Duration;
 import java.util.Map;
@@ -24,6 +25,7 @@ public record Settings(
     Duration leakWarningAfter,
     Duration closeTimeout,
     SessionReset sessionReset,
+    Fingerprinter fingerprinter,
     Profile.Factory profiles,
     Policy policy,
     LongSupplier clock) {

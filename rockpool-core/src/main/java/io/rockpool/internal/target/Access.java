@@ -5,6 +5,8 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import java.security.MessageDigest;
 import java.sql.SQLException;
 import java.sql.SQLInvalidAuthorizationSpecException;
+import java.util.HashMap;
+import java.util.Map;
 import java.util.Objects;
 import java.util.StringJoiner;
 import java.util.function.Supplier;
@@ -25,15 +27,28 @@ public final class Access implements Source {
   private final @Nullable Supplier<String> supplier;
   private final @Nullable String sslPassword;
 
+  /** The value that this one was made from by changing only session settings, or else itself. */
+  private final Access origin;
+
   Access(
       Target target,
       @Nullable String credential,
       @Nullable Supplier<String> supplier,
       @Nullable String sslPassword) {
+    this(target, credential, supplier, sslPassword, null);
+  }
+
+  private Access(
+      Target target,
+      @Nullable String credential,
+      @Nullable Supplier<String> supplier,
+      @Nullable String sslPassword,
+      @Nullable Access origin) {
     this.target = target;
     this.credential = credential;
     this.supplier = supplier;
     this.sslPassword = sslPassword;
+    this.origin = origin == null ? this : origin;
   }
 
   /**
@@ -43,6 +58,11 @@ public final class Access implements Source {
    */
   public static Access parse(@Nullable String text) throws SQLException {
     return Parser.parse(text == null ? "" : text);
+  }
+
+  /** Returns the target with no secrets. */
+  public static Access of(Target target) {
+    return new Access(target, null, null, null);
   }
 
   @Override
@@ -57,7 +77,80 @@ public final class Access implements Source {
   /** As if the string had named this user: a database that it left out follows the new user. */
   public Access withUser(String user) {
 
-    return new Access(target.withUser(notEmpty("user", user)), credential, supplier, sslPassword);
+    return withTarget(target.withUser(notEmpty("user", user)));
+  }
+
+  /** Returns the same secrets with another target. */
+  public Access withTarget(Target other) {
+    return new Access(other, credential, supplier, sslPassword);
+  }
+
+  /**
+   * Returns an object that stands for everything but the session settings. It is the same one for
+   * all the tenants that are made from one parsed string.
+   */
+  public Object origin() {
+    return origin;
+  }
+
+  /** Replaces the schema path with these schemas, each taken by its exact name. */
+  public Access withSearchPath(String... schemas) {
+    StringJoiner path = new StringJoiner(",");
+    for (String schema : schemas) {
+      if (schema.equals("$user") || schema.equals("pg_temp")) {
+        throw new IllegalArgumentException(
+            "schema is " + schema + ", which the server takes for another schema even in quotes");
+      }
+      path.add(Text.identifier(objectName("schema", schema)));
+    }
+    return withSetting(SessionSettings.SEARCH_PATH, path.toString());
+  }
+
+  public Access withRole(String role) {
+    if (objectName("role", role).equals(SessionSettings.NO_ROLE)) {
+      throw new IllegalArgumentException(
+          "role is none, which the server takes for the login's own role");
+    }
+    return withSetting(SessionSettings.ROLE, role);
+  }
+
+  /** Sets any server setting. One that cannot be switched makes another login. */
+  public Access withSetting(String name, String value) {
+    String setting = ServerOptions.settingName(checked("name", name));
+    if (setting == null) {
+      throw new IllegalArgumentException(
+          "name is not the name of a setting: letters, digits and '_', with dots between the parts");
+    }
+    checked("value", value);
+    if (SessionSettings.includes(setting)) {
+      return new Access(
+          target.withSettings(Map.of(setting, value)), credential, supplier, sslPassword, origin);
+    }
+    Map<String, String> options = new HashMap<>();
+    ServerOptions.append(options, setting, value);
+    return withTarget(target.withParameters(options));
+  }
+
+  /** As if a JDBC URL had ended with this parameter, except that {@code options} are merged. */
+  public Access withParameter(String name, String value) {
+    checked("value", value);
+    if (name.equals("password")) {
+      return withPassword(value);
+    } else if (name.equals("sslpassword")) {
+      return new Access(target, credential, supplier, value.isEmpty() ? null : value);
+    } else if (name.equals("options")) {
+      return withTarget(target.withParameters(Map.of(name, value)));
+    } else if (!Parameters.isKnown(checked("name", name))) {
+      throw new IllegalArgumentException(
+          "unknown parameter; the nearest known name is " + Parameters.nearest(name));
+    }
+    try {
+      Draft draft = new Draft(target);
+      draft.set(name, value);
+      return withTarget(draft.finish().target.inheritingSettingsOf(target));
+    } catch (SQLException e) {
+      throw new IllegalArgumentException(e.getMessage(), e);
+    }
   }
 
   /** Replaces the password or supplier. Null and the empty string mean no password. */
@@ -75,7 +168,7 @@ public final class Access implements Source {
 
   /** The same target with no password, supplier or sslpassword. */
   public Access withoutSecrets() {
-    return new Access(target, null, null, null);
+    return of(target);
   }
 
   public boolean hasSupplier() {
@@ -114,6 +207,14 @@ public final class Access implements Source {
   private SQLException supplierFailed(String how, @Nullable Exception cause) {
     return new SQLInvalidAuthorizationSpecException(
         "The password supplier for " + target + " " + how, "28000", cause);
+  }
+
+  private static String objectName(String kind, String name) {
+    if (Text.wireLength(notEmpty(kind, name)) > Target.MAX_NAME_BYTES) {
+      throw new IllegalArgumentException(
+          kind + " is longer than 63 bytes, and the server would cut it to another name");
+    }
+    return name;
   }
 
   private static String notEmpty(String name, String value) {

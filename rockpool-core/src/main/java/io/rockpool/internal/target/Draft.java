@@ -2,6 +2,7 @@ package io.rockpool.internal.target;
 
 import static io.rockpool.internal.target.Errors.malformed;
 import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
 
 import java.sql.SQLException;
 import java.util.ArrayList;
@@ -19,6 +20,16 @@ final class Draft {
   /** {@code jdbc} picks pgjdbc's reading over libpq's where one word means two things. */
   Draft(boolean jdbc) {
     this.jdbc = jdbc;
+  }
+
+  /** Starts from a parsed target, without its session settings. */
+  Draft(Target target) {
+    this(true);
+    values.putAll(target.loginParameters());
+    values.put("host", target.hosts().stream().map(Address::host).collect(joining(",")));
+    values.put("port", target.hosts().stream().map(h -> "" + h.port()).collect(joining(",")));
+    values.put("user", target.user());
+    values.compute("dbname", (key, none) -> target.namedDatabase());
   }
 
   static String[] hostList(String commaSeparated) throws SQLException {
@@ -65,7 +76,7 @@ final class Draft {
     }
     resolveSslMode();
     Target target =
-        new Target(hosts, database, user == null ? System.getProperty("user.name") : user, values);
+        Target.of(hosts, database, user == null ? System.getProperty("user.name") : user, values);
     return new Access(target, password, null, sslPassword);
   }
 

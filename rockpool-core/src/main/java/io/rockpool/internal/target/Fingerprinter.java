@@ -6,7 +6,6 @@ import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
 import java.security.SecureRandom;
 import java.util.Arrays;
-import java.util.Map;
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
 import org.jspecify.annotations.Nullable;
@@ -17,7 +16,15 @@ public final class Fingerprinter {
 
   private final SecretKeySpec secret;
 
+  private final boolean rolesShare;
+
   public Fingerprinter() {
+    this(false);
+  }
+
+  /** With {@code rolesShare}, the role is a session setting. Without, it is part of the login. */
+  public Fingerprinter(boolean rolesShare) {
+    this.rolesShare = rolesShare;
     byte[] random = new byte[32];
     new SecureRandom().nextBytes(random);
     secret = new SecretKeySpec(random, ALGORITHM);
@@ -29,14 +36,16 @@ public final class Fingerprinter {
     Mac mac = newMac();
     add(mac, target.hosts().toString(), target.database(), target.user());
     add(mac, access.hasSupplier() ? "supplier" : "", access.credential(), access.sslPassword());
-    for (Map.Entry<String, String> parameter : target.parameters().entrySet()) {
-      if (!SessionSettings.includes(parameter.getKey())) {
-        add(mac, parameter.getKey(), parameter.getValue());
-      }
+    SessionSettings settings = target.settings();
+    if (!rolesShare) {
+      add(mac, settings.values().get(SessionSettings.ROLE));
+      settings = settings.without(SessionSettings.ROLE);
     }
+    // The names are part of the login, because a custom setting can never be unset again.
+    add(mac, target.settings().values().keySet().toString());
+    target.loginParameters().forEach((name, value) -> add(mac, name, value));
     ByteBuffer digest = ByteBuffer.wrap(mac.doFinal());
-    return new PoolKey(
-        new Login(digest.getLong(), digest.getLong()), SessionSettings.of(target.parameters()));
+    return new PoolKey(new Login(digest.getLong(), digest.getLong()), settings);
   }
 
   private Mac newMac() {

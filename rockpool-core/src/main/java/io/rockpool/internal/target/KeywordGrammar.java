@@ -83,7 +83,7 @@ final class KeywordGrammar {
 
   private String name() {
     int start = at;
-    while (at < text.length() && text.charAt(at) != '=' && !isSpace(text.charAt(at))) {
+    while (at < text.length() && text.charAt(at) != '=' && !Text.isSpace(text.charAt(at))) {
       at++;
     }
     String name = text.substring(start, at);
@@ -106,7 +106,7 @@ final class KeywordGrammar {
   private String bareValue(String what) throws SQLException {
     int start = at;
     StringBuilder value = new StringBuilder();
-    while (at < text.length() && !isSpace(text.charAt(at))) {
+    while (at < text.length() && !Text.isSpace(text.charAt(at))) {
       if (skip('\\') && at == text.length()) {
         throw malformed(what + " ends with a backslash; double it, or single-quote the value");
       }
@@ -131,12 +131,8 @@ final class KeywordGrammar {
   }
 
   private void skipSpaces() {
-    while (at < text.length() && isSpace(text.charAt(at))) {
+    while (at < text.length() && Text.isSpace(text.charAt(at))) {
       at++;
     }
-  }
-
-  private static boolean isSpace(char c) {
-    return c == ' ' || (c >= '\t' && c <= '\r');
   }
 }

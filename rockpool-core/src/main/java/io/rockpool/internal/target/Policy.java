@@ -77,7 +77,7 @@ public final class Policy {
             (hosts.size() == 1 ? "its host" : "host " + (i + 1)) + " is not in allowedHosts");
       }
     }
-    Map<String, String> parameters = target.parameters();
+    Map<String, String> parameters = target.loginParameters();
     for (Map.Entry<String, String> parameter : parameters.entrySet()) {
       checkParameter(parameter.getKey(), parameter.getValue());
     }

@@ -1,23 +1,106 @@
 package io.rockpool.internal.target;
 
-import java.util.HashMap;
+import java.util.Collections;
 import java.util.Map;
+import java.util.Set;
+import java.util.SortedMap;
+import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The part of a target that an open session could be switched to.
- *
- * @param values by the names of pgjdbc's parameters
+ * The part of a target that an open session can be switched to: the schema path, the application
+ * name, the role and custom settings with a dot in their name. Immutable.
  */
-public record SessionSettings(Map<String, String> values) {
+public final class SessionSettings {
+  public static final String SEARCH_PATH = "search_path";
+  public static final String APPLICATION_NAME = "application_name";
+  public static final String ROLE = "role";
   public static final SessionSettings NONE = new SessionSettings(Map.of());
 
-  static boolean includes(String parameter) {
-    return parameter.equals("currentSchema") || parameter.equals("ApplicationName");
+  /** The value of {@code role} that means the login's own role. */
+  static final String NO_ROLE = "none";
+
+  /**
+   * The prefixes of well-known extensions. Their settings have types, so an empty value is invalid,
+   * and some cannot be set after the login. They therefore belong to the login.
+   */
+  private static final Set<String> EXTENSIONS =
+      Set.of(
+          ("anon apg_plan_mgmt auto_explain azure citus cloudsql columnar cron diskann duckdb hnsw"
+                  + " hypopg isn ivfflat neon orafce pgaudit pglogical pgroonga pljava plperl"
+                  + " plpgsql plpgsql_check pltcl plv8 postgis postgres_fdw rds sepgsql supautils"
+                  + " timescaledb")
+              .split(" ", -1));
+
+  private final SortedMap<String, String> values;
+  private final int hash;
+
+  /** Takes the values by the server's lower-case names. */
+  public SessionSettings(Map<String, String> values) {
+    this(new TreeMap<>(values));
   }
 
-  static SessionSettings of(Map<String, String> parameters) {
-    Map<String, String> values = new HashMap<>(parameters);
-    values.keySet().removeIf(name -> !includes(name));
-    return values.isEmpty() ? NONE : new SessionSettings(Map.copyOf(values));
+  private SessionSettings(TreeMap<String, String> owned) {
+    values = Collections.unmodifiableSortedMap(owned);
+    int mixed = 0;
+    // A map's own hash code is a sum, in which tenant numbers in two settings would cancel out.
+    for (Map.Entry<String, String> entry : owned.entrySet()) {
+      mixed = mixed * 0x9E3779B9 + entry.hashCode();
+    }
+    hash = mixed;
+  }
+
+  /** Whether a setting, given by its lower-case name, can be switched. */
+  static boolean includes(String name) {
+    int dot = name.indexOf('.');
+    return dot < 0
+        ? name.equals(SEARCH_PATH) || name.equals(APPLICATION_NAME) || name.equals(ROLE)
+        : !name.startsWith("pg_") && !EXTENSIONS.contains(name.substring(0, dot));
+  }
+
+  /**
+   * Returns the values by the server's lower-case names, as {@code set_config} takes them. They are
+   * users' text, so they must be bound or quoted.
+   */
+  public SortedMap<String, String> values() {
+    return values;
+  }
+
+  /** Returns the same names with values that reach no tenant. */
+  public SessionSettings neutral() {
+    TreeMap<String, String> blank = new TreeMap<>(values);
+    blank.replaceAll((name, value) -> name.equals(ROLE) ? NO_ROLE : "");
+    return new SessionSettings(blank);
+  }
+
+  /** Returns these settings, with the given ones in place of those of the same name. */
+  public SessionSettings with(Map<String, String> others) {
+    TreeMap<String, String> all = new TreeMap<>(values);
+    all.putAll(others);
+    return new SessionSettings(all);
+  }
+
+  SessionSettings without(String name) {
+    TreeMap<String, String> rest = new TreeMap<>(values);
+    return rest.remove(name) == null ? this : new SessionSettings(rest);
+  }
+
+  @Override
+  public boolean equals(@Nullable Object other) {
+    return this == other
+        || (other instanceof SessionSettings that
+            && hash == that.hash
+            && values.equals(that.values));
+  }
+
+  @Override
+  public int hashCode() {
+    return hash;
+  }
+
+  /** Leaves the values out, because a custom setting may hold a secret. */
+  @Override
+  public String toString() {
+    return "SessionSettings" + values.keySet();
   }
 }

@@ -36,11 +36,7 @@ final class Syntax {
       new Syntax(COUNT.complaint, value -> Integer.parseInt(value) == 0 ? "0" : "");
 
   /** One schema by its exact name, as an element of a search path. */
-  static final Syntax SCHEMA =
-      new Syntax(
-          "",
-          name ->
-              name.matches("[a-z_][a-z0-9_]*|") ? name : '"' + name.replace("\"", "\"\"") + '"');
+  static final Syntax SCHEMA = new Syntax("", Text::identifier);
 
   static final Syntax AUTH_METHODS =
       new Syntax(

@@ -1,6 +1,7 @@
 package io.rockpool.internal.target;
 
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -10,34 +11,106 @@ import org.jspecify.annotations.Nullable;
 
 /** What a connection string means, without its secrets. Immutable, and small: a pool keeps one. */
 public final class Target {
-  private static final int MAX_DATABASE_BYTES = 63;
+  /** The server cuts longer names of databases, schemas and roles to this length. */
+  static final int MAX_NAME_BYTES = 63;
+
+  /** The session settings that pgjdbc has parameters of its own for. */
+  private static final Map<String, String> PARAMETER_FOR_SETTING =
+      Map.of(
+          SessionSettings.SEARCH_PATH,
+          "currentSchema",
+          SessionSettings.APPLICATION_NAME,
+          "ApplicationName");
 
   private final List<Address> hosts;
   private final @Nullable String namedDatabase;
   private final String user;
-  private final Map<String, String> parameters;
+  private final Map<String, String> loginParameters;
+  private final SessionSettings settings;
 
-  /** A null database follows the user. */
-  Target(
+  /** The parameters as the string spelt them, or null if code has changed them since. */
+  private final @Nullable Map<String, String> written;
+
+  private Target(
       List<Address> hosts,
       @Nullable String namedDatabase,
       String user,
-      Map<String, String> parameters) {
-    this.hosts = List.copyOf(hosts);
+      Map<String, String> loginParameters,
+      SessionSettings settings,
+      @Nullable Map<String, String> written) {
+    this.hosts = hosts;
     this.namedDatabase = namedDatabase;
     this.user = user;
-    this.parameters =
-        parameters.isEmpty() ? Map.of() : Collections.unmodifiableMap(new TreeMap<>(parameters));
-    if (Text.wireLength(database()) > MAX_DATABASE_BYTES) {
+    this.loginParameters = loginParameters;
+    this.settings = settings;
+    this.written = written;
+  }
+
+  /**
+   * Sorts the parameters into those of the login and the session settings. A null database follows
+   * the user.
+   */
+  static Target of(
+      List<Address> hosts, @Nullable String database, String user, Map<String, String> parameters) {
+    if (Text.wireLength(database == null ? user : database) > MAX_NAME_BYTES) {
       throw new IllegalArgumentException(
           "the database name"
-              + (namedDatabase == null ? ", which defaults to the user," : "")
+              + (database == null ? ", which defaults to the user," : "")
               + " is longer than 63 bytes, and the server would cut it to another name");
     }
+    Map<String, String> login = new HashMap<>(parameters);
+    Map<String, String> session = ServerOptions.extract(login, SessionSettings::includes);
+    // The server applies options first, so a parameter of its own wins.
+    PARAMETER_FOR_SETTING.forEach(
+        (setting, parameter) -> {
+          String value = login.remove(parameter);
+          if (value != null) {
+            session.put(setting, value);
+          }
+        });
+    Map<String, String> fixed = sorted(login);
+    return new Target(
+        List.copyOf(hosts),
+        database,
+        user,
+        fixed,
+        session.isEmpty() ? SessionSettings.NONE : new SessionSettings(session),
+        fixed.equals(parameters) ? fixed : sorted(parameters));
+  }
+
+  private static Map<String, String> sorted(Map<String, String> map) {
+    return map.isEmpty() ? Map.of() : Collections.unmodifiableMap(new TreeMap<>(map));
   }
 
   Target withUser(String user) {
-    return new Target(hosts, namedDatabase, user, parameters);
+    return of(hosts, namedDatabase, user, parameters());
+  }
+
+  /** Returns a copy with these session settings in place of those of the same name. */
+  public Target withSettings(Map<String, String> values) {
+    return new Target(hosts, namedDatabase, user, loginParameters, settings.with(values), null);
+  }
+
+  /**
+   * Returns a copy with these parameters, by pgjdbc's names, in place of its own. {@code options}
+   * are merged, so that a setting which only this target names is not lost.
+   */
+  public Target withParameters(Map<String, String> overrides) {
+    Map<String, String> merged = new HashMap<>(loginParameters);
+    overrides.forEach(
+        (name, value) -> {
+          if (name.equals("options")) {
+            ServerOptions.append(merged, value);
+          } else {
+            merged.put(name, value);
+          }
+        });
+    return of(hosts, namedDatabase, user, merged).inheritingSettingsOf(this);
+  }
+
+  /** Returns a copy that also has those session settings of the other target that it lacks. */
+  Target inheritingSettingsOf(Target other) {
+    return withSettings(other.settings.with(settings.values()).values());
   }
 
   /** Returns from 1 to 32 servers, in failover order. */
@@ -53,6 +126,10 @@ public final class Target {
     return namedDatabase == null ? user : namedDatabase;
   }
 
+  @Nullable String namedDatabase() {
+    return namedDatabase;
+  }
+
   /** What a connection to one of the hosts counts against. */
   public Share share(Address host) {
     return new Share(host);
@@ -63,9 +140,34 @@ public final class Target {
     return user;
   }
 
-  /** Returns the parameters by pgjdbc's names, sorted, with no secrets and no defaults. */
+  /** Returns the parameters that are fixed at login, sorted. They hold no session setting. */
+  public Map<String, String> loginParameters() {
+    return loginParameters;
+  }
+
+  /** Returns the session settings. They include the role, whether or not roles may share. */
+  public SessionSettings settings() {
+    return settings;
+  }
+
+  /** Returns all the parameters by pgjdbc's names, sorted, with no secrets and no defaults. */
   public Map<String, String> parameters() {
-    return parameters;
+    if (written != null) {
+      return written;
+    }
+    Map<String, String> all = new HashMap<>(loginParameters);
+    settings
+        .values()
+        .forEach(
+            (name, value) -> {
+              String parameter = PARAMETER_FOR_SETTING.get(name);
+              if (parameter == null) {
+                ServerOptions.append(all, name, value);
+              } else {
+                all.put(parameter, value);
+              }
+            });
+    return sorted(all);
   }
 
   @Override
@@ -74,12 +176,13 @@ public final class Target {
         && hosts.equals(that.hosts)
         && database().equals(that.database())
         && user.equals(that.user)
-        && parameters.equals(that.parameters);
+        && loginParameters.equals(that.loginParameters)
+        && settings.equals(that.settings);
   }
 
   @Override
   public int hashCode() {
-    return Objects.hash(hosts, database(), user, parameters);
+    return Objects.hash(hosts, database(), user, loginParameters, settings);
   }
 
   /** {@code user@host:port,host:port/database}, safe in a log line. */

@@ -2,7 +2,7 @@ package io.rockpool.internal.target;
 
 import java.util.HexFormat;
 
-/** Questions about characters that the grammars and the labels share. */
+/** The handling of characters that the grammars and the labels share. */
 final class Text {
   private Text() {}
 
@@ -31,6 +31,22 @@ final class Text {
     return Character.isISOControl(c)
         || Character.isSpaceChar(c)
         || Character.getType(c) == Character.FORMAT;
+  }
+
+  /** The characters that C's {@code isspace} takes for spaces. */
+  static boolean isSpace(char c) {
+    return c == ' ' || (c >= '\t' && c <= '\r');
+  }
+
+  /** Returns the name as an SQL identifier, in quotes unless it reads the same without. */
+  static String identifier(String name) {
+    for (int i = 0; i < name.length(); i++) {
+      char c = name.charAt(i);
+      if (!((c >= 'a' && c <= 'z') || c == '_' || (i > 0 && isDigit(c)))) {
+        return '"' + name.replace("\"", "\"\"") + '"';
+      }
+    }
+    return name;
   }
 
   static boolean isDigit(int c) {
