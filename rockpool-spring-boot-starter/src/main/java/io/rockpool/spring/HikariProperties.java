@@ -2,7 +2,6 @@ package io.rockpool.spring;
 
 import io.rockpool.ConnectionString;
 import io.rockpool.PoolRegistry;
-import java.sql.SQLException;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.Arrays;
@@ -10,6 +9,7 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -71,6 +71,10 @@ final class HikariProperties {
       Map.of(
           "connection-init-sql", "(?i)select\\s+1\\s*;?",
           "driver-class-name", "org\\.postgresql\\.Driver");
+
+  /** Driver properties that the URL always overrides, or that are read as credentials. */
+  private static final Set<String> NOT_PARAMETERS =
+      Set.of("PGHOST", "PGPORT", "PGDBNAME", "user", "password");
 
   private static final Logger log = LoggerFactory.getLogger(HikariProperties.class);
 
@@ -170,13 +174,12 @@ final class HikariProperties {
   }
 
   /** Adds all that the properties say about the database at {@code spring.datasource.url}. */
-  String forDatabase(String url) throws SQLException {
-    String result = url;
-    Map<String, String> own = ConnectionString.parse(url).parameters();
+  ConnectionString forDatabase(ConnectionString url) {
+    ConnectionString result = url;
     for (Map.Entry<String, String> property : map("data-source-properties").entrySet()) {
       String name = property.getKey();
       // pgjdbc lets the URL win over its properties.
-      if (!own.containsKey(name) && !name.equals("user") && !name.equals("password")) {
+      if (!url.parameters().containsKey(name) && !NOT_PARAMETERS.contains(name)) {
         result = with(result, name, property.getValue(), "data-source-properties." + name);
       }
     }
@@ -188,20 +191,18 @@ final class HikariProperties {
   }
 
   /** Adds how the application expects its transactions to behave, on any database. */
-  String forTransactions(String url) throws SQLException {
-    String result = readOnly ? ConnectionText.with(url, "readOnly", "true") : url;
-    if (isolation == null) {
-      return result;
-    }
-    String options = ConnectionString.parse(url).parameters().getOrDefault("options", "");
-    String setting = " -c default_transaction_isolation=" + isolation.replace(" ", "\\ ");
-    return ConnectionText.with(result, "options", (options + setting).strip());
+  ConnectionString forTransactions(ConnectionString url) {
+    ConnectionString result = readOnly ? url.withParameter("readOnly", "true") : url;
+    return isolation == null
+        ? result
+        : result.withSetting("default_transaction_isolation", isolation);
   }
 
-  private static String with(String url, String name, String value, String property) {
+  private static ConnectionString with(
+      ConnectionString url, String name, String value, String property) {
     try {
-      return ConnectionText.with(url, name, value);
-    } catch (SQLException e) {
+      return url.withParameter(name, value);
+    } catch (IllegalArgumentException e) {
       throw new SetupException(refusal(property, String.valueOf(e.getMessage())), e);
     }
   }

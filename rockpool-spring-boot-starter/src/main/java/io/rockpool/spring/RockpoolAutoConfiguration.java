@@ -107,7 +107,7 @@ public final class RockpoolAutoConfiguration {
         details != null
             ? details.getPassword()
             : hikari.password().orElse(properties.getPassword());
-    ConnectionString target = ConnectionString.parse(hikari.forDatabase(url));
+    ConnectionString target = hikari.forDatabase(ConnectionString.parse(url));
     if (StringUtils.hasLength(user)) {
       target = target.withUser(user);
     }

@@ -33,6 +33,8 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  *     lend local identity.
  * @param ambientCredentials Whether a string without a password may use .pgpass, and logins the
  *     default client certificate and Kerberos. Defaults to false.
+ * @param shareAcrossRoles Whether targets that differ only in their role share connections.
+ *     Defaults to false.
  * @param servers Connection budgets of single servers, by "[host:port]".
  * @param driverProperties Driver properties for every connection.
  * @param databases Overrides for the pools on one database, by its name.
@@ -55,6 +57,7 @@ public record RockpoolProperties(
     @Nullable List<String> allowedHosts,
     @Nullable List<String> trustedParameters,
     @Nullable Boolean ambientCredentials,
+    @Nullable Boolean shareAcrossRoles,
     @DefaultValue Map<String, Integer> servers,
     @DefaultValue Map<String, String> driverProperties,
     @DefaultValue Map<String, Database> databases,
@@ -104,6 +107,7 @@ public record RockpoolProperties(
     map.from(trustedParameters)
         .to(names -> builder.trustedParameters(names.toArray(String[]::new)));
     map.from(ambientCredentials).to(builder::ambientCredentials);
+    map.from(shareAcrossRoles).to(builder::shareAcrossRoles);
     servers.forEach(builder::maxConnectionsPerServer);
     builder.perTarget(this::applyTo);
   }

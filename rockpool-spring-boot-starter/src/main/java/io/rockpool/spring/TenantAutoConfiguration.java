@@ -138,19 +138,17 @@ public final class TenantAutoConfiguration {
       implements TenantDirectory {
     @Override
     public @Nullable String url(String tenant) throws SQLException {
-      String url = bean.getObject().url(tenant);
-      return url == null ? null : hikari.forTransactions(url);
+      return bean.getObject().url(tenant);
     }
 
     @Override
     public @Nullable String replicaUrl(String tenant) throws SQLException {
-      String url = bean.getObject().replicaUrl(tenant);
-      return url == null ? null : hikari.forTransactions(url);
+      return bean.getObject().replicaUrl(tenant);
     }
 
     @Override
     public ConnectionString complete(String tenant, ConnectionString url) throws SQLException {
-      return bean.getObject().complete(tenant, url);
+      return bean.getObject().complete(tenant, hikari.forTransactions(url));
     }
   }
 }
