@@ -74,7 +74,7 @@ class CancelTest {
       if (!timeout) {
         Future<Boolean> unused = inThread(() -> cancel(statement));
       }
-      awaitThreadIn(timeout ? "PostgreSQL-JDBC-SharedTimer" : "test-caller", "sendQueryCancel");
+      awaitThreadIn(timeout ? "rockpool-" : "test-caller", "sendQueryCancel");
       assertThat(relay.accepted()).as("connections, a cancel being one").isEqualTo(1);
 
       relay.thaw();

@@ -4,17 +4,20 @@ import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import java.io.IOException;
 import java.io.InputStream;
+import java.io.InterruptedIOException;
 import java.io.OutputStream;
 import java.net.Socket;
 import java.net.SocketException;
 import java.net.SocketTimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
+import javax.net.ssl.SSLSocket;
+import org.jspecify.annotations.Nullable;
 
 /**
- * The socket that pgjdbc sees. Its reads obey the {@link Transport}'s deadline, and closing it only
- * ends our side, so that {@link #awaitExit} can see the backend end its own: PostgreSQL keeps the
- * socket open until the process has left the server's connection count.
+ * The socket that pgjdbc sees. Its reads and writes obey the {@link Transport}'s deadline, and
+ * closing it only ends our side, so that {@link #awaitExit} can see the backend end its own:
+ * PostgreSQL keeps the socket open until the process has left the server's connection count.
  *
  * <p>pgjdbc reads and writes from one thread at a time. Any thread may close the socket. Closing
  * its streams does nothing, because pgjdbc and TLS always close the socket too.
@@ -23,10 +26,18 @@ import java.util.concurrent.locks.LockSupport;
 public final class DeadlineSocket extends ForwardingSocket {
   private static final long CALL_CHECK_NANOS = MILLISECONDS.toNanos(1);
 
+  private static final int SMALLEST_SEND_BUFFER = 4096;
+
   private final Transport transport;
   private final boolean lingers;
   private final InputStream in;
   private final OutputStream out;
+  private final InputStream rawInput = new Input();
+  private final OutputStream rawOutput = new Output();
+
+  /** Whether the socket is an application's TLS, which cannot count the bytes that have arrived. */
+  private final boolean hidesInput;
+
   private final AtomicInteger watchers = new AtomicInteger();
   private volatile boolean closed;
 
@@ -38,8 +49,11 @@ public final class DeadlineSocket extends ForwardingSocket {
 
   private volatile int driverTimeoutMillis;
 
-  /** The timeout that the real socket has. Only the reading thread touches it. */
+  // These belong to the thread that reads.
+  private @Nullable MessageGuard guard;
   private int appliedTimeoutMillis;
+  private int peeked = -1;
+  private long lastReadAt;
 
   /** A socket that {@code lingers} outlives {@link #close}, until {@link #awaitExit}. */
   DeadlineSocket(Socket connected, Transport transport, boolean lingers) throws IOException {
@@ -48,6 +62,13 @@ public final class DeadlineSocket extends ForwardingSocket {
     this.lingers = lingers;
     this.in = connected.getInputStream();
     this.out = connected.getOutputStream();
+    this.hidesInput = connected instanceof SSLSocket;
+    this.guard = new MessageGuard(transport, rawInput, rawOutput);
+  }
+
+  /** Gives the bare streams to whoever asks from now on. */
+  void removeGuard() {
+    guard = null;
   }
 
   /** An idle backend sends only notices and the error that ends it. This costs no round trip. */
@@ -59,11 +80,34 @@ public final class DeadlineSocket extends ForwardingSocket {
     }
   }
 
+  /**
+   * As {@link #hasInput}, but an SSLSocket is also read for a millisecond, its shortest timeout. A
+   * server that spoke even more recently is not worth that wait.
+   */
+  boolean peek() {
+    if (peeked >= 0 || hasInput()) {
+      return true;
+    } else if (!hidesInput || System.nanoTime() - lastReadAt < CALL_CHECK_NANOS) {
+      return false;
+    }
+    try {
+      applyTimeout(1);
+      peeked = in.read();
+      return true;
+    } catch (IOException e) {
+      return !(e instanceof SocketTimeoutException);
+    }
+  }
+
   /** Ends our side, and fails the driver's calls from now on. */
   void sever() {
     if (!closed) {
       closed = true;
-      try {
+      // An SSLSocket ends its side by writing.
+      try (var unused =
+          hidesInput
+              ? transport.network().watchdog.watch(socket, Transport.exitDeadline())
+              : null) {
         socket.shutdownOutput();
       } catch (IOException | UnsupportedOperationException e) {
         Transport.closeQuietly(socket);
@@ -167,65 +211,64 @@ public final class DeadlineSocket extends ForwardingSocket {
 
   @Override
   public InputStream getInputStream() {
-    return new InputStream() {
-      @Override
-      public int read() throws IOException {
-        byte[] one = new byte[1];
-        return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
-      }
-
-      @Override
-      public int read(byte[] into, int offset, int length) throws IOException {
-        inCall = true;
-        try {
-          checkOpen();
-          int count =
-              transport.hasDeadline()
-                  ? receiveByDeadline(into, offset, length)
-                  : receiveWithin(driverTimeoutMillis, into, offset, length);
-          // The thread that closed the socket reads from it too, so it may have taken earlier
-          // bytes.
-          checkOpen();
-          return count;
-        } finally {
-          inCall = false;
-        }
-      }
-
-      @Override
-      public int available() throws IOException {
-        return closed ? 0 : in.available();
-      }
-    };
+    return guard == null ? rawInput : guard.input;
   }
 
   @Override
   public OutputStream getOutputStream() {
-    return new OutputStream() {
-      @Override
-      public void write(int value) throws IOException {
-        write(new byte[] {(byte) value}, 0, 1);
-      }
+    return guard == null ? rawOutput : guard.output;
+  }
 
-      @Override
-      public void write(byte[] bytes, int offset, int length) throws IOException {
-        inCall = true;
-        try {
-          if (transport.muted) {
-            throw new SocketException("Socket closed");
-          }
-          checkOpen();
-          out.write(bytes, offset, length);
-        } finally {
-          inCall = false;
+  private final class Input extends BulkInputStream {
+    @Override
+    public int read(byte[] into, int offset, int length) throws IOException {
+      inCall = true;
+      try {
+        checkOpen();
+        int count =
+            transport.hasDeadline()
+                ? receiveByDeadline(into, offset, length)
+                : receiveWithin(driverTimeoutMillis, into, offset, length);
+        // The thread that closes the socket reads from it too, and may have taken earlier bytes.
+        checkOpen();
+        return count;
+      } finally {
+        inCall = false;
+      }
+    }
+
+    @Override
+    public int available() throws IOException {
+      return closed ? 0 : peeked >= 0 ? 1 : in.available();
+    }
+  }
+
+  private final class Output extends BulkOutputStream {
+    /** A new TCP socket has room for a whole login, which therefore starts no watchdog. */
+    private long sureRoom = socket.getClass() == Socket.class ? SMALLEST_SEND_BUFFER : 0;
+
+    @Override
+    public void write(byte[] bytes, int offset, int length) throws IOException {
+      inCall = true;
+      sureRoom -= length;
+      try (var unused = sureRoom >= 0 ? null : transport.watchWrite(socket)) {
+        if (transport.muted) {
+          throw new SocketException("Socket closed");
         }
-      }
-
-      @Override
-      public void flush() throws IOException {
+        checkOpen();
+        out.write(bytes, offset, length);
+        // An application's socket may buffer, and then it is the flush that blocks.
         out.flush();
+      } catch (IOException e) {
+        if (transport.hasDeadline() && socket.isClosed()) {
+          // If the watchdog closed the socket, this reports the deadline instead.
+          transport.millisLeft();
+        }
+        throw e;
+      } finally {
+        inCall = false;
       }
-    };
+    }
   }
 
   private int receiveByDeadline(byte[] into, int offset, int length) throws IOException {
@@ -243,18 +286,34 @@ public final class DeadlineSocket extends ForwardingSocket {
         return count;
       } catch (SocketTimeoutException e) {
         if (driverMillis > 0 && System.nanoTime() - driverDeadline >= 0) {
-          throw e;
+          // After a SocketTimeoutException in a login, pgjdbc would try again without TLS.
+          throw transport.isLoggingIn()
+              ? new InterruptedIOException("it did not answer in time")
+              : e;
         }
       }
     }
   }
 
   private int receiveWithin(int millis, byte[] into, int offset, int length) throws IOException {
+    if (peeked >= 0) {
+      into[offset] = (byte) peeked;
+      peeked = -1;
+      return 1;
+    }
+    applyTimeout(millis);
+    int count = in.read(into, offset, length);
+    if (hidesInput) {
+      lastReadAt = System.nanoTime();
+    }
+    return count;
+  }
+
+  private void applyTimeout(int millis) throws SocketException {
     if (millis != appliedTimeoutMillis) {
       socket.setSoTimeout(millis);
       appliedTimeoutMillis = millis;
     }
-    return in.read(into, offset, length);
   }
 
   private void checkOpen() throws SocketException {

@@ -4,17 +4,16 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
-import io.rockpool.internal.target.Address;
+import io.rockpool.internal.target.Policy;
+import io.rockpool.internal.target.TunnelAccess;
 import java.io.IOException;
-import java.net.InetAddress;
-import java.net.InetSocketAddress;
+import java.io.OutputStream;
 import java.net.Socket;
-import java.net.SocketAddress;
 import java.net.SocketException;
+import java.net.SocketTimeoutException;
 import java.sql.SQLException;
-import java.util.List;
 import java.util.concurrent.TimeUnit;
-import javax.net.SocketFactory;
+import java.util.function.UnaryOperator;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,16 +30,16 @@ public final class Transport {
   /** How soon a login notices an interrupt, which a socket read ignores. */
   private static final int INTERRUPT_CHECK_MILLIS = 50;
 
-  private final Address address;
-  private SocketFactory sockets = SocketFactory.getDefault();
-  private @Nullable SocketAddress dialled;
+  /** The most that a server may send in one exchange that Rockpool starts. */
+  private static final int EXCHANGE_BYTES = 1 << 20;
 
-  // These are used only during a login, by the thread that logs in.
-  private @Nullable Resolver resolver;
-  private @Nullable Runnable onFirstByte;
-  private @Nullable String localAddress;
+  // These are set when the login begins.
+  private volatile @Nullable Network network;
+  private volatile @Nullable Dialer dialer;
 
-  private volatile boolean loggingIn;
+  /** Null once the login is over. */
+  private volatile @Nullable Login login;
+
   private volatile boolean hasDeadline;
   private volatile long deadline;
 
@@ -51,16 +50,24 @@ public final class Transport {
   public volatile boolean muted;
 
   private volatile boolean aborted;
-  private volatile @Nullable Socket dialling;
+
   private volatile @Nullable DeadlineSocket socket;
 
   /** Null until the login has succeeded. */
   public volatile @Nullable CancelCheck cancelCheck;
 
   // These belong to the thread that holds the connection.
+  public Step step = Step.STRING;
   public boolean wasHeard;
   public boolean timedOut;
   public @Nullable SQLException refusal;
+  public @Nullable String tlsVersion;
+  UnaryOperator<OutputStream> outputFilter = UnaryOperator.identity();
+  boolean limited;
+  long allowance;
+
+  /** What only a login needs. It leads to secrets and to the registry, so it is not kept. */
+  public record Login(Policy policy, @Nullable TunnelAccess tunnel, Runnable onFirstByte) {}
 
   /** Decides when a cancel request may be sent. */
   public interface CancelCheck {
@@ -76,50 +83,72 @@ public final class Transport {
     return System.nanoTime() + EXIT_WAIT_NANOS;
   }
 
-  public Transport(Address address) {
-    this.address = address;
+  public void beginLogin(Network network, Dialer dialer, Login login) {
+    this.network = network;
+    this.dialer = dialer;
+    this.login = login;
   }
 
-  public void beginLogin(
-      SocketFactory sockets,
-      @Nullable String localAddress,
-      Resolver resolver,
-      Runnable onFirstByte) {
-    this.sockets = sockets;
-    this.localAddress = localAddress;
-    this.resolver = resolver;
-    this.onFirstByte = onFirstByte;
-    loggingIn = true;
+  /** Passes the unencrypted output of each later login socket through the filter. */
+  public void filterOutput(UnaryOperator<OutputStream> filter) {
+    outputFilter = filter;
+  }
+
+  public Network network() {
+    return requireNonNull(network);
+  }
+
+  boolean isLoggingIn() {
+    return login != null;
+  }
+
+  /** Whether the string chose how to dial, so that a failure may be its alone. */
+  public boolean dialsItsOwnWay() {
+    Dialer current = dialer;
+    return current == null || current.isCustom();
   }
 
   /** Lets go of the registry, which pgjdbc's cleaner would otherwise keep through the socket. */
   public void endLogin() {
-    resolver = null;
-    onFirstByte = null;
-    loggingIn = false;
+    login = null;
+    outputFilter = UnaryOperator.identity();
   }
 
   /** Opens a socket for pgjdbc to log in, to log in again with or without TLS, or to cancel. */
   public Socket dial() throws IOException {
-    if (!loggingIn) {
+    Login current = login;
+    if (current == null) {
       return dialToCancel();
     }
     awaitExit(exitDeadline());
+    tlsVersion = null;
     try {
-      socket = new DeadlineSocket(connectAny(), this, true);
+      Socket connected =
+          requireNonNull(dialer).dialToLogIn(this, current.policy(), current.tunnel());
+      step = Step.TCP;
+      socket = new DeadlineSocket(connected, this, true);
       return socket;
     } catch (SQLException e) {
+      step = Step.POLICY;
       refusal = e;
-      throw new SocketException("Refused by allowedHosts");
-    } finally {
-      dialling = null;
+      throw new SocketException("Refused by the policy");
+    } catch (IOException e) {
+      // After a SocketTimeoutException, pgjdbc would try again without TLS.
+      throw e instanceof SocketTimeoutException || millisUntil(deadline) == 0 ? timeOut() : e;
     }
+  }
+
+  /** From now on the socket carries TLS records, and the guard belongs above TLS. */
+  public void beginTls() {
+    step = Step.TLS;
+    requireNonNull(socket).removeGuard();
   }
 
   /** A cancel runs beside the connection's own work, so it gets a transport to itself. */
   private Socket dialToCancel() throws IOException {
     Long closing = closeBy;
-    Transport own = new Transport(address);
+    Transport own = new Transport();
+    own.network = network;
     own.wasHeard = true;
     own.setDeadline(
         closing != null ? closing : hasDeadline ? deadline : System.nanoTime() + CANCEL_WITHIN);
@@ -127,53 +156,20 @@ public final class Transport {
     if (check != null && !check.awaitSafe(this, own.deadline, closing != null)) {
       throw new SocketException("The cancel could hit a BEGIN");
     }
-    int millis = own.millisLeft();
-    Socket socket = sockets.createSocket();
-    return new DeadlineSocket(socket.isConnected() ? socket : connect(socket, millis), own, false);
+    DeadlineSocket opened =
+        new DeadlineSocket(requireNonNull(dialer).dialToCancel(own.millisLeft()), own, false);
+    opened.removeGuard();
+    return opened;
   }
 
-  private Socket connectAny() throws IOException, SQLException {
-    Resolver names = requireNonNull(resolver);
-    Socket socket = sockets.createSocket();
-    try {
-      if (socket.isConnected()) {
-        names.check(address, socket.getInetAddress());
-        return socket;
-      }
-      List<InetAddress> candidates = names.resolve(address, this);
-      for (int i = 0; ; i++) {
-        dialled = new InetSocketAddress(candidates.get(i), address.port());
-        dialling = socket;
-        try {
-          return connect(socket, Math.max(1, millisLeft() / (candidates.size() - i)));
-        } catch (IOException e) {
-          if (i == candidates.size() - 1) {
-            throw e;
-          }
-          socket = sockets.createSocket();
-        }
-      }
-    } catch (IOException | SQLException | RuntimeException e) {
-      timedOut = System.nanoTime() - deadline > -1_000_000;
-      socket.close();
-      throw e;
-    }
+  /** Until {@link #endExchange}, reads and writes obey the deadline, and input is limited. */
+  public void beginExchange(long deadline) {
+    setDeadline(deadline);
+    allowance = EXCHANGE_BYTES;
+    limited = true;
   }
 
-  private Socket connect(Socket socket, int millis) throws IOException {
-    try {
-      if (localAddress != null) {
-        socket.bind(new InetSocketAddress(localAddress, 0));
-      }
-      socket.connect(dialled, millis);
-      return socket;
-    } catch (IOException | RuntimeException e) {
-      socket.close();
-      throw e;
-    }
-  }
-
-  public void setDeadline(long deadline) {
+  private void setDeadline(long deadline) {
     this.deadline = deadline;
     hasDeadline = true;
   }
@@ -183,8 +179,14 @@ public final class Transport {
     setDeadline(deadline);
   }
 
-  public void clearDeadline() {
+  public void endExchange() {
     hasDeadline = false;
+    limited = false;
+  }
+
+  /** Returns null if there is no deadline. */
+  Watchdog.@Nullable Write watchWrite(Socket socket) {
+    return hasDeadline ? network().watchdog.watch(socket, deadline) : null;
   }
 
   boolean hasDeadline() {
@@ -196,17 +198,24 @@ public final class Transport {
     return Math.min(millisLeft(), INTERRUPT_CHECK_MILLIS);
   }
 
-  /** Ends the connection if the time is up. pgjdbc would retry after a SocketTimeoutException. */
-  private int millisLeft() throws IOException {
-    int millis = millisUntil(deadline);
-    boolean interrupted = loggingIn && (aborted || Thread.currentThread().isInterrupted());
-    if (interrupted || millis == 0) {
-      timedOut |= !interrupted;
+  /** Ends the connection and throws if the time is up, or a login must stop. */
+  int millisLeft() throws IOException {
+    if (isLoggingIn() && (aborted || Thread.currentThread().isInterrupted())) {
       sever();
-      throw new SocketException(
-          interrupted ? "The login was interrupted" : "The server did not answer in time");
+      throw new SocketException("The login was interrupted");
+    }
+    int millis = millisUntil(deadline);
+    if (millis == 0) {
+      throw timeOut();
     }
     return millis;
+  }
+
+  /** The result is no SocketTimeoutException, which pgjdbc would take as a cue to retry. */
+  private SocketException timeOut() {
+    timedOut = true;
+    sever();
+    return new SocketException("it did not answer in time");
   }
 
   /** Rounds up, so the result is zero only once the deadline has passed. */
@@ -222,7 +231,7 @@ public final class Transport {
   void markHeard() {
     if (!wasHeard) {
       wasHeard = true;
-      requireNonNull(onFirstByte).run();
+      requireNonNull(login).onFirstByte().run();
     }
   }
 
@@ -236,14 +245,23 @@ public final class Transport {
     return current == null || current.hasInput();
   }
 
+  /** As {@link #hasInput}, but more thorough, and only for the holder of an idle connection. */
+  public boolean peek() {
+    DeadlineSocket current = socket;
+    return current == null || current.peek();
+  }
+
   /** Ends whatever the driver is doing or about to do, a login included. */
   public void abort() {
     aborted = true;
     sever();
-    closeQuietly(dialling);
+    Dialer current = dialer;
+    if (current != null) {
+      current.abort();
+    }
   }
 
-  private void sever() {
+  void sever() {
     DeadlineSocket current = socket;
     if (current != null) {
       current.sever();

@@ -1,24 +1,34 @@
 package io.rockpool.internal.pgjdbc;
 
+import io.rockpool.internal.net.Step;
 import io.rockpool.internal.net.Transport;
 import io.rockpool.internal.pool.Scope;
-import io.rockpool.internal.target.Route;
+import io.rockpool.internal.target.Address;
 import java.io.EOFException;
 import java.io.IOException;
-import java.net.SocketTimeoutException;
+import java.io.InterruptedIOException;
+import java.net.ConnectException;
+import java.net.NoRouteToHostException;
 import java.sql.SQLException;
 import java.sql.SQLTransientConnectionException;
 import java.util.Objects;
+import javax.net.ssl.SSLException;
 import org.postgresql.util.PSQLException;
 import org.postgresql.util.ServerErrorMessage;
 
-/** Why a login failed, and what to tell its caller. */
-public record LoginFailure(Kind kind, SQLException error) {
+/**
+ * Why a login failed, and what to tell its caller.
+ *
+ * @param scope which of the server's limits was reached, if the kind is {@code TOO_MANY}
+ */
+public record LoginFailure(Kind kind, Step step, Scope scope, SQLException error) {
   /** What the failure says about the next login. */
   public enum Kind {
-    /** The network failed before the deadline, and the server sent nothing. */
+    /**
+     * The network failed before anything of the string's own was sent, so any string would fail.
+     */
     UNREACHABLE,
-    /** The server sent nothing until our deadline, or the driver's. */
+    /** The server sent nothing until our deadline. */
     SILENT,
     /** The server said that it has too many connections. */
     TOO_MANY,
@@ -27,40 +37,75 @@ public record LoginFailure(Kind kind, SQLException error) {
     OTHER
   }
 
-  static LoginFailure of(Route route, Transport transport, Exception cause) {
+  static LoginFailure of(Address address, Transport transport, Exception cause, Echoes echoes) {
+    Step step = transport.step;
+    Kind kind = Kind.OTHER;
+    SQLException error;
     if (transport.refusal != null) {
-      return new LoginFailure(Kind.OTHER, transport.refusal);
+      error = transport.refusal;
+    } else if (cause instanceof SQLException e
+        && !transport.timedOut
+        && !"08001".equals(e.getSQLState())) {
+      error = e;
+      String state = String.valueOf(e.getSQLState());
+      if (state.equals("53300")) {
+        kind = Kind.TOO_MANY;
+      } else if (state.startsWith("28") || state.equals("3D000")) {
+        kind = Kind.REJECTED;
+      }
+      step = step == Step.DATABASE && isAboutCredentials(e) ? Step.PASSWORD : step;
+    } else {
+      // Our deadline and the network's failures alike reach us wrapped by the driver.
+      Throwable reason = cause.getCause() == null ? cause : cause.getCause();
+      kind = transport.wasHeard ? Kind.OTHER : unanswered(transport, reason);
+      if (step == Step.DATABASE) {
+        step = reason instanceof SSLException ? Step.TLS : transport.wasHeard ? step : Step.TCP;
+      }
+      error =
+          new SQLTransientConnectionException(
+              "Cannot connect to " + address + ": " + describe(transport, reason), "08001", cause);
     }
-    String state = cause instanceof SQLException e ? String.valueOf(e.getSQLState()) : "08001";
-    if (cause instanceof SQLException error && !transport.timedOut && !state.equals("08001")) {
-      boolean rejected = state.startsWith("28") || state.equals("3D000");
-      return new LoginFailure(
-          state.equals("53300") ? Kind.TOO_MANY : rejected ? Kind.REJECTED : Kind.OTHER, error);
-    }
-    // Our deadline and the network's failures alike reach us wrapped by the driver.
-    Throwable reason = cause.getCause() == null ? cause : cause.getCause();
-    boolean late = transport.timedOut || reason instanceof SocketTimeoutException;
-    String why =
-        late
-            ? "it did not answer in time"
-            : reason instanceof EOFException
-                ? "it closed the connection"
-                : Objects.toString(reason.getMessage(), reason.getClass().getName());
-    // Only a network failure counts against the server, so that one tenant's settings cannot make
-    // it unreachable for everybody.
-    boolean network = reason instanceof IOException && route.direct();
-    Kind kind =
-        transport.wasHeard
-            ? Kind.OTHER
-            : late ? Kind.SILENT : network ? Kind.UNREACHABLE : Kind.OTHER;
-    return new LoginFailure(
-        kind,
-        new SQLTransientConnectionException(
-            "Cannot connect to " + route.address() + ": " + why, "08001", cause));
+    return new LoginFailure(kind, step, scopeOf(error), echoes.removeFrom(error, step));
   }
 
-  /** Which of the server's limits was reached. The routine's name is the same in any language. */
-  public Scope scope() {
+  /** Keeps one tenant's settings from making a server unreachable for everybody. */
+  private static Kind unanswered(Transport transport, Throwable reason) {
+    if (transport.timedOut) {
+      return Kind.SILENT;
+    }
+    boolean anyStringWouldFail =
+        switch (transport.step) {
+          // An InterruptedIOException here is a timeout that the string chose.
+          case NAME, TCP ->
+              reason instanceof IOException && !(reason instanceof InterruptedIOException);
+          // Other failures of a tunnel may come from its credentials.
+          case TUNNEL ->
+              reason instanceof ConnectException || reason instanceof NoRouteToHostException;
+          // A server hangs up without a word on a startup packet that is too long.
+          default -> false;
+        };
+    return anyStringWouldFail && !transport.dialsItsOwnWay() ? Kind.UNREACHABLE : Kind.OTHER;
+  }
+
+  private static String describe(Transport transport, Throwable reason) {
+    if (transport.timedOut) {
+      return "it did not answer in time";
+    }
+    return reason instanceof EOFException
+        ? "it closed the connection"
+        : Objects.toString(reason.getMessage(), reason.getClass().getName());
+  }
+
+  /** pgjdbc reports a missing password as 08004, and PgBouncer a wrong one as 08P01. */
+  private static boolean isAboutCredentials(SQLException error) {
+    String state = String.valueOf(error.getSQLState());
+    return state.startsWith("28")
+        || state.equals("08004")
+        || (state.equals("08P01") && String.valueOf(error.getMessage()).contains("authentication"));
+  }
+
+  /** The name of the server's routine is the same in any language. */
+  private static Scope scopeOf(SQLException error) {
     ServerErrorMessage message =
         error instanceof PSQLException e ? e.getServerErrorMessage() : null;
     return switch (message == null ? "" : String.valueOf(message.getRoutine())) {

@@ -3,9 +3,13 @@ package io.rockpool.internal.pgjdbc;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import io.rockpool.internal.net.Dialer;
+import io.rockpool.internal.net.Network;
 import io.rockpool.internal.net.Resolver;
 import io.rockpool.internal.net.Transport;
+import io.rockpool.internal.target.Access;
 import io.rockpool.internal.target.Address;
+import io.rockpool.internal.target.Policy;
 import io.rockpool.internal.target.Route;
 import java.net.URLEncoder;
 import java.sql.SQLException;
@@ -14,6 +18,7 @@ import java.util.List;
 import java.util.Properties;
 import java.util.Set;
 import java.util.concurrent.atomic.AtomicBoolean;
+import javax.net.SocketFactory;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.core.SocketFactoryFactory;
 import org.postgresql.jdbc.PgConnection;
@@ -25,8 +30,8 @@ import org.postgresql.util.HostSpec;
  */
 public final class PhysicalConnection {
 
-  private final Route route;
-  final Transport transport;
+  private final Address address;
+  final Transport transport = new Transport();
   private final long createdAt = System.nanoTime();
   private final AtomicBoolean closing = new AtomicBoolean();
   private volatile @Nullable DriverConnection driver;
@@ -47,8 +52,11 @@ public final class PhysicalConnection {
   }
 
   public PhysicalConnection(Route route) {
-    this.route = route;
-    this.transport = new Transport(route.address());
+    this(route.address());
+  }
+
+  public PhysicalConnection(Address address) {
+    this.address = address;
   }
 
   /**
@@ -59,25 +67,52 @@ public final class PhysicalConnection {
    */
   public @Nullable LoginFailure logIn(
       Properties properties,
+      Access access,
+      Policy policy,
+      Network network,
+      Runnable onFirstByte,
+      long nanos) {
+    return logIn(
+        properties,
+        access.sslPassword(),
+        network,
+        new Transport.Login(policy, null, onFirstByte),
+        nanos);
+  }
+
+  public @Nullable LoginFailure logIn(
+      Properties properties,
       @Nullable String keyPassword,
       Resolver resolver,
       Runnable onFirstByte,
       long nanos) {
-    // This puts the application name in the startup packet, where it outlasts resets.
-    properties.putIfAbsent("assumeMinServerVersion", "9.0");
-    properties.putIfAbsent("tcpKeepAlive", "true");
-    Address address = route.address();
+    return logIn(
+        properties,
+        keyPassword,
+        resolver.network,
+        new Transport.Login(resolver.policy, null, onFirstByte),
+        nanos);
+  }
+
+  private @Nullable LoginFailure logIn(
+      Properties properties,
+      @Nullable String keyPassword,
+      Network network,
+      Transport.Login login,
+      long nanos) {
+
+    addDefaults(properties, address);
+    Echoes echoes = new Echoes(properties);
     Runnable wipe = KeyPassword.install(properties, keyPassword);
     Thread thread = Thread.currentThread();
     ClassLoader context = thread.getContextClassLoader();
-    transport.setDeadline(System.nanoTime() + nanos);
+    transport.beginExchange(System.nanoTime() + nanos);
     try {
-      transport.beginLogin(
-          SocketFactoryFactory.getSocketFactory(properties),
-          properties.getProperty("localSocketAddress"),
-          resolver,
-          onFirstByte);
-      TransportSocketFactory.install(properties, transport);
+      SocketFactory custom =
+          properties.containsKey("socketFactory")
+              ? SocketFactoryFactory.getSocketFactory(properties)
+              : null;
+      transport.beginLogin(network, new Dialer(address, properties, custom), login);
       if (TransportSocketFactory.class.getClassLoader() != PgConnection.class.getClassLoader()) {
         // A driver in a parent class loader can find our classes only through the context loader.
         thread.setContextClassLoader(TransportSocketFactory.class.getClassLoader());
@@ -88,24 +123,48 @@ public final class PhysicalConnection {
       String database = URLEncoder.encode(properties.getProperty("PGDBNAME"), UTF_8);
       String url = "jdbc:postgresql://" + address + "/" + database;
       var connection =
-          new PgConnection(new HostSpec[] {new UntrackedHost(address)}, properties, url);
+          TransportConnection.open(
+              new HostSpec[] {new UntrackedHost(address)}, properties, url, transport);
+      if (echoes.areIn(connection.getWarnings())) {
+        connection.clearWarnings();
+      }
       DriverConnection loggedIn = new DriverConnection(connection);
       transport.cancelCheck = new CancelGate(loggedIn);
       driver = loggedIn;
       return null;
     } catch (SQLException | RuntimeException e) {
-      return LoginFailure.of(route, transport, e);
+      return LoginFailure.of(address, transport, e, echoes);
     } finally {
       thread.setContextClassLoader(context);
       wipe.run();
       transport.endLogin();
-      transport.clearDeadline();
+      transport.endExchange();
       if (driver == null) {
         // A server that sent nothing has counted nothing, and one that is late gets no more time.
         long wait = transport.wasHeard && !transport.timedOut ? Transport.EXIT_WAIT_NANOS : 0;
         transport.awaitExit(System.nanoTime() + wait);
       }
     }
+  }
+
+  private static void addDefaults(Properties properties, Address address) {
+    // This puts the application name in the startup packet, where it outlasts resets.
+    properties.putIfAbsent("assumeMinServerVersion", "9.0");
+    properties.putIfAbsent("tcpKeepAlive", "true");
+    // Our deadline covers the whole login, so pgjdbc's own timeouts could only end it early.
+    properties.putIfAbsent("connectTimeout", "0");
+    properties.putIfAbsent("gssResponseTimeout", "0");
+    properties.putIfAbsent("sslResponseTimeout", "0");
+    if (Dialer.isUnixSocket(address)) {
+      // PostgreSQL never encrypts a Unix socket, and libpq ignores these settings there.
+      properties.setProperty("sslmode", "disable");
+      properties.setProperty("gssEncMode", "disable");
+    }
+  }
+
+  /** The version of TLS that the login negotiated, or null if it used none. */
+  public @Nullable String tlsVersion() {
+    return transport.tlsVersion;
   }
 
   public DriverConnection driver() {
@@ -121,7 +180,7 @@ public final class PhysicalConnection {
    * session.
    */
   public boolean isQuiet() {
-    return !transport.hasInput();
+    return !transport.peek();
   }
 
   /** The real time since this object was made, just before its login. */
@@ -134,15 +193,18 @@ public final class PhysicalConnection {
     return transport.timedOut;
   }
 
-  /** Runs the task with reads cut off after {@code nanos}, whatever the thread's interrupt flag. */
+  /**
+   * Runs the task, whatever the thread's interrupt flag. The connection is cut off if its reads and
+   * writes take longer than {@code nanos} in all, or the server sends more than 1 MiB.
+   */
   public <T> T within(long nanos, Task<T> task) throws SQLException {
     // On a virtual thread the flag would close the socket.
     boolean interrupted = Thread.interrupted();
-    transport.setDeadline(System.nanoTime() + nanos);
+    transport.beginExchange(System.nanoTime() + nanos);
     try {
       return task.run();
     } finally {
-      transport.clearDeadline();
+      transport.endExchange();
       if (interrupted) {
         Thread.currentThread().interrupt();
       }
@@ -180,13 +242,12 @@ public final class PhysicalConnection {
     Set<Address> late = new HashSet<>();
     long waitUntil = System.nanoTime();
     for (PhysicalConnection each : connections) {
-      long deadline =
-          late.contains(each.route.address()) ? System.nanoTime() : Transport.exitDeadline();
+      long deadline = late.contains(each.address) ? System.nanoTime() : Transport.exitDeadline();
       each.hangUp(mode, deadline);
       if (System.nanoTime() - deadline < 0) {
         waitUntil = deadline;
       } else {
-        late.add(each.route.address());
+        late.add(each.address);
       }
     }
     return waitUntil;

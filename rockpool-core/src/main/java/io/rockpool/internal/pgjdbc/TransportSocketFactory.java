@@ -20,7 +20,11 @@ public final class TransportSocketFactory extends SocketFactory {
   private final Transport transport;
 
   public TransportSocketFactory(Properties properties) {
-    transport = (Transport) requireNonNull(properties.get(TRANSPORT));
+    transport = transportIn(properties);
+  }
+
+  static Transport transportIn(Properties properties) {
+    return (Transport) requireNonNull(properties.get(TRANSPORT));
   }
 
   static void install(Properties properties, Transport transport) {

@@ -1,0 +1,149 @@
+package io.rockpool.internal.net;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.ProtocolException;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps a server from filling the heap during an exchange that Rockpool itself starts: a login, a
+ * validation or a reset.
+ *
+ * <p>pgjdbc allocates by the length that a message declares, so counting bytes is not enough. This
+ * class sits on the unencrypted streams of one socket and sees each length before pgjdbc does. It
+ * holds no bytes back. While a borrower has the connection, it only follows where messages begin.
+ *
+ * <p>pgjdbc reads and writes from one thread at a time.
+ */
+final class MessageGuard {
+  private static final int HEADER_BYTES = 5;
+  private static final int LENGTH_BYTES = 4;
+  private static final int ENCRYPTION_REQUEST_BYTES = 8;
+
+  // pgjdbc keeps more of a message than its bytes. A notice becomes an exception, with a stack.
+  private static final int MESSAGE_COST = 32;
+  private static final int NOTICE_COST = 2048;
+
+  private enum Phase {
+    /** Nothing is sent yet, or the server has declined to encrypt. */
+    OPENING,
+    /** The next byte answers a request to encrypt. */
+    NEGOTIATING,
+    MESSAGES,
+    /** pgjdbc decrypts GSS above the socket, so we can only count bytes. */
+    ENCRYPTED
+  }
+
+  final InputStream input;
+  final OutputStream output;
+  private final Transport transport;
+  private Phase phase = Phase.OPENING;
+
+  // These describe the message that is arriving.
+  private int headerBytes;
+  private int type;
+  private int left;
+  private @Nullable MessageShape shape;
+
+  MessageGuard(Transport transport, InputStream in, OutputStream out) {
+    this.transport = transport;
+    input =
+        new BulkInputStream() {
+          @Override
+          public int read(byte[] into, int offset, int length) throws IOException {
+            int count = in.read(into, offset, phase == Phase.NEGOTIATING ? 1 : length);
+            if (count > 0) {
+              inspect(into, offset, offset + count);
+            }
+            return count;
+          }
+
+          @Override
+          public int available() throws IOException {
+            return in.available();
+          }
+        };
+    output =
+        transport.outputFilter.apply(
+            new BulkOutputStream() {
+              @Override
+              public void write(byte[] bytes, int offset, int length) throws IOException {
+                if (phase == Phase.OPENING && length == ENCRYPTION_REQUEST_BYTES) {
+                  phase = Phase.NEGOTIATING;
+                } else if (phase == Phase.OPENING && length > 0) {
+                  phase = Phase.MESSAGES;
+                  transport.step = Step.DATABASE;
+                }
+                out.write(bytes, offset, length);
+              }
+
+              @Override
+              public void flush() throws IOException {
+                out.flush();
+              }
+            });
+  }
+
+  private void inspect(byte[] bytes, int from, int to) throws IOException {
+    boolean limited = transport.limited;
+    if (phase == Phase.NEGOTIATING) {
+      require("SNGE".indexOf(bytes[from]) >= 0);
+      transport.step = Step.TLS;
+      phase = bytes[from] == 'G' ? Phase.ENCRYPTED : Phase.OPENING;
+    } else if (phase != Phase.ENCRYPTED) {
+      follow(bytes, from, to, limited);
+    }
+    if (limited) {
+      transport.allowance -= to - from;
+      if (transport.allowance < (headerBytes == HEADER_BYTES ? left : 0)) {
+        throw violation("it sent more than 1 MiB");
+      }
+    }
+  }
+
+  private void follow(byte[] bytes, int from, int to, boolean limited) throws IOException {
+    for (int i = from; i < to; ) {
+      if (headerBytes == 0) {
+        type = bytes[i++];
+        headerBytes = 1;
+      } else if (headerBytes < HEADER_BYTES) {
+        left = left << 8 | (bytes[i++] & 0xff);
+        if (++headerBytes == HEADER_BYTES) {
+          begin(limited);
+        }
+      } else if (shape != null) {
+        require(shape.accept(bytes[i++] & 0xff, --left));
+      } else {
+        int skipped = Math.min(left, to - i);
+        i += skipped;
+        left -= skipped;
+      }
+      if (headerBytes == HEADER_BYTES && left == 0) {
+        require(shape == null || shape.isComplete());
+        headerBytes = 0;
+      }
+    }
+  }
+
+  private void begin(boolean limited) throws IOException {
+    require(left >= LENGTH_BYTES);
+    left -= LENGTH_BYTES;
+    shape = limited ? MessageShape.of(type) : null;
+    if (limited) {
+      require(shape != null);
+      transport.allowance -= type == 'N' || type == 'E' ? NOTICE_COST : MESSAGE_COST;
+    }
+  }
+
+  private void require(boolean wellFormed) throws ProtocolException {
+    if (!wellFormed) {
+      throw violation("it does not speak PostgreSQL's protocol");
+    }
+  }
+
+  private ProtocolException violation(String what) {
+    transport.sever();
+    return new ProtocolException(what);
+  }
+}

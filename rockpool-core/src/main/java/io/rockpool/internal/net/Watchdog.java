@@ -1,0 +1,85 @@
+package io.rockpool.internal.net;
+
+import java.io.IOException;
+import java.net.Socket;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicBoolean;
+
+/**
+ * Gives socket writes the deadline that Java lacks, by closing a socket whose write is late.
+ *
+ * <p>Nearly every write ends at once, so it only joins a set and leaves it. The set is checked at
+ * intervals, which spares each write the cost of waking a timer. Thread-safe.
+ */
+final class Watchdog {
+  private static final int CHECK_MILLIS = 50;
+
+  private final Network network;
+  private final Set<Write> writes = ConcurrentHashMap.newKeySet();
+  private final AtomicBoolean checkIsDue = new AtomicBoolean();
+
+  /** A write in progress. Close it when the write ends. */
+  final class Write implements AutoCloseable {
+    private final Socket socket;
+    private final long deadline;
+
+    private Write(Socket socket, long deadline) {
+      this.socket = socket;
+      this.deadline = deadline;
+    }
+
+    @Override
+    public void close() {
+      writes.remove(this);
+    }
+  }
+
+  Watchdog(Network network) {
+    this.network = network;
+  }
+
+  Write watch(Socket socket, long deadline) {
+    Write write = new Write(socket, deadline);
+    writes.add(write);
+    scheduleCheck();
+    return write;
+  }
+
+  private void scheduleCheck() {
+    if (!checkIsDue.get() && checkIsDue.compareAndSet(false, true)) {
+      boolean scheduled = false;
+      try {
+        var unused = network.schedule(this::check, CHECK_MILLIS);
+        scheduled = true;
+      } finally {
+        if (!scheduled) {
+          checkIsDue.set(false);
+        }
+      }
+    }
+  }
+
+  private void check() {
+    checkIsDue.set(false);
+    if (!writes.isEmpty()) {
+      // The next check is scheduled first, because closing an application's socket may block.
+      scheduleCheck();
+    }
+    for (Write write : writes) {
+      if (System.nanoTime() - write.deadline >= 0 && writes.remove(write)) {
+        reset(write.socket);
+      }
+    }
+  }
+
+  /** Closes the socket without waiting for a write in progress, as an SSLSocket otherwise would. */
+  static void reset(Socket socket) {
+    try {
+      socket.setSoLinger(true, 0);
+    } catch (IOException | UnsupportedOperationException e) {
+      // The socket is closed already, or is of a kind that never waits.
+    }
+    Transport.closeQuietly(socket);
+  }
+}
