@@ -7,6 +7,7 @@ import io.rockpool.PoolRegistry;
 import io.rockpool.fleet.Estate.Target;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.Map;
@@ -24,11 +25,22 @@ final class Caller {
     CLOSE_IN_TRANSACTION,
     COMMIT_ABORTED,
     JDBC_COMMIT,
-    JDBC_RAW_BEGIN
+    JDBC_RAW_BEGIN,
+    /**
+     * Nothing but a plain read, often enough for the driver to prepare it and the server to plan
+     * it.
+     */
+    WARM_READ,
+    RESET_ALL,
+    DISCARD_ALL,
+    SET_TO_DEFAULT,
+    HIDDEN_RESET,
+    READ_AFTER_ROLLBACK,
+    CANCELLABLE
   }
 
   private static final String WHO =
-      "select session_user || '/' || current_database() as who,"
+      "select %s as who,"
           + " coalesce(current_setting('soak.mark', true), '') as mark,"
           + " to_regclass('pg_temp.litter')::text as litter,"
           + " pg_current_xact_id_if_assigned()::text as transaction";
@@ -36,7 +48,9 @@ final class Caller {
   private final PoolRegistry pools;
   private final Ledger ledger;
   private final AtomicReference<Database> handle = new AtomicReference<>();
+  private final AtomicReference<Statement> cancellable = new AtomicReference<>();
   private boolean robbed;
+  private boolean cancelled;
 
   Caller(PoolRegistry pools, Ledger ledger) {
     this.pools = pools;
@@ -57,8 +71,30 @@ final class Caller {
     return robbed;
   }
 
+  /**
+   * Cancels the caller's statement from another thread. False if it is running none that may be.
+   */
+  boolean cancel() {
+    Statement taken = cancellable.getAndSet(null);
+    if (taken == null) {
+      return false;
+    }
+    try {
+      taken.cancel();
+      return true;
+    } catch (SQLException finishedFirst) {
+      return false;
+    }
+  }
+
+  /** Whether that was tried on the last request. */
+  boolean wasCancelled() {
+    return cancelled;
+  }
+
   void make(Request request, Target target) throws SQLException {
     robbed = false;
+    cancelled = false;
     if (request == Request.JDBC_COMMIT) {
       try (Connection connection = pools.dataSource(target.url()).getConnection()) {
         connection.setAutoCommit(false);
@@ -85,7 +121,24 @@ final class Caller {
   private void make(Request request, Target target, Database db) throws SQLException {
     switch (request) {
       case SLOW_READ -> db.query("select pg_sleep(0.01)");
-      case LEAVE_STATE -> db.execute("set soak.mark = 'left'; create temp table litter()");
+      case LEAVE_STATE ->
+          db.execute(
+              "set soak.mark = 'left'; create temp table litter();"
+                  + " create temp table stock as select 'litter'::text as tenant");
+      case WARM_READ -> {
+        try (Connection connection = db.getConnection()) {
+          for (int i = 0; i < 7; i++) {
+            assertOwn(connection, target);
+          }
+        }
+      }
+      case RESET_ALL -> assertOwnAfter(db, target, "reset all");
+      case DISCARD_ALL -> assertOwnAfter(db, target, "discard all");
+      case SET_TO_DEFAULT ->
+          assertOwnAfter(db, target, "set search_path to default", "set app.tenant to default");
+      case READ_AFTER_ROLLBACK -> assertOwnAfter(db, target, "begin", "reset all", "rollback");
+      case HIDDEN_RESET -> hiddenReset(db, target);
+      case CANCELLABLE -> sleepUnlessCancelled(db, target);
       case WRITE -> {
         try (Connection connection = db.getConnection()) {
           int row = ledger.newRow();
@@ -104,18 +157,72 @@ final class Caller {
         expect("25P02", db::commit);
       }
       default -> {
-        Map<String, Object> seen = db.queryOne(WHO).orElseThrow();
+        Map<String, Object> seen = db.queryOne(WHO.formatted(target.who())).orElseThrow();
         assertThat(seen.values())
             .as("a fresh session")
-            .containsExactly(name(target), "", null, null);
+            .containsExactly(target.name(), "", null, null);
       }
+    }
+  }
+
+  private static void assertOwnAfter(Database db, Target target, String... statements)
+      throws SQLException {
+    try (Connection connection = db.getConnection();
+        Statement statement = connection.createStatement()) {
+      for (String sql : statements) {
+        statement.execute(sql);
+      }
+      assertOwn(connection, target);
+    }
+  }
+
+  /** A reset inside a function may leave the session with no tenant, but never with another. */
+  private static void hiddenReset(Database db, Target target) throws SQLException {
+    try (Connection connection = db.getConnection();
+        Statement statement = connection.createStatement()) {
+      statement.execute("select public.forget()");
+      unless(
+          "42P01",
+          () ->
+              assertThat(who(connection, target))
+                  .as("the tenant after a hidden reset")
+                  .isIn(target.name(), null));
+    }
+  }
+
+  private void sleepUnlessCancelled(Database db, Target target) throws SQLException {
+    try (Connection connection = db.getConnection();
+        Statement statement = connection.createStatement()) {
+      cancellable.set(statement);
+      try {
+        statement.execute("select pg_sleep(0.02)");
+      } catch (SQLException e) {
+        if (cancellable.get() == null && "57014".equals(e.getSQLState())) {
+          assertOwn(connection, target);
+        }
+        throw e;
+      } finally {
+        cancelled = cancellable.getAndSet(null) == null;
+      }
+    }
+  }
+
+  private static void assertOwn(Connection connection, Target target) throws SQLException {
+    assertThat(who(connection, target)).as("the tenant that answered").isEqualTo(target.name());
+  }
+
+  private static String who(Connection connection, Target target) throws SQLException {
+    try (PreparedStatement statement = connection.prepareStatement("select " + target.who());
+        ResultSet row = statement.executeQuery()) {
+      row.next();
+      return row.getString(1);
     }
   }
 
   private int beginAndInsert(Database db, Target target) throws SQLException {
     db.begin();
     int row = ledger.newRow();
-    db.execute(Ledger.INSERT, row, name(target));
+    db.execute(Ledger.insert(target), row, target.name());
     return row;
   }
 
@@ -126,14 +233,24 @@ final class Caller {
   }
 
   private static void insert(Connection connection, Target target, int row) throws SQLException {
-    try (PreparedStatement statement = connection.prepareStatement(Ledger.INSERT)) {
+    try (PreparedStatement statement = connection.prepareStatement(Ledger.insert(target))) {
       statement.setInt(1, row);
-      statement.setString(2, name(target));
+      statement.setString(2, target.name());
       statement.executeUpdate();
     }
   }
 
   private static void expect(String state, Ledger.Commit step) throws SQLException {
+    unless(
+        state,
+        () -> {
+          step.run();
+          throw new AssertionError("Succeeded instead of failing with " + state);
+        });
+  }
+
+  /** Runs a step that may fail with this state. */
+  private static void unless(String state, Ledger.Commit step) throws SQLException {
     try {
       step.run();
     } catch (SQLException e) {
@@ -143,12 +260,6 @@ final class Caller {
         // The connection was lost just after the error, and the driver reports both.
         throw e.getNextException();
       }
-      return;
     }
-    throw new AssertionError("Succeeded instead of failing with " + state);
-  }
-
-  private static String name(Target target) {
-    return target.tenant().user() + "/" + target.tenant().database();
   }
 }

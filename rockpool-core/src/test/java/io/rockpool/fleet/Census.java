@@ -38,7 +38,10 @@ final class Census implements AutoCloseable {
     this.estate = estate;
     this.excuses = excuses;
     this.limits = limits;
-    byRole = estate.targets.stream().collect(toMap(target -> target.tenant().user(), identity()));
+    byRole =
+        estate
+            .everybody()
+            .collect(toMap(target -> target.tenant().user(), identity(), (first, sharer) -> first));
   }
 
   void sample() throws SQLException {
@@ -80,6 +83,7 @@ final class Census implements AutoCloseable {
                 .as("maxConnectionsPerServer, %s", route)
                 .isLessThanOrEqualTo(limits.maxConnectionsPerServer()));
     sessions.stream()
+        .filter(target -> !target.sharesLogin()) // the server cannot tell sharers apart
         .collect(groupingBy(Target::tenant, counting()))
         .forEach(
             (tenant, count) ->

@@ -12,6 +12,7 @@ import io.rockpool.testkit.PostgresServer.Stop;
 import io.rockpool.testkit.Relay;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.Collections;
@@ -21,6 +22,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.atomic.AtomicLong;
+import java.util.stream.Stream;
 
 /** The soak's faults. Threads deal them from shuffled decks, so they overlap and all come up. */
 final class Chaos {
@@ -38,8 +40,12 @@ final class Chaos {
     CLOSE_ANOTHER_THREADS_HANDLE,
     ABANDON_HANDLE,
     ABANDON_TRANSACTION,
-    ABANDON_CONNECTION
+    ABANDON_CONNECTION,
+    CANCEL,
+    LOCK
   }
+
+  private static final int RETRY_MILLIS = 50;
 
   /** Counts only the faults that found something to hit. */
   final Map<Kind, Integer> happened = new ConcurrentSkipListMap<>();
@@ -71,6 +77,8 @@ final class Chaos {
     deal(crew, seeds, restMillis, Kind.STALL, Kind.CUT);
     deal(crew, seeds, 50, Kind.INTERRUPT, Kind.CLOSE_ANOTHER_THREADS_HANDLE);
     deal(crew, seeds, restMillis, Kind.ABANDON_HANDLE, Kind.ABANDON_CONNECTION);
+    deal(crew, seeds, 50, Kind.CANCEL, Kind.CANCEL);
+    deal(crew, seeds, 4 * restMillis, Kind.LOCK, Kind.LOCK);
   }
 
   boolean hasDoneEverything() {
@@ -86,16 +94,20 @@ final class Chaos {
             deck.addAll(EnumSet.range(first, last));
             Collections.shuffle(deck, random);
           }
-          Thread.sleep(random.nextInt(restMillis));
           Kind kind = deck.remove(0);
-          if (inflict(kind, new Random(random.nextLong()))) {
-            happened.merge(kind, 1, Integer::sum);
+          // A fault that finds nothing to hit is tried again soon, so that no run waits long for
+          // it.
+          for (int rest = random.nextInt(restMillis); crew.rest(rest); rest = RETRY_MILLIS) {
+            if (inflict(kind, new Random(random.nextLong()))) {
+              happened.merge(kind, 1, Integer::sum);
+              return;
+            }
           }
         });
   }
 
   private boolean inflict(Kind kind, Random random) throws Exception {
-    Target busy = estate.targets.get(random.nextInt(8));
+    Target busy = (random.nextInt(3) == 0 ? estate.sharers : estate.targets).get(random.nextInt(8));
     Worker worker = traffic.workers.get(random.nextInt(traffic.workers.size()));
     // Mostly brief, and now and then beyond every deadline of the registry's.
     int millis = random.nextInt(6) == 0 ? 2500 : 50 + random.nextInt(500);
@@ -110,6 +122,8 @@ final class Chaos {
       case FREEZE -> disturbRelay(relay::freeze, millis, relay::thaw);
       case CUT -> disturbRelay(() -> {}, 0, relay::cut);
       case INTERRUPT -> worker.interrupt();
+      case CANCEL -> traffic.workers.stream().anyMatch(each -> each.caller.cancel());
+      case LOCK -> lockLedger(millis);
       case CLOSE_ANOTHER_THREADS_HANDLE -> worker.caller.rob();
       case ABANDON_HANDLE, ABANDON_TRANSACTION, ABANDON_CONNECTION -> {
         boolean done = abandon(kind, busy);
@@ -126,12 +140,31 @@ final class Chaos {
 
   private boolean terminate() throws Exception {
     boolean any = false;
-    for (Target target : estate.targets.subList(0, 4)) {
+    for (Target target :
+        Stream.concat(estate.targets.stream().limit(4), estate.sharers.stream().limit(2))
+            .toList()) {
       if (server.sessions(target.tenant()) > 0) {
         any = inflict(target.tenant().user(), () -> server.terminate(target.tenant()));
       }
     }
     return any;
+  }
+
+  /** Leaves the writers of one database stuck, each on a connection that it cannot give back. */
+  private boolean lockLedger(int millis) throws SQLException, InterruptedException {
+    long start = excuses.now();
+    try (Connection admin = server.admin(estate.sharedDatabase);
+        Statement statement = admin.createStatement()) {
+      // An abandoned transaction holds its own lock until it is collected.
+      statement.execute("set lock_timeout = 500; begin; lock table ledger");
+      Thread.sleep(millis);
+      return statement.executeQuery("select from pg_locks where not granted").next();
+    } catch (SQLException e) {
+      if (!"55P03".equals(e.getSQLState()) && !excuses.hit(Excuses.SERVER, start)) {
+        throw e;
+      }
+      return false;
+    }
   }
 
   private boolean disturbRelay(Runnable begin, int millis, Runnable end) throws Exception {

@@ -3,13 +3,15 @@ package io.rockpool.fleet;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.TimeUnit;
 
 /** Threads that repeat a step until they are closed or one fails. Closing reports the failures. */
 final class Crew implements AutoCloseable {
   private final String name;
   private final List<Thread> threads = new ArrayList<>();
   private final List<Throwable> failures = new CopyOnWriteArrayList<>();
-  private volatile boolean stopping;
+  private final CountDownLatch stopping = new CountDownLatch(1);
 
   interface Step {
     void run() throws Exception;
@@ -29,12 +31,17 @@ final class Crew implements AutoCloseable {
 
   private void run(Step step) {
     try {
-      while (!stopping && !hasFailed()) {
+      while (stopping.getCount() > 0 && !hasFailed()) {
         step.run();
       }
     } catch (Throwable e) {
       failures.add(e);
     }
+  }
+
+  /** False if the crew was closed meanwhile, which ends the rest at once. */
+  boolean rest(int millis) throws InterruptedException {
+    return !stopping.await(millis, TimeUnit.MILLISECONDS);
   }
 
   boolean hasFailed() {
@@ -43,7 +50,7 @@ final class Crew implements AutoCloseable {
 
   @Override
   public void close() throws InterruptedException {
-    stopping = true;
+    stopping.countDown();
     for (Thread thread : threads) {
       thread.join(60_000);
       if (thread.isAlive()) {

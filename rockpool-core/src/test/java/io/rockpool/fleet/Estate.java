@@ -3,14 +3,40 @@ package io.rockpool.fleet;
 import io.rockpool.testkit.PostgresServer;
 import io.rockpool.testkit.Relay;
 import io.rockpool.testkit.Tenant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 
 /**
  * What the soak runs against: one server, reached directly and through a relay, and its tenants.
  */
 final class Estate implements AutoCloseable {
   private static final int DATABASES = 4;
+  private static final int SHARERS_PER_LOGIN = 10;
+  private static final String BY_LOGIN = "session_user || '/' || current_database()";
+
+  /**
+   * Where a session without a schema must not end up, and two tables of row tenants. The policy of
+   * {@code folded} calls a function that claims to be immutable, so a plan remembers its tenant.
+   */
+  private static final String SHARED_TABLES =
+      """
+      create table stock as select 'public'::text as tenant;
+      create table plain as select 'row' || n as tenant from generate_series(0, %d) n;
+      create table folded as table plain;
+      create function tenant() returns text immutable language plpgsql
+        as $$ begin return current_setting('app.tenant', true); end $$;
+      create policy own on plain using (tenant = current_setting('app.tenant', true));
+      create policy own on folded using (tenant = tenant());
+      alter table plain enable row level security;
+      alter table folded enable row level security;
+      grant select on stock, plain, folded to public;
+      """
+          .formatted(4 * SHARERS_PER_LOGIN);
+
+  private static final String HIDDEN_RESET =
+      "create function public.forget() returns void language plpgsql as $$ begin reset all; end $$";
 
   enum Route {
     DIRECT,
@@ -19,13 +45,28 @@ final class Estate implements AutoCloseable {
     FAILOVER
   }
 
-  record Target(Tenant tenant, Route route, String url) {}
+  /**
+   * A tenant and its string.
+   *
+   * @param who an SQL expression that gives {@code name} in this tenant's sessions and in no
+   *     other's
+   */
+  record Target(Tenant tenant, Route route, String url, String name, String who) {
+    boolean sharesLogin() {
+      return !who.equals(BY_LOGIN);
+    }
+  }
 
   final PostgresServer server = PostgresServer.builder().start();
   final Relay relay = Relay.to(server);
 
-  /** The busiest first. */
+  /** Those with a login of their own, the busiest first. */
   final List<Target> targets;
+
+  /** Schema and row tenants, dealt in turn to four logins. */
+  final List<Target> sharers;
+
+  final String sharedDatabase;
 
   /** Its tenants go direct, so that no frozen link keeps a session in it. */
   final String droppable;
@@ -36,10 +77,15 @@ final class Estate implements AutoCloseable {
   final String limitedDatabase;
 
   Estate(int size) {
-    server.execute("template1", Ledger.TABLE);
+    server.execute("template1", Ledger.TABLE + ";" + HIDDEN_RESET);
     List<Tenant> tenants = server.newTenants(size, DATABASES);
     droppable = tenants.get(DATABASES - 1).database();
     targets = IntStream.range(0, size).mapToObj(i -> target(tenants.get(i), i)).toList();
+    sharedDatabase = tenants.get(0).database();
+    server.execute(sharedDatabase, SHARED_TABLES);
+    sharers =
+        sharers(
+            server.newTenants(4).stream().map(role -> role.withDatabase(sharedDatabase)).toList());
     limitedRole = targets.get(1);
     limitedDatabase = tenants.get(2).database();
     server.execute(
@@ -48,13 +94,55 @@ final class Estate implements AutoCloseable {
   }
 
   private Target target(Tenant tenant, int rank) {
-    if (tenant.database().equals(droppable) || rank % 5 < 2) {
-      return new Target(tenant, Route.DIRECT, rank % 2 == 0 ? tenant.url() : tenant.jdbcUrl());
+    Route route = Route.DIRECT;
+    if (!tenant.database().equals(droppable) && rank % 5 >= 2) {
+      route = rank % 5 < 4 ? Route.RELAYED : Route.FAILOVER;
     }
-    return rank % 5 < 4
-        ? new Target(tenant, Route.RELAYED, tenant.via(relay).url())
-        : new Target(
-            tenant, Route.FAILOVER, tenant.url().replace("@", "@" + relay.address() + ","));
+    String url = route == Route.DIRECT && rank % 2 == 1 ? tenant.jdbcUrl() : url(tenant, route);
+    return new Target(tenant, route, url, tenant.user() + "/" + tenant.database(), BY_LOGIN);
+  }
+
+  private List<Target> sharers(List<Tenant> logins) {
+    List<Target> made = new ArrayList<>();
+    StringBuilder schemas = new StringBuilder();
+    for (int i = 0; i < logins.size() * SHARERS_PER_LOGIN; i++) {
+      Tenant login = logins.get(i % logins.size());
+      Route route = i % 4 == 2 ? Route.RELAYED : Route.DIRECT;
+      boolean inSchema = i % 2 == 0;
+      String name = (inSchema ? "schema" : "row") + i;
+      String query = inSchema ? "?currentSchema=" : "?options=-c%20app.tenant%3D";
+      String table = inSchema ? "stock" : i % 4 == 1 ? "plain" : "folded";
+      made.add(
+          new Target(
+              login,
+              route,
+              url(login, route) + query + name,
+              name,
+              "(select tenant from " + table + ")"));
+      if (inSchema) {
+        // The column's type varies, so a statement prepared for one schema cannot serve the next.
+        schemas.append(
+            """
+            create schema %1$s; create table %1$s.stock as select '%1$s'::%2$s as tenant;
+            grant usage on schema %1$s to public; grant select on %1$s.stock to public;
+            """
+                .formatted(name, i % 3 == 0 ? "text" : "varchar"));
+      }
+    }
+    server.execute(sharedDatabase, schemas.toString());
+    return List.copyOf(made);
+  }
+
+  private String url(Tenant tenant, Route route) {
+    return switch (route) {
+      case DIRECT -> tenant.url();
+      case RELAYED -> tenant.via(relay).url();
+      case FAILOVER -> tenant.url().replace("@", "@" + relay.address() + ",");
+    };
+  }
+
+  Stream<Target> everybody() {
+    return Stream.concat(targets.stream(), sharers.stream());
   }
 
   List<String> databases() {

@@ -66,10 +66,11 @@ final class Excuses {
     boolean unreachable = state.equals("08001");
     boolean refused = state.equals("57P03");
     long since = start - (unreachable ? BACKOFF : ECHO);
-    if ((lost || unreachable || refused) && hit(SERVER, since)) {
-      return "restart";
-    } else if ((lost || unreachable) && target.route() != Route.DIRECT && hit(RELAY, since)) {
+    // The relay comes first, because in a short run a restart is never long ago.
+    if ((lost || unreachable) && target.route() != Route.DIRECT && hit(RELAY, since)) {
       return "network";
+    } else if ((lost || unreachable || refused) && hit(SERVER, since)) {
+      return "restart";
     } else if (lost && hit(target.tenant().user(), since)) {
       return "termination";
     } else if (!(error instanceof SQLTransientException)) {

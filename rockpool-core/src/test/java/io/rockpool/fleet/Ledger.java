@@ -2,6 +2,7 @@ package io.rockpool.fleet;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rockpool.fleet.Estate.Target;
 import io.rockpool.testkit.PostgresServer;
 import java.sql.Connection;
 import java.sql.ResultSet;
@@ -12,10 +13,9 @@ import java.util.BitSet;
 /** What the soak's callers were told about each row, to compare with what the server has. */
 final class Ledger {
   static final String TABLE =
-      "create table public.ledger(id int, meant text,"
-          + " reached text default session_user || '/' || current_database());"
+      "create table public.ledger(id int, meant text, reached text,"
+          + " backend text default session_user || pg_backend_pid());"
           + " grant insert on public.ledger to public";
-  static final String INSERT = "insert into public.ledger(id, meant) values (?, ?)";
 
   // Bits, so that the ledger does not pass for a leak. A row in neither set must be absent.
   private final BitSet acknowledged = new BitSet();
@@ -26,6 +26,13 @@ final class Ledger {
   /** A step that commits if it returns. */
   interface Commit {
     void run() throws SQLException;
+  }
+
+  /**
+   * Takes the row's number and the target's name, and records whom the session really belongs to.
+   */
+  static String insert(Target target) {
+    return "insert into public.ledger values (?, ?, " + target.who() + ")";
   }
 
   synchronized int newRow() {
@@ -55,6 +62,14 @@ final class Ledger {
         present.set(row.getInt(1));
       }
     }
+  }
+
+  /** How many backends wrote for several tenants, as only a shared connection can. */
+  static long sharedBackends(PostgresServer server, String database) {
+    return server.value(
+        Long.class,
+        database,
+        "select count(*) from (select from ledger group by backend having min(meant) <> max(meant)) s");
   }
 
   synchronized void verify() {

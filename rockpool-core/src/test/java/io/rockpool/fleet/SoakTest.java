@@ -10,6 +10,7 @@ import io.rockpool.PoolRegistry;
 import io.rockpool.Registries;
 import io.rockpool.RegistryStats;
 import io.rockpool.fleet.Caller.Request;
+import io.rockpool.fleet.Estate.Target;
 import io.rockpool.fleet.Traffic.Worker;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -34,7 +35,8 @@ class SoakTest {
   private static final Duration IDLE_TIMEOUT = Duration.ofSeconds(1);
 
   /** The faults that some caller must have met as an error. */
-  private static final Set<String> FELT = Set.of("restart", "network", "drain", "interrupt");
+  private static final Set<String> FELT =
+      Set.of("restart", "network", "drain", "interrupt", "cancel");
 
   private static final int FEWEST_REQUESTS = 1000;
   private static final int FOOTPRINTS = Math.max(6, Math.min(30, SECONDS_ASKED / 2));
@@ -64,6 +66,9 @@ class SoakTest {
     Caller warmUp = new Caller(pools, ledger);
     for (Request request : Request.values()) {
       warmUp.make(request, estate.targets.get(0));
+      for (Target sharer : estate.sharers.subList(0, 8)) {
+        warmUp.make(request, sharer);
+      }
     }
     comeToRest();
     Footprint start = Footprint.take();
@@ -71,7 +76,9 @@ class SoakTest {
 
     try (Census census = new Census(estate, excuses, pools.stats().limits())) {
       soak(census);
-      report(traffic.succeeded + " requests succeeded; failed and explained: " + traffic.excused);
+      report(
+          "%s requests succeeded, %s of schema and row tenants; failed and explained: %s"
+              .formatted(traffic.succeeded, traffic.succeededForSharers, traffic.excused));
       report(chaos.happened + "; " + census + "; " + ledger);
       census.assertWasNotBlind();
     }
@@ -80,9 +87,12 @@ class SoakTest {
       ledger.collect(estate.server, database);
     }
     ledger.verify();
+    long shared = Ledger.sharedBackends(estate.server, estate.sharedDatabase);
+    report(shared + " backends wrote for several tenants");
     assertThat(chaos.happened).containsOnlyKeys(Chaos.Kind.values());
     assertThat(traffic.excused.keySet()).containsAll(FELT);
     assertThat(traffic.succeeded).hasValueGreaterThanOrEqualTo(FEWEST_REQUESTS);
+    assertThat(traffic.succeededForSharers).hasValueGreaterThanOrEqualTo(FEWEST_REQUESTS / 10);
     assertThat(traffic.excused.getOrDefault("deadline", 0).longValue())
         .as("requests that waited in vain")
         .isLessThan(traffic.succeeded.get() / 2);
@@ -146,7 +156,8 @@ class SoakTest {
       boolean enough =
           chaos.hasDoneEverything()
               && traffic.excused.keySet().containsAll(FELT)
-              && traffic.succeeded.get() >= FEWEST_REQUESTS;
+              && traffic.succeeded.get() >= FEWEST_REQUESTS
+              && traffic.succeededForSharers.get() >= FEWEST_REQUESTS / 10;
       if (underLoad.size() == FOOTPRINTS && (enough || elapsed > asked + SECONDS.toNanos(60))) {
         return;
       }
@@ -163,7 +174,7 @@ class SoakTest {
           assertThat(List.of(stats.pools(), stats.handles(), stats.connections(), stats.waiters()))
               .containsOnly(0);
           assertThat(estate.relay.open()).isZero();
-          assertThat(estate.server.sessions(estate.targets.stream().map(t -> t.tenant()).toList()))
+          assertThat(estate.server.sessions(estate.everybody().map(Target::tenant).toList()))
               .isZero();
         });
   }

@@ -24,6 +24,7 @@ final class Traffic {
 
   final List<Worker> workers = new ArrayList<>();
   final AtomicLong succeeded = new AtomicLong();
+  final AtomicLong succeededForSharers = new AtomicLong();
 
   /** Failed requests by excuse. */
   final Map<String, Integer> excused = new ConcurrentSkipListMap<>();
@@ -43,14 +44,17 @@ final class Traffic {
     for (Worker worker : workers) {
       Random random = new Random(seeds.nextLong());
       // Most threads churn the pools. The rest keep a few warm, to race on the lock-free path.
-      int reach = workers.indexOf(worker) % 4 == 0 ? 4 : estate.targets.size();
-      Zipf ranks = new Zipf(reach, 1.0, seeds.nextLong());
+      // A third of those that churn keep to the schema and row tenants, so that connections switch.
+      int role = workers.indexOf(worker) % 4;
+      List<Target> targets =
+          role == 0 ? estate.targets.subList(0, 4) : role == 1 ? estate.sharers : estate.targets;
+      Zipf ranks = new Zipf(targets.size(), 1.0, seeds.nextLong());
       Request[] requests = Request.values();
       worker.thread =
           crew.repeat(
               () ->
                   worker.request(
-                      requests[random.nextInt(requests.length)], estate.targets.get(ranks.next())));
+                      requests[random.nextInt(requests.length)], targets.get(ranks.next())));
     }
   }
 
@@ -82,6 +86,9 @@ final class Traffic {
       try {
         caller.make(request, target);
         served.incrementAndGet();
+        if (target.sharesLogin()) {
+          succeededForSharers.incrementAndGet();
+        }
         succeeded.incrementAndGet();
       } catch (SQLException e) {
         excused.merge(excuse(e, request, target, start), 1, Integer::sum);
@@ -98,6 +105,8 @@ final class Traffic {
         return "interrupt";
       } else if (state != null && CUT_SHORT.contains(state) && caller.wasRobbed()) {
         return "handle closed";
+      } else if ("57014".equals(state) && caller.wasCancelled()) {
+        return "cancel";
       }
       String excuse = excuses.of(error, target, start);
       if (excuse == null) {
@@ -106,7 +115,7 @@ final class Traffic {
                 .formatted(
                     state,
                     request,
-                    target.tenant(),
+                    target.name(),
                     target.route(),
                     (excuses.now() - start) / 1_000_000),
             error);
