@@ -55,7 +55,9 @@ public final class Main implements Callable<Integer> {
       names = {"-m", "--mix"},
       paramLabel = "MIX",
       description = {
-        "A workload of your own: " + Scenario.MIX_SYNTAX + ". WAY is connect, datasource or jpa."
+        "A workload of your own: "
+            + Scenario.MIX_SYNTAX
+            + ". WAY is connect, derived, datasource or jpa."
       })
   private List<String> mixes = new ArrayList<>();
 

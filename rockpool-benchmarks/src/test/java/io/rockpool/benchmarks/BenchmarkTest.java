@@ -68,6 +68,7 @@ class BenchmarkTest {
     for (Way way : Way.values()) {
       runBriefly(Scenario.mix("schemas:" + way.label() + ":3,0,3,2"), Entrant.ROCKPOOL);
     }
+    runBriefly(Scenario.mix("rows:derived:3,0,3,2"), Entrant.ROCKPOOL);
     runBriefly(Scenario.mix("rows:jpa:3,0,3,2"), HIKARI);
   }
 

@@ -85,7 +85,7 @@ public record Entrant(Kind kind, int size) {
     // With no more threads than budget, a pool too many costs less than waiting for an unused one.
     boolean overflow = threads <= budget;
     return switch (kind) {
-      case ROCKPOOL -> new Rockpool(budget, way);
+      case ROCKPOOL -> new Rockpool(budget, way, any);
       case DRIVER -> new BareDriver(threads);
       case KEYED -> new KeyedPool(budget, poolSize);
       case HIKARI_LRU -> new LruPools(new HikariPools(poolSize), capacity, overflow);

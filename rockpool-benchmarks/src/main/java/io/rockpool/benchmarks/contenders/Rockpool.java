@@ -1,5 +1,6 @@
 package io.rockpool.benchmarks.contenders;
 
+import io.rockpool.ConnectionString;
 import io.rockpool.Database;
 import io.rockpool.PoolRegistry;
 import java.sql.Connection;
@@ -12,8 +13,10 @@ final class Rockpool implements Contender {
   private final Way way;
   private final ThreadLocal<String> currentUrl = new ThreadLocal<>();
   private final DataSource routing;
+  private final ConnectionString login;
 
-  Rockpool(int budget, Way way) {
+  Rockpool(int budget, Way way, Target any) throws SQLException {
+    login = ConnectionString.parse(any.login().jdbcUrl());
     pools = PoolRegistry.builder().maxConnectionsPerServer(budget).build();
     this.way = way;
     routing = pools.routing(currentUrl::get);
@@ -25,10 +28,17 @@ final class Rockpool implements Contender {
       currentUrl.set(target.url());
       serve(routing, work);
     } else {
-      try (Database db = pools.connect(target.url())) {
+      try (Database db =
+          way == Way.DERIVED ? pools.connect(derive(target)) : pools.connect(target.url())) {
         serve(db, work);
       }
     }
+  }
+
+  private ConnectionString derive(Target target) {
+    return target.tenancy() == Tenancy.SCHEMAS
+        ? login.withSchema(target.name())
+        : login.withSetting(Tenancy.SETTING, target.name());
   }
 
   private static void serve(DataSource source, Work work) throws SQLException {

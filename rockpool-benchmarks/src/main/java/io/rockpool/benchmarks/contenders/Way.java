@@ -6,6 +6,7 @@ import java.util.Locale;
 public enum Way {
   CONNECT("connect, with a cached string"),
 
+  DERIVED("connect, with withSchema or withSetting on each request"),
   DATASOURCE("a routing DataSource"),
   JPA("Spring Data JPA");
 
