@@ -84,22 +84,28 @@ public final class GenerateForwarding {
           new Wrapper("Blob", "BorrowedBlob", "Dependent", "", ""),
           new Wrapper("Clob", "BorrowedClob", "Dependent", "", ""));
 
-  /** What the session is told before a call, by {@code Interface.method(parameter types)}. */
+  /** What the tracker is told before a call, by {@code Interface.method(parameter types)}. */
   private static final List<Map.Entry<String, String>> NOTICES =
       List.of(
           Map.entry(
               "Connection.prepare.*|Statement.(execute\\w*|addBatch)\\(String.*",
-              "connection().runs(string1);"),
+              "string1 = connection().runs(string1);"),
           Map.entry("PreparedStatement.execute\\w*\\(\\)", "sendsHeldText();"),
           Map.entry(
-              "Connection.(setSchema|setTransactionIsolation|prepareCall).*"
+              "Connection.(setTransactionIsolation|prepareCall).*"
                   + "|\\w+Statement.setN?[BC]lob.*",
-              "session().taint();"),
-          Map.entry("Connection.setAutoCommit.*", "session().autoCommitChanged();"),
+              "tracker().taint();"),
+          Map.entry("Connection.setSchema.*", "tracker().setsSchema(string1);"),
+          Map.entry("Connection.createStatement\\(int,int.*", "tracker().opensResults(int2);"),
+          Map.entry("Connection.prepare\\w+\\(String,int,int.*", "tracker().opensResults(int3);"),
+          Map.entry("Connection.setAutoCommit.*", "tracker().autoCommitChanged();"),
           Map.entry(
               "Connection.(set(?!AutoCommit|Savepoint|Catalog|Sharding)|getTypeMap).*",
-              "session().attributesChanged();"),
-          Map.entry("ResultSet.(insert|update|delete)Row\\(\\)", "session().writes();"));
+              "tracker().attributesChanged();"),
+          Map.entry("ResultSet.(insert|update|delete)Row\\(\\)", "tracker().writes();"));
+
+  /** The calls after which the tracker has work to do, since they run SQL or end a transaction. */
+  private static final String EXECUTES = "execute\\w*|commit|rollback|setAutoCommit|setSchema";
 
   /** Results that lead back to the connection; {@code Guard} has a wrap method for each. */
   private static final String WRAPPED = "Statement|ResultSet|\\w+MetaData|Array|Blob|Clob|Object";
@@ -217,11 +223,15 @@ public final class GenerateForwarding {
       case "unwrap" -> "return expose(raw, type1);";
       case "getConnection" -> "check();\nreturn connection();";
       case "isClosed" -> "return borrow.isClosed() || raw.isClosed();";
-      case "close", "free" -> counted("if (!borrow.tryEnter()) {\n  return;\n}", forward);
+      case "close", "free" ->
+          counted("if (!borrow.tryEnter()) {\n  return;\n}", forward, "exit();");
       default ->
           name.matches(wrapper.local())
               ? "check();\n" + forward
-              : counted("enter();", notices(method) + forward);
+              : counted(
+                  "enter();",
+                  notices(method) + forward,
+                  name.matches(EXECUTES) ? "exitAfterSql();" : "exit();");
     };
   }
 
@@ -251,7 +261,7 @@ public final class GenerateForwarding {
         .collect(joining());
   }
 
-  private static String counted(String entry, String statements) {
+  private static String counted(String entry, String statements, String exit) {
     return """
         %s
         try {
@@ -259,9 +269,9 @@ public final class GenerateForwarding {
           borrow.failed(e);
           throw e;
         } finally {
-          exit();
+          %s
         }"""
-        .formatted(entry, statements.indent(2));
+        .formatted(entry, statements.indent(2), exit);
   }
 
   private String signature(ExecutableElement method) {

@@ -114,6 +114,20 @@ class SwitchoverTest {
   }
 
   @Test
+  void aPoolThatBeganOnAStandbyFollowsItsAddressToThePrimary() throws Exception {
+    try (Relay address = Relay.to(b);
+        Database db = pools.connect(tenant.via(address).url())) {
+      pid(db);
+      address.retarget(a.port());
+
+      fails("25006", () -> db.execute(WRITE));
+
+      assertThat(db.execute(WRITE)).isEqualTo(1);
+      assertThat(b.sessions(tenant)).isZero();
+    }
+  }
+
+  @Test
   void aPromotedStandbyTakesOverFromAPrimaryThatCameBackAsAStandby() throws Exception {
     setReadOnly(b, false);
     restartAsStandby(b);
@@ -135,7 +149,7 @@ class SwitchoverTest {
   void targetsMeantToBeReadOnlyKeepTheirConnections() throws Exception {
     for (String url :
         List.of(
-            tenant.withPort(b.port()).url(),
+            tenant.withPort(b.port()).url() + "?readOnly=true",
             both + "?targetServerType=secondary",
             tenant.url() + "?readOnly=true&readOnlyMode=always",
             tenant.url() + "?options=-c%20default_transaction_read_only%3Don")) {

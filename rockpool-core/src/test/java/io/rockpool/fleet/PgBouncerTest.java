@@ -36,6 +36,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.postgresql.jdbc.PgConnection;
 
@@ -171,6 +172,24 @@ class PgBouncerTest {
     registries.skip(Duration.ofSeconds(1));
 
     assertThat(request(pools, url(a, mode))).isNotEqualTo(before);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"default_transaction_read_only, on", "search_path, elsewhere"})
+  void aResetBringsBackNoDefaultThatHasSinceBeenDropped(String setting, String value)
+      throws Exception {
+    String read = "select current_setting('%s') as v".formatted(setting);
+    server.execute("alter role %s set %s = %s".formatted(a.user(), setting, value));
+    try (Database db = pools.connect(url(a, Mode.TRANSACTION))) {
+      assertThat(db.query(read)).containsExactly(Map.of("v", value));
+      server.execute("alter role %s reset all".formatted(a.user()));
+      server.terminate(a);
+      eventually(() -> assertThat(db.query(read)).doesNotContain(Map.of("v", value)));
+
+      db.execute("set work_mem = '5MB'");
+
+      assertThat(db.query(read)).doesNotContain(Map.of("v", value));
+    }
   }
 
   @Test

@@ -101,7 +101,7 @@ public final class Borrow {
   /** Notes that a call in flight threw. */
   void failed(Throwable failure) {
     if (failure instanceof SQLException e) {
-      session.failed(e);
+      session.tracker().failed(e, isFromServer(e));
       if (isFromServer(e) && !"25P02".equals(e.getSQLState())) {
         lastError = e;
       }
@@ -122,8 +122,8 @@ public final class Borrow {
   }
 
   /** Notes that a call in flight gives out one of the driver's own objects. */
-  void exposed() {
-    session.exposed();
+  void exposed() throws SQLException {
+    session.tracker().exposed();
     PooledConnection current = pooled;
     if (current != null) {
       current.unwrapped();

@@ -42,13 +42,13 @@ public class BorrowedConnection extends ForwardingConnection {
 
   /** When the physical connection logged in, by {@link System#nanoTime}. */
   public final long loginNanos() {
-    return session().loginNanos();
+    return borrow.session.loginNanos();
   }
 
-  /** Notes a text that a call in flight is about to hand to the driver. */
-  public void runs(String sql) throws SQLException {
+  /** Notes a text that a call in flight is about to run, and returns the text for the driver. */
+  public String runs(String sql) throws SQLException {
     refuseAbortedCommit(sql);
-    session().runs(sql);
+    return tracker().runs(sql);
   }
 
   /** As for {@link #commit}, but the transaction is left for the borrower to roll back. */
@@ -110,8 +110,16 @@ public class BorrowedConnection extends ForwardingConnection {
 
   @Override
   public void setAutoCommit(boolean autoCommit) throws SQLException {
-    if (autoCommit) {
-      refuseAbortedCommit();
+    try {
+      if (autoCommit) {
+        refuseAbortedCommit();
+      }
+    } catch (SQLException refusal) {
+      // The transaction is over, so the caller's next statements must commit by themselves.
+      if (!driver().isInTransaction() && !isClosed()) {
+        super.setAutoCommit(true);
+      }
+      throw refusal;
     }
     super.setAutoCommit(autoCommit);
   }
@@ -159,8 +167,8 @@ public class BorrowedConnection extends ForwardingConnection {
     try {
       counted(
           () -> {
-            session().taint();
-            session().attributesChanged();
+            tracker().taint();
+            tracker().attributesChanged();
             change.run();
             return true;
           });

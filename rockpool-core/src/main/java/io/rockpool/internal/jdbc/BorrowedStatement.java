@@ -7,6 +7,8 @@ import org.jspecify.annotations.Nullable;
 
 /** A borrower's statement, and the base of the prepared and callable ones. */
 class BorrowedStatement extends ForwardingStatement {
+  private final Statement raw;
+
   /** The latest result, so that asking for it twice gives the same object. */
   private @Nullable BorrowedResultSet latest;
 
@@ -16,6 +18,7 @@ class BorrowedStatement extends ForwardingStatement {
 
   BorrowedStatement(BorrowedConnection connection, Statement raw) {
     super(connection, raw);
+    this.raw = raw;
   }
 
   @Override
@@ -37,6 +40,10 @@ class BorrowedStatement extends ForwardingStatement {
     if (first != null) {
       connection().refuseAbortedCommit(first);
     }
+    if (prepared != null) {
+      // Much may have changed since the text was prepared, and each execution has its own effects.
+      tracker().runs(prepared);
+    }
     firstInBatch = null;
   }
 
@@ -56,21 +63,34 @@ class BorrowedStatement extends ForwardingStatement {
 
   @Override
   public final int[] executeBatch() throws SQLException {
-    check();
-    sendsHeldText();
-    return super.executeBatch();
+    return counted(
+        () -> {
+          sendsHeldText();
+          return raw.executeBatch();
+        });
   }
 
   @Override
   public final long[] executeLargeBatch() throws SQLException {
-    check();
-    sendsHeldText();
-    return super.executeLargeBatch();
+    return counted(
+        () -> {
+          sendsHeldText();
+          return raw.executeLargeBatch();
+        });
   }
 
   @Override
   public final void close() throws SQLException {
     super.close();
     borrow.statementClosed();
+  }
+
+  /**
+   * Gives a prepared statement's SQL. Unlike the driver, it leaves out the values, which may be
+   * secret.
+   */
+  @Override
+  public final String toString() {
+    return prepared != null ? prepared : super.toString();
   }
 }

@@ -1,7 +1,7 @@
 package io.rockpool.internal.jdbc;
 
 import io.rockpool.internal.pgjdbc.DriverResults;
-import io.rockpool.internal.session.Session;
+import io.rockpool.internal.session.Tracker;
 import java.io.InputStream;
 import java.lang.ref.Reference;
 import java.sql.Array;
@@ -58,6 +58,15 @@ public abstract class Guard {
     Reference.reachabilityFence(this);
   }
 
+  /** As {@link #exit}, for a call that may have run SQL or ended a transaction. */
+  final void exitAfterSql() {
+    try {
+      tracker().ran();
+    } finally {
+      exit();
+    }
+  }
+
   /** Runs a hand-written call as the generated methods run theirs, counted as in flight. */
   public final <T extends @Nullable Object, X extends Exception> T counted(Call<T, X> call)
       throws SQLException, X {
@@ -68,15 +77,13 @@ public abstract class Guard {
       borrow.failed(e);
       throw e;
     } finally {
-      exit();
+      exitAfterSql();
     }
   }
 
-  /**
-   * Only a call in flight may use the session, since it belongs to the next borrower afterwards.
-   */
-  final Session session() {
-    return borrow.session;
+  /** Only a call in flight may use the tracker, since it watches the next borrower afterwards. */
+  final Tracker tracker() {
+    return borrow.session.tracker();
   }
 
   final <T> T expose(Wrapper raw, Class<T> type) throws SQLException {
@@ -97,7 +104,7 @@ public abstract class Guard {
    */
   public final @Nullable Object forDriver(@Nullable Object value) {
     if (value instanceof Blob || value instanceof Clob || value instanceof InputStream) {
-      session().taint();
+      tracker().taint();
     }
     return value instanceof Array array ? forDriver(array) : value;
   }
@@ -156,7 +163,7 @@ public abstract class Guard {
     if (raw == null) {
       return null;
     }
-    session().taint();
+    tracker().taint();
     return new BorrowedBlob(connection(), raw);
   }
 
@@ -164,7 +171,7 @@ public abstract class Guard {
     if (raw == null) {
       return null;
     }
-    session().taint();
+    tracker().taint();
     return new BorrowedClob(connection(), raw);
   }
 

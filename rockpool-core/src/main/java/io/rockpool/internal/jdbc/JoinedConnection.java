@@ -33,11 +33,11 @@ final class JoinedConnection extends BorrowedConnection {
   }
 
   @Override
-  public void runs(String sql) throws SQLException {
+  public String runs(String sql) throws SQLException {
     if (TransactionControl.endsTransaction(sql, driver().hasStandardStrings())) {
       throw cannotEnd();
     }
-    super.runs(sql);
+    return super.runs(sql);
   }
 
   @Override

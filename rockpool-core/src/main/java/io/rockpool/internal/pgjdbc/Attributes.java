@@ -2,6 +2,7 @@ package io.rockpool.internal.pgjdbc;
 
 import java.sql.SQLException;
 import java.util.HashMap;
+import java.util.Set;
 import org.postgresql.core.QueryExecutor;
 import org.postgresql.jdbc.AutoSave;
 import org.postgresql.jdbc.PgConnection;
@@ -9,12 +10,11 @@ import org.postgresql.jdbc.PreferQueryMode;
 
 /** The attributes that the driver holds for a connection, as they were at login. */
 public final class Attributes {
-  private final DriverConnection driver;
+
   private final PgConnection raw;
   private final boolean readOnly;
   private final int holdability;
   private final int networkTimeout;
-  private final String applicationName;
 
   // Only unwrap reaches these.
   private final int prepareThreshold;
@@ -23,16 +23,21 @@ public final class Attributes {
   private final boolean adaptiveFetch;
   private final boolean forceBinary;
   private final boolean columnSanitiserDisabled;
+
+  private final Set<Integer> binaryReceived;
+  private final Set<Integer> binarySent;
   private final AutoSave autosave;
   private final PreferQueryMode queryMode;
 
   public Attributes(DriverConnection driver) throws SQLException {
-    this.driver = driver;
+
     raw = driver.raw;
     readOnly = raw.isReadOnly();
     holdability = raw.getHoldability();
     networkTimeout = raw.getNetworkTimeout();
-    applicationName = raw.getQueryExecutor().getApplicationName();
+
+    binaryReceived = Set.copyOf(driver.executor.getBinaryReceiveOids());
+    binarySent = Set.copyOf(driver.executor.getBinarySendOids());
     prepareThreshold = raw.getPrepareThreshold();
     fetchSize = raw.getDefaultFetchSize();
     queryTimeout = raw.getQueryTimeout();
@@ -61,6 +66,8 @@ public final class Attributes {
     QueryExecutor executor = raw.getQueryExecutor();
     executor.setPreferQueryMode(queryMode);
     executor.setFlushCacheOnDeallocate(true);
+    executor.setBinaryReceiveOids(binaryReceived);
+    executor.setBinarySendOids(binarySent);
   }
 
   /** Restores the JDBC attributes that never need I/O. */
@@ -76,23 +83,5 @@ public final class Attributes {
   public void restoreTransactionMode() throws SQLException {
     raw.setAutoCommit(true);
     raw.setReadOnly(readOnly);
-  }
-
-  /** Restores the JDBC attributes that the server holds, and no other part of the session. */
-  public void restoreOnServer() throws SQLException {
-    driver.run(
-        "RESET default_transaction_isolation; RESET default_transaction_read_only; RESET search_path");
-    raw.setClientInfo("ApplicationName", applicationName);
-    reassertReadOnly();
-  }
-
-  /**
-   * Under {@code readOnlyMode=always} the driver keeps the flag in a setting, which resets lose.
-   */
-  public void reassertReadOnly() throws SQLException {
-    if (readOnly) {
-      raw.setReadOnly(false);
-      raw.setReadOnly(true);
-    }
   }
 }

@@ -8,6 +8,7 @@ import java.io.UncheckedIOException;
 import java.lang.invoke.MethodType;
 import java.lang.reflect.Field;
 import java.util.Optional;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Checks that the pgjdbc on the class path has every class and member that this package uses.
@@ -88,6 +89,22 @@ public final class DriverCheck {
       return field;
     } catch (NoSuchFieldException e) {
       throw new LinkageError(owner.getName() + " has no field " + name, e);
+    }
+  }
+
+  static Object read(Field field, Object owner) {
+    try {
+      return field.get(owner);
+    } catch (IllegalAccessException e) {
+      throw new LinkageError("Cannot read " + field, e);
+    }
+  }
+
+  static void write(Field field, Object owner, @Nullable Object value) {
+    try {
+      field.set(owner, value);
+    } catch (IllegalAccessException e) {
+      throw new LinkageError("Cannot write " + field, e);
     }
   }
 }

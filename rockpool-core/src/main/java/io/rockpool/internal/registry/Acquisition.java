@@ -141,7 +141,7 @@ final class Acquisition implements AutoCloseable {
     }
   }
 
-  private boolean validate(PoolEntry entry) {
+  private boolean validate(PoolEntry entry) throws SQLException {
     // A frozen connection must leave time to log in for a fresh one.
     return entry.validate(
         registry.clock.getAsLong(), Math.min(time.remaining(), time.timeoutNanos() / 4));

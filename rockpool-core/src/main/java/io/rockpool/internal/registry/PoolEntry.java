@@ -5,9 +5,11 @@ import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.rockpool.internal.jdbc.PooledConnection;
+import io.rockpool.internal.pgjdbc.DriverConnection;
 import io.rockpool.internal.pgjdbc.PhysicalConnection;
 import io.rockpool.internal.pgjdbc.PhysicalConnection.CloseMode;
 import io.rockpool.internal.pool.Counters.Event;
+import io.rockpool.internal.pool.Pool;
 import io.rockpool.internal.pool.Slot;
 import io.rockpool.internal.session.Session;
 import io.rockpool.internal.session.Session.Outcome;
@@ -38,9 +40,10 @@ public final class PoolEntry implements PooledConnection {
   /** With the wait for the backend's exit, this stays under two seconds. */
   private static final long CLEAN_WITHIN = MILLISECONDS.toNanos(1500);
 
-  final Slot slot;
+  volatile Slot slot;
   final PhysicalConnection physical;
   private final Registry registry;
+  private final long loginVersion;
   private @Nullable Session session;
   private @Nullable Object token;
   private long probedAt;
@@ -67,17 +70,40 @@ public final class PoolEntry implements PooledConnection {
     this.registry = registry;
     this.slot = slot;
     this.physical = new PhysicalConnection(route);
+    this.loginVersion = registry.knowledge.loginVersion();
   }
 
   void loggedIn() throws SQLException {
-    Profile profile = registry.pools.profileOf(slot.pool());
-    session = new Session(physical.driver(), profile.reset, registry.verdicts, profile.catalog);
-    token = newToken();
-    probedAt = registry.clock.getAsLong();
-    contactAt = probedAt;
+    loggedIn(false, 0);
   }
 
-  /** Checks the connection without a round trip. False if it takes {@link #validate} to be sure. */
+  /**
+   * Starts the session after a login.
+   *
+   * @param shared whether the login had neutral settings, so that the session is to be switched
+   * @return false if it cannot be, because a pooler has answered
+   */
+  boolean loggedIn(boolean shared, long nanos) throws SQLException {
+    Pool pool = slot.pool();
+    Profile profile = registry.pools.profileOf(pool);
+    long now = registry.clock.getAsLong();
+    Session started =
+        new Session(
+            physical.driver(),
+            registry.knowledge,
+            new Session.Origin(pool.target(), pool.key(), shared, profile.parameters, loginVersion),
+            now);
+    session = started;
+    token = newToken();
+    probedAt = now;
+    contactAt = now;
+    return !shared || !physical.within(nanos, () -> started.findPooler(now));
+  }
+
+  /**
+   * Readies the connection for the slot's pool without any wait. False if it takes {@link
+   * #validate}.
+   */
   boolean probe(long now) {
     if (now - contactAt > VALIDATE_AFTER || slot.isExpired(now)) {
       return false;
@@ -88,28 +114,50 @@ public final class PoolEntry implements PooledConnection {
       }
       probedAt = now;
     }
-    return true;
+    Pool pool = slot.pool();
+    return session().tryBegin(pool.key().settings(), registry.pools.profileOf(pool).reset, now);
   }
 
-  /** Asks the server. A connection that fails is discarded. */
-  boolean validate(long now, long nanos) {
-    if (slot.isExpired(now)) {
+  /**
+   * Readies the connection for the slot's pool, asking the server if need be. A connection that
+   * fails is closed.
+   *
+   * @throws SQLException if the server rejects the target's settings; the slot has been returned
+   */
+  boolean validate(long now, long nanos) throws SQLException {
+    if (slot.isExpired(now) || session().isOutdated()) {
       registry.close(registry.pools.discard(slot));
       return false;
     }
     boolean valid;
     try {
-      valid = physical.within(nanos, () -> physical.driver().jdbc().isValid(0));
+      valid = physical.within(nanos, () -> begin(now));
+    } catch (Session.RejectedSetting e) {
+      registry.close(registry.pools.release(slot, now));
+      throw e;
     } catch (SQLException | RuntimeException e) {
       valid = false;
     }
-    if (valid) {
-      contactAt = now;
-    } else {
+    if (!valid) {
       // What froze one has likely frozen the rest, and the deadline has no room to try them all.
       discard(CloseMode.DEAD, physical.timedOut());
     }
     return valid;
+  }
+
+  private boolean begin(long now) throws SQLException {
+    Pool pool = slot.pool();
+    DriverConnection driver = physical.driver();
+    long before = driver.roundTrips();
+    if (!session().begin(pool.key().settings(), registry.pools.profileOf(pool).reset, now)) {
+      return false;
+    }
+    if (driver.roundTrips() == before && now - contactAt <= VALIDATE_AFTER && physical.isQuiet()) {
+      probedAt = now;
+      return true;
+    }
+    contactAt = now;
+    return driver.roundTrips() != before || driver.jdbc().isValid(0);
   }
 
   @SuppressWarnings("ReferenceEquality") // storing a reference costs more than comparing it
@@ -156,23 +204,24 @@ public final class PoolEntry implements PooledConnection {
     }
     boolean used = session().wasUsed();
     boolean survey = used && slot.server().tryStartSurvey();
-    if ((cleanup == null && !survey && physical.isOpen() && session().tryCleanLocally())
-        || clean(cleanup, survey)) {
-      // A borrow that ran nothing says nothing of the server, and is not worth reading the clock.
+    // A borrow that ran nothing is not worth reading the clock.
+    long now = used ? registry.clock.getAsLong() : slot.borrowedAt() + 1;
+    if ((cleanup == null && !survey && physical.isOpen() && session().tryCleanLocally(now))
+        || clean(cleanup, survey, now)) {
       if (used) {
-        contactAt = registry.clock.getAsLong();
-        probedAt = slot.borrowedAt(); // it has answered since, which is as good as a probe
+        contactAt = now;
+        probedAt = slot.borrowedAt(); // It has answered since, which is as good as a probe.
       }
-      registry.close(registry.pools.release(slot, used ? contactAt : slot.borrowedAt() + 1));
+      registry.close(registry.pools.release(slot, now));
     }
   }
 
   /** False if the connection was discarded instead. */
-  private boolean clean(@Nullable Cleanup cleanup, boolean survey) {
+  private boolean clean(@Nullable Cleanup cleanup, boolean survey, long now) {
     Outcome outcome = Outcome.BROKEN;
     try {
       if (physical.isOpen()) {
-        outcome = physical.within(CLEAN_WITHIN, () -> cleanUp(cleanup, survey));
+        outcome = physical.within(CLEAN_WITHIN, () -> cleanUp(cleanup, survey, now));
       }
     } catch (SQLException | RuntimeException e) {
       Log.uncleanable(slot.pool().target(), e);
@@ -180,6 +229,7 @@ public final class PoolEntry implements PooledConnection {
       switch (outcome) {
         case KEPT -> {}
         case RESET -> registry.pools.counters().count(Event.RESETS);
+        case RETIRED -> registry.close(registry.pools.discard(slot));
         case BROKEN -> discard(CloseMode.BUSY, false);
         case DEMOTED -> discard(CloseMode.IDLE, true);
       }
@@ -187,13 +237,12 @@ public final class PoolEntry implements PooledConnection {
     return outcome.isReusable();
   }
 
-  private Outcome cleanUp(@Nullable Cleanup cleanup, boolean survey) throws SQLException {
+  private Outcome cleanUp(@Nullable Cleanup cleanup, boolean survey, long now) throws SQLException {
     if (cleanup != null) {
       cleanup.run();
     }
-    Outcome outcome =
-        session().tryCleanLocally() ? Outcome.KEPT : session().clean(registry.clock.getAsLong());
-    if (survey && outcome.isReusable()) {
+    Outcome outcome = session().tryCleanLocally(now) ? Outcome.KEPT : session().clean(now);
+    if (survey && outcome.isReusable() && physical.driver().awaitOwnAnswers()) {
       registry.pools.surveyed(slot, Capacity.free(physical.driver()));
       return physical.isOpen() ? outcome : Outcome.BROKEN;
     }

@@ -2,7 +2,6 @@ package io.rockpool.internal.registry;
 
 import io.rockpool.SessionReset;
 import io.rockpool.internal.pgjdbc.LoginProperties;
-import io.rockpool.internal.session.Catalog;
 import io.rockpool.internal.session.Session;
 import io.rockpool.internal.target.Access;
 import io.rockpool.internal.target.Address;
@@ -38,7 +37,6 @@ public final class Profile {
   /** The string's parameters that are fixed at login, and the driver properties over them. */
   final Map<String, String> parameters;
 
-  final Catalog catalog = new Catalog();
   volatile @Nullable Address lastHost;
 
   public Profile(

@@ -11,7 +11,7 @@ import io.rockpool.internal.pool.Pool;
 import io.rockpool.internal.pool.Pools;
 import io.rockpool.internal.pool.Request;
 import io.rockpool.internal.pool.Slot;
-import io.rockpool.internal.session.Verdicts;
+import io.rockpool.internal.session.Knowledge;
 import io.rockpool.internal.target.Access;
 import io.rockpool.internal.target.Fingerprinter;
 import io.rockpool.internal.target.PoolKey;
@@ -33,7 +33,7 @@ public final class Registry {
   public final Pools<Profile, PoolEntry> pools;
   public final Housekeeper housekeeper;
   final Resolver resolver;
-  final Verdicts verdicts = new Verdicts();
+  final Knowledge knowledge = new Knowledge();
   private final Fingerprinter fingerprinter = new Fingerprinter();
   private final KnownSources known;
 

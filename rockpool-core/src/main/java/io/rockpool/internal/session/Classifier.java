@@ -5,7 +5,6 @@ import io.rockpool.internal.sql.Token.Kind;
 import io.rockpool.internal.sql.Tokens;
 import java.util.Locale;
 import java.util.Set;
-import java.util.regex.Pattern;
 
 /**
  * Judges what a SQL text can leave in a session, in linear time. Only what it recognises counts as
@@ -15,15 +14,6 @@ final class Classifier {
   /** Beside a longer statement a reset costs nothing, while its tokens would cost memory. */
   static final int MAX_LENGTH = 256 * 1024;
 
-  // These two search strings as well, since DO and EXECUTE run them. A false match only costs time.
-  private static final Pattern DDL =
-      Pattern.compile(
-          "\\b(?:create(?!\\s++temp(?:orary)?\\s)|alter|drop)[\\s/-]", Pattern.CASE_INSENSITIVE);
-  private static final Pattern LASTING =
-      Pattern.compile(
-          "\\b(?:load\\s*+['$]|dblink_connect|pg_backup_start|pg_replication_origin_session_setup)",
-          Pattern.CASE_INSENSITIVE);
-
   private static final Set<String> WITHOUT_EXPRESSIONS =
       Vocabulary.of(
           "abort begin close commit end fetch lock move notify release rollback savepoint show start");
@@ -31,68 +21,55 @@ final class Classifier {
       Vocabulary.of("delete insert merge select table truncate update values with");
   private static final Set<String> EXPLAIN_OPTIONS = Vocabulary.of("analyse analyze verbose");
 
-  /** What a statement of a plain trigger starts with. None of these runs SQL of its own. */
-  private static final Set<String> TRIGGER_STATEMENTS =
-      Vocabulary.of("begin else elsif end if new null raise return");
+  /** Settings on which neither a plan nor a parameter's type can depend. */
+  private static final Set<String> UNPLANNED =
+      Vocabulary.of(
+          "idle_in_transaction_session_timeout lock_timeout statement_timeout synchronous_commit transaction_timeout");
 
   private Classifier() {}
 
   static Verdict judge(String sql) {
+    Commands commands = new Commands(sql);
     if (sql.length() > MAX_LENGTH) {
-      return new Verdict(Effect.DDL, false);
+      return new Verdict(Effect.STATE, Names.NONE, commands, false);
     }
     Tokens tokens = new Tokens(sql);
     Effect effect = tokens.areCertain() ? Effect.NONE : Effect.STATE;
+    boolean evaluates = false;
     int start = 0;
     while (start < tokens.size() && effect != Effect.STATE) {
       int end = endOfStatement(tokens, start);
       effect = effect.max(statement(tokens, start, end));
+      evaluates |=
+          start < end
+              && !tokens.get(start).isOneOf(WITHOUT_EXPRESSIONS)
+              && !tokens.get(start).is("set");
       start = end + 1;
     }
-    if (effect == Effect.STATE && isLoneSet(tokens)) {
-      effect = Effect.SETTING;
-    } else if (effect == Effect.STATE && LASTING.matcher(sql).find()) {
-      return new Verdict(Effect.LASTING, false);
-    } else if (effect == Effect.STATE && DDL.matcher(sql).find()) {
-      return new Verdict(Effect.DDL, false);
-    }
-    return new Verdict(effect, !tokens.haveFreeText());
+    Names names =
+        evaluates && effect != Effect.STATE ? Names.of(tokens, effect == Effect.WRITE) : Names.NONE;
+    // DDL may spell a password as a quoted name.
+    boolean secretFree = !tokens.haveFreeText() && !commands.changesSchema;
+    return new Verdict(
+        isLoneSet(tokens, effect) ? Effect.SETTING : effect, names, commands, secretFree);
   }
 
   /**
-   * Whether the body of a PL/pgSQL trigger only tests and assigns harmless expressions, as the
-   * usual {@code updated_at} trigger does.
+   * Whether nothing remembers a transaction-local value of this setting, given that the names in
+   * the borrower's SQL are plain. Custom settings have a dot, and only a user's function can plan
+   * on one.
    */
-  static boolean isPlainTrigger(String body) {
-    Tokens tokens = new Tokens(body);
-    // How a backslash reads depends on the settings of the session that compiles the body.
-    if (!tokens.areCertain() || !tokens.get(0).is("begin") || body.indexOf('\\') >= 0) {
-      return false;
-    }
-    for (int i = 0; i < tokens.size() - 1; i++) {
-      Token token = tokens.get(i);
-      boolean beforeStatement =
-          token.is(";") || token.is("begin") || token.is("then") || token.is("else");
-      if (beforeStatement && !tokens.get(i + 1).isOneOf(TRIGGER_STATEMENTS)) {
-        return false;
-      }
-    }
-    return new QueryScan(tokens, 0, tokens.size()).effect() == Effect.NONE;
-  }
-
-  /** Whether a transaction-local value for this setting is gone, and forgotten, afterwards. */
   static boolean endsWithTransaction(String setting) {
-    // The seed outlives the transaction, and the other changes how later text is read.
-    String name = setting.toLowerCase(Locale.ROOT);
-    return !name.equals("seed") && !name.equals("standard_conforming_strings");
+    return setting.contains(".") || UNPLANNED.contains(setting.toLowerCase(Locale.ROOT));
   }
 
-  private static boolean isLoneSet(Tokens tokens) {
-    return tokens.areCertain()
+  private static boolean isLoneSet(Tokens tokens, Effect effect) {
+    return effect == Effect.STATE
+        && tokens.areCertain()
         && tokens.get(0).is("set")
         && endOfStatement(tokens, 0) >= tokens.size() - 1
-        && endsWithTransaction(tokens.get(1).text())
-        && endsWithTransaction(tokens.get(2).text());
+        && !tokens.get(1).text().equalsIgnoreCase("seed")
+        && !tokens.get(2).text().equalsIgnoreCase("seed");
   }
 
   private static int endOfStatement(Tokens tokens, int start) {
@@ -108,7 +85,9 @@ final class Classifier {
     if (start == end || first.isOneOf(WITHOUT_EXPRESSIONS)) {
       return Effect.NONE;
     } else if (first.is("set")) {
-      return isLocalSet(tokens.get(start + 1), tokens.get(start + 2)) ? Effect.NONE : Effect.STATE;
+      return isLocalSet(tokens.get(start + 1), tokens.get(start + 2), tokens.get(start + 3))
+          ? Effect.NONE
+          : Effect.STATE;
     }
     int query = start;
     if (first.is("explain")) {
@@ -126,10 +105,11 @@ final class Classifier {
   }
 
   /** Demands a name after the scope, because {@code SET local.x} sets a session variable. */
-  private static boolean isLocalSet(Token scope, Token name) {
-    return (scope.is("local") || scope.is("transaction") || scope.is("constraints"))
-        && name.isName()
-        && endsWithTransaction(name.text());
+  private static boolean isLocalSet(Token scope, Token name, Token next) {
+    return name.isName()
+        && (scope.is("local")
+            ? name.is("transaction") || next.is(".") || endsWithTransaction(name.text())
+            : scope.is("transaction") || scope.is("constraints"));
   }
 
   private static int afterExplainOptions(Tokens tokens, int from, int end) {
@@ -146,11 +126,4 @@ final class Classifier {
     }
     return i;
   }
-
-  /**
-   * What the classifier found.
-   *
-   * @param secretFree whether the text has no room for a secret, so that it may be kept
-   */
-  record Verdict(Effect effect, boolean secretFree) {}
 }

@@ -97,6 +97,8 @@ final class QueryScan {
       enterWithItem(tokens.get(at + 1).is("recursive") ? at + 2 : at + 1);
     } else if (token.isOneOf(WRITES)) {
       writes |= !before.is("for") && !(before.is("key") && tokens.get(at - 2).is("no"));
+    } else if (token.text().equals("nextval")) {
+      writes = true; // The session remembers the value, for currval and lastval.
     } else if (!tokens.get(at + 1).is("(")) {
       namesSystemObject |= token.text().startsWith("pg_") && !token.text().equals("pg_catalog");
       return !before.is(".") || !mayBeStatefulBuiltIn(token.text(), tokens.get(at - 2).text());
@@ -131,7 +133,9 @@ final class QueryScan {
     if (builtIn && before.text().equals("set_config")) {
       open.push(Group.SET_CONFIG);
       Token setting = tokens.get(at + 1);
-      return setting.kind() != Kind.STRING || Classifier.endsWithTransaction(setting.text());
+      return setting.kind() == Kind.STRING
+          && tokens.get(at + 2).is(",")
+          && Classifier.endsWithTransaction(setting.text());
     }
     open.push(Group.PLAIN);
     Token lead = tokens.get(first - 1);

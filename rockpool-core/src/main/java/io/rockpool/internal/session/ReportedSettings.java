@@ -7,14 +7,15 @@ import java.util.Set;
 
 /**
  * Watches the settings whose changes the server reports unasked. They show a demotion, and some of
- * what a view or a policy may have set, with no round trip.
+ * what a new view or policy may have set, with no round trip.
  */
 final class ReportedSettings {
   static final String READ_ONLY = "default_transaction_read_only";
   private static final String STANDBY = "in_hot_standby";
 
-  /** Each costs every request a few nanoseconds. The path is reported from PostgreSQL 18 on. */
-  private static final Set<String> WATCHED = Set.of(READ_ONLY, STANDBY, "search_path", "TimeZone");
+  /** Each costs every request a few nanoseconds. */
+  private static final Set<String> WATCHED =
+      Set.of(READ_ONLY, STANDBY, "TimeZone", "standard_conforming_strings");
 
   private final DriverConnection driver;
 

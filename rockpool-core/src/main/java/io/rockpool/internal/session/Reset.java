@@ -1,96 +1,274 @@
 package io.rockpool.internal.session;
 
+import io.rockpool.internal.pgjdbc.DriverCaches;
 import io.rockpool.internal.pgjdbc.DriverConnection;
-import io.rockpool.internal.pgjdbc.DriverText;
+import io.rockpool.internal.target.SessionSettings;
 import java.security.SecureRandom;
 import java.sql.SQLException;
-import java.util.LinkedHashMap;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
 
-/** Returns one server session to its state at login, in one round trip. */
+/**
+ * Brings one server session to the state of a fresh login for its target, with as few round trips
+ * as it can. Belongs to whoever has the connection.
+ *
+ * <p>A <em>shared</em> session logged in with neutral settings, so its target's settings must be
+ * set after every reset and at every switch. Those statements travel with the borrower's first one.
+ */
 final class Reset {
   private static final SecureRandom SEEDS = new SecureRandom();
 
-  /** What a pooler such as PgBouncer applies with SET, so that DISCARD ALL loses it. */
-  private static final List<String> SET_BY_POOLERS =
+  /** All that DISCARD ALL does but for statements, plans and advisory locks. */
+  private static final List<String> LIGHT =
       List.of(
-          "client_encoding",
-          "DateStyle",
-          "IntervalStyle",
-          "TimeZone",
-          "application_name",
-          "search_path",
-          "standard_conforming_strings");
-
-  private static final String FIND_LOGIN_TRIGGER =
-      "SELECT 'trigger' FROM pg_catalog.pg_database"
-          + " WHERE datname = pg_catalog.current_database() AND dathasloginevt";
+          "BEGIN",
+          "CLOSE ALL",
+          "SET SESSION AUTHORIZATION DEFAULT",
+          "RESET ALL",
+          "UNLISTEN *",
+          "DISCARD TEMP",
+          "DISCARD SEQUENCES");
 
   private final DriverConnection driver;
-  private final Map<String, String> atLogin = new LinkedHashMap<>();
+  private final DriverCaches caches;
+  private final boolean shared;
+  private final String forPooler;
 
-  /** The first reset also finds out what lies between us and the server, and behind the login. */
-  private boolean first = true;
+  /** What the driver set after the login, and a reset therefore loses. */
+  private final Map<String, String> afterLogin;
 
-  private boolean behindPooler;
-  private boolean lostLoginState;
+  private SessionSettings settings;
 
-  Reset(DriverConnection driver) {
+  /** Null until we have asked. */
+  private @Nullable Surroundings surroundings;
+
+  private long surroundingsAt;
+  private long surroundingsVersion;
+
+  /** Whether a reset was sent ahead that {@link #finish} must confirm before the next borrow. */
+  private boolean unconfirmed;
+
+  // What the statements that travel with the borrower's first one must do besides the settings.
+  private boolean seedDue;
+  private boolean deallocateDue;
+
+  /** {@code atLogin} has the neutral settings if the session is {@code shared}. */
+  Reset(
+      DriverConnection driver,
+      DriverCaches caches,
+      SessionSettings atLogin,
+      boolean shared,
+      String options)
+      throws SQLException {
     this.driver = driver;
-    for (String name : SET_BY_POOLERS) {
-      String value = driver.reportedSettings().get(name);
-      if (value != null) {
-        atLogin.put(name, value);
-      }
+    this.caches = caches;
+    this.settings = atLogin;
+    this.shared = shared;
+    forPooler = Assignments.behindPooler(driver, atLogin, options);
+    afterLogin = driver.isReadOnlyBySetting() ? Map.of(ReportedSettings.READ_ONLY, "on") : Map.of();
+  }
+
+  SessionSettings settings() {
+    return settings;
+  }
+
+  boolean isUnconfirmed() {
+    return unconfirmed;
+  }
+
+  /** Sends the light reset ahead. It keeps prepared statements and their plans. */
+  void sendLight(long schemaVersion, long now) throws SQLException {
+    List<String> statements = new ArrayList<>(LIGHT);
+    List<String> items = assignments(true);
+    items.add("pg_catalog.pg_advisory_unlock_all()");
+    statements.addAll(afterReset(items));
+    statements.add("COMMIT");
+    send(statements, schemaVersion, now);
+  }
+
+  /** Sends the full reset ahead, and returns whether the session is still of use. */
+  boolean sendFull(long schemaVersion, long now) throws SQLException {
+    if (surroundings != null && !surroundings.disconnects().isEmpty()) {
+      return runFull(true, false, schemaVersion, now);
     }
-    // Reapplying "off" would hide a demotion.
-    if ("on".equals(driver.reportedSettings().get(ReportedSettings.READ_ONLY))) {
-      atLogin.put(ReportedSettings.READ_ONLY, "on");
+    caches.clear();
+    List<String> statements = new ArrayList<>(List.of("DISCARD ALL"));
+    if (shared && driver.canPipeline()) {
+      // The next borrower may be another tenant, so the settings wait until we know.
+      driver.prefix(null);
+      statements.addAll(afterReset(List.of()));
+      send(statements, schemaVersion, now);
+      seedDue = true;
+      deallocateDue = false;
+      driver.prefix(this::takeSwitch);
+    } else {
+      statements.add("BEGIN");
+      statements.addAll(afterReset(assignments(true)));
+      statements.add("COMMIT");
+      send(statements, schemaVersion, now);
+    }
+    return true;
+  }
+
+  private void send(List<String> statements, long schemaVersion, long now) throws SQLException {
+    Surroundings known = current(schemaVersion, now);
+    unconfirmed = known == null || known.behindPooler() || known.loginTrigger();
+    driver.sendAhead(statements, !unconfirmed);
+  }
+
+  /** Waits for a reset that was sent ahead, and returns whether the session is still of use. */
+  boolean finish(long schemaVersion, long now) throws SQLException {
+    if (!driver.awaitOwnAnswers()) {
+      return false;
+    } else if (!unconfirmed) {
+      return true;
+    }
+    unconfirmed = false;
+    Surroundings known = current(schemaVersion, now);
+    return known != null ? !known.loginTrigger() : survey("", false, schemaVersion, now);
+  }
+
+  /**
+   * Rolls back and resets in one round trip, and returns whether the session is still of use.
+   *
+   * @param reseed false only if the borrower cannot have seeded random(), as a new seed is costly
+   * @param checkLogin whether to ask if a new login would find other names than this session
+   */
+  boolean runFull(boolean reseed, boolean checkLogin, long schemaVersion, long now)
+      throws SQLException {
+    driver.awaitOwnAnswers();
+    unconfirmed = false;
+    caches.clear();
+    List<String> statements =
+        new ArrayList<>(
+            driver.isInTransaction() ? List.of("ROLLBACK", "DISCARD ALL") : List.of("DISCARD ALL"));
+    statements.addAll(afterReset(assignments(reseed)));
+    Surroundings known = current(schemaVersion, now);
+    if (!reseed && !checkLogin && known != null) {
+      // One SET calls no function, so it cannot have opened a connection to another server.
+      driver.run(String.join(";", statements));
+      return !known.loginTrigger();
+    }
+    return survey(String.join(";", statements) + ";", checkLogin, schemaVersion, now);
+  }
+
+  /** Takes a round trip to find out whether a pooler answers. */
+  boolean findPooler(long schemaVersion, long now) throws SQLException {
+    return ask("", false, schemaVersion, now).behindPooler();
+  }
+
+  private boolean survey(String first, boolean checkLogin, long schemaVersion, long now)
+      throws SQLException {
+    Surroundings found = ask(first, checkLogin, schemaVersion, now);
+    if (!found.disconnects().isEmpty()) {
+      driver.run(String.join(";", found.disconnects()));
+    }
+    return !found.loginTrigger() && !found.outdated();
+  }
+
+  private Surroundings ask(String first, boolean checkLogin, long schemaVersion, long now)
+      throws SQLException {
+    Surroundings found =
+        Surroundings.of(driver.run(first + Surroundings.query(driver, checkLogin)));
+    surroundings = found;
+    surroundingsAt = now;
+    surroundingsVersion = schemaVersion;
+    return found;
+  }
+
+  /** The surroundings are trusted for as long as a proof is. */
+  private @Nullable Surroundings current(long schemaVersion, long now) {
+    boolean holds = surroundingsVersion == schemaVersion && now - surroundingsAt < Proof.LIFE_NANOS;
+    return holds ? surroundings : null;
+  }
+
+  /**
+   * Switches a clean, shared session to another target, with the borrower's first statement.
+   *
+   * @param newNames whether names may now mean other objects, so that no statement can be kept
+   */
+  void switchTo(SessionSettings other, boolean newNames) throws SQLException {
+    settings = other;
+    if (newNames) {
+      caches.clear();
+      deallocateDue = true;
+    }
+    String name = other.values().get(SessionSettings.APPLICATION_NAME);
+    if (name != null) {
+      driver.assumeApplicationName(name);
+    }
+    driver.prefix(this::takeSwitch);
+  }
+
+  /** Carries the switch out now. If the server rejects a value, the session falls to no tenant. */
+  void runSwitch() throws SQLException {
+    driver.prefix(null);
+    try {
+      driver.run(String.join(";", takeSwitch()));
+    } catch (SQLException e) {
+      if (!driver.isClosed()) {
+        driver.rollBack();
+        seedDue = true;
+        switchTo(settings.neutral(), true);
+      }
+      throw e;
     }
   }
 
-  /** Rolls back first, if need be. A new seed costs the server more than all the rest. */
-  void run(boolean reseed) throws SQLException {
-    StringBuilder sql = new StringBuilder();
-    if (driver.isInTransaction()) {
-      sql.append("ROLLBACK;");
-    }
-    sql.append("DISCARD ALL;");
+  /** They commit by themselves, so the settings hold when the borrower rolls back. */
+  private List<String> takeSwitch() {
+    String select = "SELECT " + String.join(", ", assignments(seedDue));
+    List<String> statements =
+        deallocateDue
+            ? List.of("BEGIN", "DEALLOCATE ALL", select, "COMMIT")
+            : List.of("BEGIN", select, "COMMIT");
+    seedDue = false;
+    deallocateDue = false;
+    return statements;
+  }
+
+  /** Restores the JDBC attributes that the server holds, and no other part of the session. */
+  void restoreAttributes() throws SQLException {
+    Map<String, String> own = new HashMap<>(shared ? settings.values() : Map.of());
+    own.keySet().retainAll(Set.of(SessionSettings.SEARCH_PATH, SessionSettings.APPLICATION_NAME));
+    own.putAll(afterLogin);
+    List<String> items = Assignments.of(own);
+    items.add(forPooler);
+    driver.run(
+        "RESET default_transaction_isolation; RESET default_transaction_read_only; RESET search_path;"
+            + " RESET application_name; SELECT "
+            + String.join(", ", items));
+  }
+
+  /** What follows DISCARD ALL or RESET ALL. */
+  private List<String> afterReset(List<String> items) {
+    List<String> statements = new ArrayList<>(2);
     if (driver.serverVersion() < 170_002) {
-      // Until the minor releases of November 2024, DISCARD ALL dropped a login's default role.
-      sql.append("RESET ROLE;");
+      // Until the minor releases of November 2024, resetting the session's user dropped its default
+      // role.
+      statements.add("RESET ROLE");
+    }
+    if (!items.isEmpty()) {
+      statements.add("SELECT " + String.join(", ", items));
+    }
+    return statements;
+  }
+
+  private List<String> assignments(boolean reseed) {
+    List<String> items = Assignments.of(afterLogin);
+    if (shared) {
+      items.addAll(Assignments.of(settings.values()));
+    } else if (surroundings == null || surroundings.behindPooler()) {
+      items.add(forPooler);
     }
     if (reseed) {
-      // DISCARD ALL keeps the seed of random(). SET would fill pg_stat_statements with its values.
-      sql.append("SELECT pg_catalog.setseed(").append(SEEDS.nextDouble()).append(");");
+      // No reset clears the seed of random(). SET would fill pg_stat_statements with its values.
+      items.add("pg_catalog.setseed(" + SEEDS.nextDouble() + ")");
     }
-    if (first || behindPooler) {
-      sql.append(reapplyBehindPooler());
-    }
-    if (first && driver.serverVersion() >= 170_000) {
-      sql.append(" UNION ALL ").append(FIND_LOGIN_TRIGGER);
-    }
-    List<String> found = driver.run(sql.toString());
-    first = false;
-    behindPooler = found.contains("pooler");
-    lostLoginState = found.contains("trigger");
-  }
-
-  /** Whether a login trigger may have configured the session, which only a new login redoes. */
-  boolean lostLoginState() {
-    return lostLoginState;
-  }
-
-  /** Gives a row only behind a pooler, which makes up the process id that it tells the driver. */
-  private String reapplyBehindPooler() throws SQLException {
-    StringBuilder sql = new StringBuilder("SELECT CASE WHEN pg_catalog.concat(''");
-    for (Map.Entry<String, String> setting : atLogin.entrySet()) {
-      sql.append(", pg_catalog.set_config('").append(setting.getKey()).append("', ");
-      sql.append(DriverText.literal(setting.getValue())).append(", false)");
-    }
-    return sql
-        + ") IS NOT NULL THEN 'pooler' END WHERE pg_catalog.pg_backend_pid() <> "
-        + driver.backendPid();
+    return items;
   }
 }

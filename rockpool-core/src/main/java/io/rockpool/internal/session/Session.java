@@ -1,18 +1,38 @@
 package io.rockpool.internal.session;
 
+import static io.rockpool.internal.session.Activity.EXPOSED;
+import static io.rockpool.internal.session.Activity.FAILED;
+import static io.rockpool.internal.session.Activity.HARMLESS;
+import static io.rockpool.internal.session.Activity.LASTING;
+import static io.rockpool.internal.session.Activity.NEEDS_FULL_RESET;
+import static io.rockpool.internal.session.Activity.NOT_FOUND;
+import static io.rockpool.internal.session.Activity.RAN_SET;
+import static io.rockpool.internal.session.Activity.RUINED;
+import static io.rockpool.internal.session.Activity.SET_ATTRIBUTE;
+import static io.rockpool.internal.session.Activity.SET_AUTO_COMMIT;
+import static io.rockpool.internal.session.Activity.TAINTED;
+import static io.rockpool.internal.session.Activity.UNKNOWN_NAME;
+import static io.rockpool.internal.session.Activity.UNPROVEN;
+import static io.rockpool.internal.session.Activity.WRITE_REFUSED;
+import static io.rockpool.internal.session.Activity.WROTE;
+
 import io.rockpool.internal.pgjdbc.Attributes;
+import io.rockpool.internal.pgjdbc.DriverCaches;
 import io.rockpool.internal.pgjdbc.DriverConnection;
-import io.rockpool.internal.session.Classifier.Verdict;
-import java.sql.Connection;
+import io.rockpool.internal.target.PoolKey;
+import io.rockpool.internal.target.SessionSettings;
+import io.rockpool.internal.target.Target;
 import java.sql.SQLException;
-import java.util.concurrent.atomic.AtomicInteger;
-import org.jspecify.annotations.Nullable;
+import java.sql.SQLNonTransientConnectionException;
+import java.util.Map;
+import java.util.regex.Pattern;
 
 /**
- * Tracks what a borrower does to one physical connection, and undoes it on return.
+ * The server session of one physical connection. It readies the session for each borrower's target,
+ * and on return undoes what the {@link Tracker} saw the borrower do.
  *
- * <p>Any of the borrower's threads may report. One thread then calls {@link #tryCleanLocally} and
- * {@link #clean}, and the pool's hand-over orders that before the next borrower.
+ * <p>The thread that has taken the connection from the pool calls the {@code begin} methods, the
+ * thread that returns it the {@code clean} methods, and the pool's hand-over orders them.
  */
 public final class Session {
   /** When the server's session is reset. */
@@ -24,10 +44,12 @@ public final class Session {
 
   /** What {@link #clean} made of the connection. */
   public enum Outcome {
-    /** Ready for the next borrower, without a reset. */
+    /** Ready for the next borrower, with its prepared statements. */
     KEPT,
-    /** Ready for the next borrower, after a reset. */
+    /** Ready for the next borrower, after a full reset. */
     RESET,
+    /** Sound and idle, but to be closed: a new login would serve better. */
+    RETIRED,
     /** Must be discarded. */
     BROKEN,
     /** Must be discarded, as must its siblings: the server no longer takes writes. */
@@ -38,77 +60,85 @@ public final class Session {
     }
   }
 
-  // What the borrower did, as bits.
-  private static final int RAN = 1;
-  private static final int SET_ATTRIBUTE = 1 << 1;
-  private static final int FAILED = 1 << 2;
-  private static final int WROTE = 1 << 3;
-  private static final int LEFT_STATE = 1 << 4;
-  private static final int NAMED_HAZARD = 1 << 5;
-  private static final int RAN_DDL = 1 << 6;
-  private static final int TAINTED = 1 << 7;
-  private static final int EXPOSED = 1 << 8;
-  private static final int WRITE_REFUSED = 1 << 9;
-  private static final int RUINED = 1 << 10;
-  private static final int RAN_SET = 1 << 11;
-  private static final int SET_AUTO_COMMIT = 1 << 12;
+  /**
+   * How a session came to be.
+   *
+   * @param shared whether it logged in with neutral settings, so that it can be switched
+   * @param parameters the driver's properties, without secrets
+   * @param loginVersion what {@link Knowledge#loginVersion} said before the login began
+   */
+  public record Origin(
+      Target target,
+      PoolKey key,
+      boolean shared,
+      Map<String, String> parameters,
+      long loginVersion) {}
 
-  private static final int HARMLESS = RAN | SET_ATTRIBUTE | SET_AUTO_COMMIT | FAILED;
-  private static final int NEEDS_RESET =
-      RAN_SET | LEFT_STATE | NAMED_HAZARD | RAN_DDL | TAINTED | EXPOSED;
-
-  /** Unlike the current value, reset_val is beyond the reach of a borrower's SET. */
-  private static final String READ_ONLY_BY_DEFAULT =
-      "SELECT 1 FROM pg_catalog.pg_settings WHERE name = 'default_transaction_read_only'"
-          + " AND (reset_val = 'on' OR pg_catalog.pg_is_in_recovery())";
-
-  private record Seen(String sql, Effect effect) {}
+  /** A path that the server is sure to accept: names, plain or quoted, between commas. */
+  private static final Pattern USUAL_PATH =
+      Pattern.compile(" *+(?:\\w++|\"[^\"]++\") *+(?:, *+(?:\\w++|\"[^\"]++\") *+){0,16}");
 
   private final DriverConnection driver;
-  private final Connection raw;
-  private final Mode mode;
-  private final Verdicts verdicts;
-  private final Catalog catalog;
-
+  private final Knowledge knowledge;
+  private final Origin origin;
+  private final DriverCaches caches;
   private final Attributes attributes;
   private final ReportedSettings reported;
+  private final Demotion demotion;
   private final Reset reset;
+  private final Tracker tracker;
   private final boolean readOnlyAtLogin;
-
-  /** False too if the server did not say, or the target asks for read-only. */
-  private final boolean writableAtLogin;
-
   private final long loginNanos = System.nanoTime();
 
-  private final AtomicInteger activity = new AtomicInteger();
+  private Mode mode = Mode.AUTO;
 
-  /** The schema's version before the borrower's first write. Published by {@link #WROTE}. */
-  private long versionAtWrite;
+  /** Whether a borrower under {@code NEVER} may have left state, which no other target may get. */
+  private boolean hasLeftovers;
 
-  /** Spares repeated texts the shared cache. Entries are immutable, so a race only loses one. */
-  private final @Nullable Seen[] recent = new Seen[16];
+  /**
+   * Whether this borrow began with a switch to other names. Such a borrower gains little from a
+   * proof.
+   */
+  private boolean changedNamespace;
+
+  private boolean lookupDue;
+
+  /** Since when the driver has kept what it knows of types and columns. */
+  private long metadataSince;
 
   /** Takes the connection's present state, right after login, as the one to restore. No I/O. */
-  public Session(DriverConnection driver, Mode mode, Verdicts verdicts, Catalog catalog)
+  public Session(DriverConnection driver, Knowledge knowledge, Origin origin, long now)
       throws SQLException {
     this.driver = driver;
-    raw = driver.jdbc();
-    this.mode = mode;
-    this.verdicts = verdicts;
-    this.catalog = catalog;
-
+    this.knowledge = knowledge;
+    this.origin = origin;
+    SessionSettings settings =
+        origin.shared() ? origin.key().settings().neutral() : origin.key().settings();
+    caches = new DriverCaches(driver);
     attributes = new Attributes(driver);
     reported = new ReportedSettings(driver);
-    reset = new Reset(driver);
-    readOnlyAtLogin = reported.sayReadOnly();
-    writableAtLogin = reported.includeReadOnly() && !readOnlyAtLogin && !raw.isReadOnly();
-    if (writableAtLogin) {
-      catalog.sawWritable();
+    demotion = new Demotion(driver, reported, origin.parameters());
+    reset =
+        new Reset(
+            driver,
+            caches,
+            settings,
+            origin.shared(),
+            origin.parameters().getOrDefault("options", ""));
+    tracker = new Tracker(driver, caches, knowledge, enter(settings));
+    if (origin.shared() && settings.values().containsKey(SessionSettings.SEARCH_PATH)) {
+      tracker.footprint = new CatalogFootprint();
     }
+    readOnlyAtLogin = reported.sayReadOnly();
+    metadataSince = now;
   }
 
   public DriverConnection driver() {
     return driver;
+  }
+
+  public Tracker tracker() {
+    return tracker;
   }
 
   /** When the login finished, by {@link System#nanoTime}. */
@@ -116,82 +146,153 @@ public final class Session {
     return loginNanos;
   }
 
-  /** Called before {@code sql} can reach the server. */
-  public void runs(String sql) {
-    switch (effectOf(sql)) {
-      case NONE -> note(RAN);
-      case WRITE -> writes();
-      case SETTING -> note(RAN_SET);
-      case STATE -> note(LEFT_STATE);
-      case DDL -> changesSchema(RAN_DDL);
-      case LASTING -> changesSchema(mode == Mode.NEVER ? RAN_DDL : RAN_DDL | RUINED);
+  /**
+   * Takes a round trip to find out whether a pooler answers, behind which nothing can be switched.
+   */
+  public boolean findPooler(long now) throws SQLException {
+    return reset.findPooler(schemaVersion(), now);
+  }
+
+  /** Whether DDL through the registry has changed the role or the database since the login. */
+  public boolean isOutdated() {
+    return knowledge.changes.hasLoginChanged(origin.loginVersion(), origin.target());
+  }
+
+  /** Readies the session for a borrower if that needs no I/O. If not, call {@link #begin}. */
+  public boolean tryBegin(SessionSettings settings, Mode borrowersMode, long now) {
+    if (reset.isUnconfirmed() || isOutdated()) {
+      return false;
     }
-    if (catalog.hazards().areNamedIn(sql)) {
-      note(NAMED_HAZARD);
+    if (needsSwitch(settings)) {
+      Namespace next = enter(settings);
+      if (hasLeftovers || !driver.canPipeline() || !isSureToBeAccepted(settings, next)) {
+        return false;
+      }
+      try {
+        switchTo(settings, next);
+      } catch (SQLException closed) {
+        return false;
+      }
+    }
+    start(borrowersMode, now);
+    return true;
+  }
+
+  /**
+   * Waits for a reset that was sent ahead, and readies the session for a borrower. Returns false if
+   * the connection must be closed instead. The caller bounds the I/O.
+   *
+   * @throws RejectedSetting if the server refuses one of the values; the connection stays of use
+   */
+  public boolean begin(SessionSettings settings, Mode borrowersMode, long now) throws SQLException {
+    if (isOutdated() || !reset.finish(schemaVersion(), now)) {
+      return false;
+    }
+    if (needsSwitch(settings)) {
+      if (hasLeftovers && !reset.runFull(true, false, schemaVersion(), now)) {
+        return false;
+      }
+      hasLeftovers = false;
+      Namespace next = enter(settings);
+      boolean sure = isSureToBeAccepted(settings, next);
+      switchTo(settings, next);
+      if (!sure) {
+        confirmSwitch(next);
+      }
+    }
+    start(borrowersMode, now);
+    return true;
+  }
+
+  private void confirmSwitch(Namespace next) throws SQLException {
+    try {
+      reset.runSwitch();
+      next.accepted = true;
+    } catch (SQLException e) {
+      throw driver.isClosed() ? e : new RejectedSetting(e);
     }
   }
 
-  /** The driver is about to write rows with SQL of its own. */
-  public void writes() {
-    if ((activity.get() & WROTE) == 0) {
-      versionAtWrite = verdicts.schemaChanges().version(driver);
-      note(WROTE);
+  /** The server's error about a value of the target's settings. */
+  public static final class RejectedSetting extends SQLNonTransientConnectionException {
+    private static final long serialVersionUID = 1;
+
+    RejectedSetting(SQLException cause) {
+      super(cause.getMessage(), cause.getSQLState(), cause);
     }
   }
 
-  /** The driver is about to change the server's session with SQL of its own. */
-  public void taint() {
-    note(TAINTED);
+  private boolean needsSwitch(SessionSettings settings) {
+    return origin.shared() && !settings.equals(reset.settings());
   }
 
-  /** A driver object is out, so anything may happen. */
-  public void exposed() {
-    note(EXPOSED);
+  /** A switch that fails on its way with a statement is safe, but costs the connection. */
+  private static boolean isSureToBeAccepted(SessionSettings settings, Namespace namespace) {
+    String path = settings.values().get(SessionSettings.SEARCH_PATH);
+    return namespace.accepted
+        || (!settings.values().containsKey(SessionSettings.ROLE)
+            && (path == null || USUAL_PATH.matcher(path).matches()));
   }
 
-  /** Apart from the other setters, because every transaction calls it. */
-  public void autoCommitChanged() {
-    note(SET_AUTO_COMMIT);
+  private Namespace enter(SessionSettings settings) {
+    Namespace namespace = knowledge.namespace(origin.key().login(), settings);
+    if (demotion.wasWritableAtLogin() && !namespace.everWritable) {
+      namespace.everWritable = true;
+    }
+    return namespace;
   }
 
-  /** Another JDBC setter of the connection is called. */
-  public void attributesChanged() {
-    note(SET_ATTRIBUTE);
+  private void switchTo(SessionSettings settings, Namespace next) throws SQLException {
+    changedNamespace = !next.equals(tracker.namespace);
+    // Statements that outlive a borrow use plain names only, so no custom setting is in their
+    // plans.
+    boolean dropsStatements = changedNamespace && tracker.hasInheritedStatements;
+    reset.switchTo(settings, dropsStatements);
+    tracker.hasInheritedStatements &= !dropsStatements;
+    tracker.namespace = next;
   }
 
-  /** The driver failed one of the borrower's calls. */
-  public void failed(SQLException e) {
-    String state = String.valueOf(e.getSQLState());
-    if (state.startsWith("08") || state.startsWith("57P")) {
-      note(RUINED);
-    } else {
-      note(state.equals("25006") ? FAILED | WRITE_REFUSED : FAILED);
+  private void start(Mode borrowersMode, long now) {
+    mode = borrowersMode;
+    tracker.borrowedAt = now;
+    tracker.switchedTo = origin.shared() ? reset.settings() : null;
+    if (now - metadataSince >= Proof.LIFE_NANOS) {
+      metadataSince = now;
+      if (caches.hasMetadata()) {
+        caches.invalidate();
+      }
     }
   }
 
-  /** Whether the borrower has reported anything. Asked before cleaning. */
+  /** Whether the borrower has done anything. Asked before cleaning. */
   public boolean wasUsed() {
-    return activity.get() != 0;
+    return tracker.activity.get() != 0;
   }
 
   /**
    * Readies the connection for the next borrower if that needs no I/O, and returns whether it did.
    */
-  public boolean tryCleanLocally() {
+  public boolean tryCleanLocally(long now) {
     if (driver.isInTransaction() || driver.isClosed()) {
       return false;
     }
-    int did = activity.get();
-    if (did == 0) {
-      return true;
-    } else if ((did & ~HARMLESS) != 0 || mode == Mode.ALWAYS || reported.haveChanged()) {
-      return false;
-    } else if (((did & SET_ATTRIBUTE) != 0 || mode == Mode.NEVER) && !tryRestoreLocally()) {
-      return false;
-    } else if ((did & SET_AUTO_COMMIT) != 0 && !tryEndTransactionLocally()) {
-      return false;
+    int did = tracker.activity.get();
+    if (did != 0) {
+      int harmless = mode == Mode.NEVER ? HARMLESS | UNPROVEN | WROTE : HARMLESS;
+      if ((did & ~harmless) != 0
+          || mode == Mode.ALWAYS
+          || reported.haveChanged()
+          || isWornOut()
+          || !checkProof(now)) {
+        return false;
+      } else if (((did & SET_ATTRIBUTE) != 0 || mode == Mode.NEVER) && !tryRestoreLocally()) {
+        return false;
+      } else if ((did & SET_AUTO_COMMIT) != 0 && !tryEndTransactionLocally()) {
+        return false;
+      }
+      tracker.end();
     }
-    activity.setRelease(0);
+    keep();
     return true;
   }
 
@@ -199,64 +300,126 @@ public final class Session {
    * Undoes what the borrower did. Never waits for the driver's locks; the caller bounds the I/O,
    * and discards the connection on an exception.
    */
-  public Outcome clean(long nowNanos) throws SQLException {
-    int did = activity.getAndSet(0);
-    if ((did & (RAN_DDL | EXPOSED)) != 0) {
-      // Whatever was not committed by now never will be.
-      verdicts.schemaChanges().end(driver);
-    }
-    if ((did & RUINED) != 0 || driver.isClosed() || !driver.tryLock()) {
+  public Outcome clean(long now) throws SQLException {
+    checkProof(now);
+    int did = tracker.end();
+    boolean ruined = (did & RUINED) != 0 || ((did & LASTING) != 0 && mode != Mode.NEVER);
+    if (ruined || driver.isClosed() || !driver.tryLock()) {
       return Outcome.BROKEN;
     }
     try {
-      boolean wasReset = undo(did, nowNanos);
-      if (checkDemotion(did)) {
+      Outcome outcome = undo(did, now);
+      if ((did & (WROTE | FAILED)) == WROTE && !reported.includeReadOnly()) {
+        tracker.namespace.everWritable = true; // Before PostgreSQL 14, only a write shows it.
+      }
+      Demotion.Finding finding =
+          demotion.check((did & WRITE_REFUSED) != 0, tracker.namespace.everWritable);
+      if (finding == Demotion.Finding.DEMOTED) {
         return Outcome.DEMOTED;
-      } else if (driver.isWornOut() || reset.lostLoginState() || driver.isInTransaction()) {
+      } else if (driver.isInTransaction()) {
         return Outcome.BROKEN;
+      } else if (finding == Demotion.Finding.STANDBY || isWornOut()) {
+        return Outcome.RETIRED;
       }
       reported.accept();
       driver.dropMessages();
-      return wasReset ? Outcome.RESET : Outcome.KEPT;
+      return outcome;
     } finally {
       driver.unlock();
     }
   }
 
-  private Effect effectOf(String sql) {
-    int index = sql.length() & (recent.length - 1); // hashing would cost a fresh text a pass
-    Seen seen = recent[index];
-    if (seen != null && seen.sql.equals(sql)) {
-      return seen.effect;
+  /** Returns whether the proof that the borrower relied on still holds, and needs no renewal. */
+  private boolean checkProof(long now) {
+    Proof proof = tracker.reliedOn;
+    if (proof == null) {
+      return !lookupDue;
+    } else if (!proof.holds(schemaVersion(), now)) {
+      tracker.activity.add(UNKNOWN_NAME);
+      return false;
     }
-    Verdict verdict = verdicts.of(sql);
-    if (Verdicts.mayKeep(sql, verdict)) {
-      recent[index] = new Seen(sql, verdict.effect());
-    } else if (!driver.hasStandardStrings() && sql.indexOf('\\') >= 0) {
-      // This server may end a string elsewhere than the classifier did.
-      return verdict.effect().max(Effect.STATE);
-    }
-    return verdict.effect();
+    lookupDue |= tracker.namespace.countHit(proof, now);
+    return !lookupDue;
   }
 
-  private void changesSchema(int bits) {
-    if ((activity.get() & RAN_DDL) == 0) {
-      verdicts.schemaChanges().begin(driver);
+  private Outcome undo(int did, long now) throws SQLException {
+    if ((did & EXPOSED) != 0) {
+      attributes.restoreExtensions();
+      caches.restoreTypes();
     }
-    note(bits);
+    if ((did & (SET_ATTRIBUTE | EXPOSED)) != 0) {
+      attributes.restoreLocal();
+    }
+    boolean waits = mode == Mode.ALWAYS || (mode == Mode.AUTO && (did & NEEDS_FULL_RESET) != 0);
+    if (!waits || !attributes.isTransactionModeIntact()) {
+      // Restoring the mode may itself change the session, so it goes before the reset.
+      driver.rollBack();
+      attributes.restoreTransactionMode();
+    }
+    if (mode == Mode.NEVER) {
+      boolean setOnServer = (did & TAINTED) != 0 || reported.sayReadOnly() != readOnlyAtLogin;
+      if ((did & EXPOSED) != 0 || ((did & SET_ATTRIBUTE) != 0 && setOnServer)) {
+        reset.restoreAttributes();
+      }
+      return keep();
+    }
+    long version = schemaVersion();
+    boolean looksUp =
+        version != SchemaChanges.CHANGING
+            && (lookupDue
+                || (mode == Mode.AUTO
+                    && (did & UNKNOWN_NAME) != 0
+                    && !waits
+                    && !changedNamespace
+                    && tracker.namespace.countMiss(now)));
+    lookupDue = false;
+    Outcome outcome = resetSession(did, waits || reported.haveChanged(), version, now);
+    if (looksUp) {
+      // A session that a login trigger has configured is lost by now, but the next one gains.
+      driver.awaitOwnAnswers();
+      tracker.namespace.lookUp(driver, version, now);
+    }
+    return outcome;
   }
 
-  private void note(int bits) {
-    int did = activity.get();
-    while ((did & bits) != bits && !activity.compareAndSet(did, did | bits)) {
-      did = activity.get();
+  private Outcome resetSession(int did, boolean waits, long version, long now) throws SQLException {
+    if (!waits && (did & UNPROVEN) == 0) {
+      if ((did & WROTE) != 0) {
+        reset.sendLight(version, now);
+      }
+      return keep();
     }
+    boolean onlySet = mode == Mode.AUTO && (did & ~HARMLESS) == RAN_SET;
+    boolean usable =
+        waits
+            ? reset.runFull(!onlySet, (did & NOT_FOUND) != 0, version, now)
+            : reset.sendFull(version, now);
+    tracker.hasInheritedStatements = false;
+    changedNamespace = false;
+    hasLeftovers = false;
+    return usable ? Outcome.RESET : Outcome.RETIRED;
+  }
+
+  private Outcome keep() {
+    // Even a borrower that ran no SQL may have made the driver prepare some, for its metadata.
+    tracker.hasInheritedStatements |= mode != Mode.NEVER;
+    hasLeftovers |= mode == Mode.NEVER;
+    changedNamespace = false;
+    return Outcome.KEPT;
+  }
+
+  private boolean isWornOut() {
+    return caches.isWornOut() || (tracker.footprint != null && tracker.footprint.isTooLarge());
+  }
+
+  private long schemaVersion() {
+    return knowledge.changes.readVersion(driver);
   }
 
   private boolean tryEndTransactionLocally() {
     try {
-      raw.clearWarnings(); // a commit may have left one
-      return raw.getAutoCommit();
+      driver.jdbc().clearWarnings(); // A commit may have left one.
+      return driver.jdbc().getAutoCommit();
     } catch (SQLException closed) {
       return false;
     }
@@ -275,71 +438,5 @@ public final class Session {
     } finally {
       driver.unlock();
     }
-  }
-
-  /** Returns whether that took a reset. */
-  private boolean undo(int did, long nowNanos) throws SQLException {
-    if ((did & EXPOSED) != 0) {
-      attributes.restoreExtensions();
-    }
-    if ((did & (SET_ATTRIBUTE | EXPOSED)) != 0) {
-      attributes.restoreLocal();
-    }
-    if (mode == Mode.ALWAYS || (mode == Mode.AUTO && (did & NEEDS_RESET) != 0)) {
-      resetSession(mode == Mode.ALWAYS || (did & ~(HARMLESS | RAN_SET)) != 0);
-      if (mode == Mode.AUTO && (did & (RAN_DDL | NAMED_HAZARD)) != 0) {
-        refreshCatalog(nowNanos);
-      }
-      return true;
-    }
-    driver.rollBack();
-    attributes.restoreTransactionMode();
-    if (mode == Mode.NEVER) {
-      boolean setOnServer = (did & TAINTED) != 0 || reported.sayReadOnly() != readOnlyAtLogin;
-      if ((did & EXPOSED) != 0 || ((did & SET_ATTRIBUTE) != 0 && setOnServer)) {
-        attributes.restoreOnServer();
-      }
-    } else if (reported.haveChanged() || ((did & WROTE) != 0 && !checkWrites(nowNanos))) {
-      resetSession(true);
-      return true;
-    }
-    return false;
-  }
-
-  private void resetSession(boolean reseed) throws SQLException {
-    if (!attributes.isTransactionModeIntact()) {
-      // Restoring the mode may itself change the session, so it goes before the reset.
-      driver.rollBack();
-      attributes.restoreTransactionMode();
-    }
-    reset.run(reseed);
-    attributes.reassertReadOnly();
-  }
-
-  private void refreshCatalog(long nowNanos) throws SQLException {
-    long version = verdicts.schemaChanges().version(driver);
-    if (version != SchemaChanges.CHANGING) {
-      catalog.currentHazards(driver, version, nowNanos);
-    }
-  }
-
-  /** Asks both findings, since a trigger that has just been dropped may have fired before. */
-  private boolean checkWrites(long nowNanos) throws SQLException {
-    long version = verdicts.schemaChanges().version(driver);
-    if (version == SchemaChanges.CHANGING || version != versionAtWrite) {
-      return false;
-    }
-    Hazards before = catalog.hazards();
-    return !catalog.currentHazards(driver, version, nowNanos).onWrite() && !before.onWrite();
-  }
-
-  private boolean checkDemotion(int did) throws SQLException {
-    if ((did & (WROTE | FAILED)) == WROTE && !writableAtLogin && !reported.includeReadOnly()) {
-      catalog.sawWritable(); // Where the server does not say so, a successful write does.
-    }
-    boolean suspected =
-        (writableAtLogin && reported.haveChanged() && reported.sayReadOnly())
-            || ((did & WRITE_REFUSED) != 0 && catalog.wasEverWritable());
-    return suspected && !driver.run(READ_ONLY_BY_DEFAULT).isEmpty();
   }
 }

@@ -2,28 +2,30 @@ package io.rockpool.internal.session;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
-import io.rockpool.internal.session.Classifier.Verdict;
 
 /** What one registry has learnt from SQL texts. Bounded and thread-safe, with no thread. */
-public final class Verdicts {
+final class Verdicts {
   private static final int MAX_KEPT_LENGTH = 16 * 1024;
   private static final int MAX_KEPT_CHARS = 2 * 1024 * 1024;
   private static final int ENTRY_OVERHEAD_CHARS = 128;
-  private static final int MAX_INSTANCES = 4096;
+  private static final int CHARS_PER_NAME = 40;
 
   /** Texts with no room for a secret. */
   private final Cache<String, Verdict> byText =
       Caffeine.newBuilder()
           .executor(Runnable::run)
           .maximumWeight(MAX_KEPT_CHARS)
-          .<String, Verdict>weigher((sql, verdict) -> sql.length() + ENTRY_OVERHEAD_CHARS)
+          .<String, Verdict>weigher((sql, verdict) -> sql.length() + weight(verdict))
           .build();
 
   /** All other texts, by identity and only for as long as the application holds them. */
   private final Cache<String, Verdict> byInstance =
-      Caffeine.newBuilder().executor(Runnable::run).weakKeys().maximumSize(MAX_INSTANCES).build();
-
-  private final SchemaChanges schemaChanges = new SchemaChanges();
+      Caffeine.newBuilder()
+          .executor(Runnable::run)
+          .weakKeys()
+          .maximumWeight(MAX_KEPT_CHARS)
+          .<String, Verdict>weigher((sql, verdict) -> weight(verdict))
+          .build();
 
   Verdict of(String sql) {
     Verdict verdict = sql.length() <= MAX_KEPT_LENGTH ? byText.getIfPresent(sql) : null;
@@ -37,11 +39,11 @@ public final class Verdicts {
     return verdict;
   }
 
-  static boolean mayKeep(String sql, Verdict verdict) {
-    return verdict.secretFree() && sql.length() <= MAX_KEPT_LENGTH;
+  private static int weight(Verdict verdict) {
+    return ENTRY_OVERHEAD_CHARS + CHARS_PER_NAME * verdict.names().all().size();
   }
 
-  SchemaChanges schemaChanges() {
-    return schemaChanges;
+  static boolean mayKeep(String sql, Verdict verdict) {
+    return verdict.secretFree() && sql.length() <= MAX_KEPT_LENGTH;
   }
 }

@@ -30,6 +30,11 @@ public record Token(Kind kind, String text) {
     return kind == Kind.WORD && keywords.contains(text);
   }
 
+  /** A name as the catalog has it. */
+  public String unquoted() {
+    return text.replace("\"\"", "\"");
+  }
+
   public boolean isPlaceholder() {
     return kind == Kind.VALUE && !text.isEmpty();
   }

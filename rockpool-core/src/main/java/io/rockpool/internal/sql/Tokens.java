@@ -10,7 +10,11 @@ public final class Tokens {
 
   /** Reads the text as a server with {@code standard_conforming_strings} on does. */
   public Tokens(String sql) {
-    lexer = new Lexer(sql, true);
+    this(sql, true);
+  }
+
+  public Tokens(String sql, boolean standardStrings) {
+    lexer = new Lexer(sql, standardStrings);
     while (lexer.next()) {
       tokens.add(lexer.token());
     }

@@ -287,4 +287,15 @@ class ConnectionsTest extends OnOneConnection {
     }
     assertThat(committedItems()).isOne();
   }
+
+  @Test
+  void aPreparedStatementPrintsItsSql() throws SQLException {
+    try (Connection pooled = db.getConnection();
+        Connection bare = tenant.open()) {
+      assertThat(pooled.prepareStatement("select 7, ?").toString())
+          .isEqualTo(bare.prepareStatement("select 7, ?").toString())
+          .contains("select 7");
+      assertThat(pooled.prepareCall("call p(7)").toString()).contains("call p(7)");
+    }
+  }
 }

@@ -88,7 +88,6 @@ class TransactionsTest extends OnOneConnection {
       assertFails("23505", () -> run(connection, INSERT + ";" + INSERT));
       assertFails("25P02", () -> connection.setAutoCommit(true));
       run(connection, INSERT);
-      connection.commit();
     }
     assertThat(committedItems()).isOne();
   }

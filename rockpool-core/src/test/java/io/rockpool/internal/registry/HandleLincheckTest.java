@@ -6,11 +6,14 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import io.rockpool.internal.jdbc.PooledConnection;
 import io.rockpool.internal.jdbc.Races.CountingConnection;
 import io.rockpool.internal.pgjdbc.DriverConnection;
-import io.rockpool.internal.session.Catalog;
+import io.rockpool.internal.session.Knowledge;
 import io.rockpool.internal.session.Session;
-import io.rockpool.internal.session.Verdicts;
+import io.rockpool.internal.target.Access;
+import io.rockpool.internal.target.Fingerprinter;
+import io.rockpool.internal.target.PoolKey;
 import io.rockpool.testkit.PostgresServer;
 import java.sql.SQLException;
+import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
 import org.jetbrains.lincheck.Lincheck;
 import org.junit.jupiter.api.AfterAll;
@@ -52,11 +55,17 @@ class HandleLincheckTest {
   @BeforeAll
   static void logIn() throws SQLException {
     PgConnection raw = (PgConnection) PostgresServer.shared().newTenant().open();
+    Access access = Access.parse("postgres://any@host/db");
+    PoolKey key = new Fingerprinter().key(access);
     session =
-        new Session(new DriverConnection(raw), Session.Mode.AUTO, new Verdicts(), new Catalog());
+        new Session(
+            new DriverConnection(raw),
+            new Knowledge(),
+            new Session.Origin(access.target(), key, false, Map.of(), 0),
+            0);
     // The state that a transaction leaves, so that every run starts alike.
     raw.setAutoCommit(false);
-    session.autoCommitChanged();
+    session.tracker().autoCommitChanged();
   }
 
   @AfterAll

@@ -16,7 +16,7 @@ public final class ClassifierFuzzer {
     String start =
         data.consumeBoolean() ? new Statements(n -> data.consumeInt(0, n - 1)).next() : "";
     String sql = start + data.consumeRemainingAsString();
-    Classifier.isPlainTrigger(sql);
+
     if (isHarmless(sql + "\n;set role admin")) {
       throw new AssertionError("Swallows the next statement: " + sql);
     }

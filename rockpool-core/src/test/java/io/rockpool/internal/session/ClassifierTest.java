@@ -52,14 +52,14 @@ class ClassifierTest {
         select * from t for update skip locked
         select * from t for no key update of t nowait
         select pg_advisory_xact_lock(1), pg_try_advisory_xact_lock(2), pg_notify('a', 'b')
-        select set_config('app.tenant', ?, true), pg_catalog.set_config(?, lower(?), TRUE)
+        select set_config('app.tenant', ?, true), pg_catalog.set_config('lock_timeout', lower(?), TRUE)
         select setting from pg_catalog.pg_settings
         explain (analyze, format json) select 1
         explain analyze verbose (select 1)
         declare c no scroll cursor without hold for select 1; fetch 1 from c; close c
         begin isolation level serializable; savepoint a; rollback to a; release a; commit
         start transaction read only; lock table t; set constraints all deferred; end
-        set local role reader; SET LOCAL app.tenant = '7'; set transaction read only; abort
+        set local statement_timeout = 5; SET LOCAL app.tenant = '7'; set transaction read only; abort
         show search_path; notify news, 'hello'
         """);
   }
@@ -69,7 +69,6 @@ class ClassifierTest {
     assertEffect(
         Effect.NONE,
         """
-        select nextval('item_seq')
         select i1_0.id,i1_0.name from item i1_0 where i1_0.id=? for no key update
         select i1_0.id from item i1_0 where i1_0.id = any (?) and i1_0.kind in (?,?)
         select i1_0.id from item i1_0 order by 1 desc nulls last offset ? rows fetch first ? rows only
@@ -83,7 +82,7 @@ class ClassifierTest {
         /* <criteria> */ select cast(i1_0.n as varchar(255)),position(? in i1_0.s) from item i1_0
         select "public"."item"."id" from "public"."item" where ("item"."id", 1) > (?, cast(? as int))
         select "t"."a" from (values (?), (?)) as "t" ("a") offset ? rows fetch next ? rows only
-        select nextval('"public"."item_seq"'), timestamp '2020-01-01 00:00:00.0'
+        select timestamp '2020-01-01 00:00:00.0'
         select (select coalesce(jsonb_agg(jsonb_build_array(v0)), jsonb_build_array()) from (select 1 as v0) as t)
         with "a"("x") as (select 1), "b"("y") as (select 2) select row_number() over (order by "x") from "a"
         select array_agg("a" order by "b"), string_agg(cast("a" as varchar), ',') from "t" group by rollup ("c")
@@ -108,6 +107,7 @@ class ClassifierTest {
         with a as (select 1), b as (insert into t (n) table a returning n) insert into u (n) table b
         explain analyze update t set a = pg_catalog.abs(a)
         truncate t
+        select nextval('item_seq')
         select 1; delete from t
         """);
   }
@@ -118,6 +118,9 @@ class ClassifierTest {
         Effect.SETTING,
         """
         set role reader
+        set local role reader
+        set local time zone 'UTC'
+        set local standard_conforming_strings = off
         set search_path = a, b;
         set session characteristics as transaction read only
         set local.x = 1
@@ -130,7 +133,9 @@ class ClassifierTest {
         set session "SEED" to 0.5
         set a.b = 1; select f()
         set local seed = 0.5
-        set local standard_conforming_strings = off
+        select set_config(?, 'a', true)
+        select set_config('search_path', 'a', true)
+        select set_config('a.b' || ?, 'a', true)
         reset all
         listen news
         prepare p as select 1
@@ -197,37 +202,68 @@ class ClassifierTest {
         """);
   }
 
-  @Test
-  void ddlIsToldFromOtherState() {
-    assertEffect(
-        Effect.DDL,
-        """
-        CREATE TRIGGER t AFTER INSERT ON item EXECUTE FUNCTION f()
-        set role owner; alter/**/table item enable trigger t
-        do $$ begin execute 'drop trigger t on item'; end $$
-        """);
-    assertEffect(Effect.LASTING, "LOAD 'auto_explain'\nselect dblink_connect('a', ?)");
-    assertEffect(Effect.NONE, "select 'create table', 'dblink_connect'");
+  private static Commands commands(String sql) {
+    return Classifier.judge(sql).commands();
   }
 
   @Test
-  void onlyTriggersThatJustAssignArePlain() {
+  void ddlIsToldFromOtherState() {
     assertThat(
             List.of(
-                "BEGIN NEW.updated_at = now(); RETURN NEW; END;",
-                "begin if new.a <> old.a then new.n := old.n + 1; else raise exception 'no'; end if;"
-                    + " return new; end"))
-        .allMatch(Classifier::isPlainTrigger);
+                "CREATE TRIGGER t AFTER INSERT ON item EXECUTE FUNCTION f()",
+                "set role owner; alter/**/table item enable trigger t",
+                "do $$ begin execute 'drop trigger t on item'; end $$",
+                "do 'begin execute ''drop table t''; end'",
+                "select 1;" + " ".repeat(Classifier.MAX_LENGTH) + "drop table t"))
+        .allMatch(sql -> commands(sql).changesSchema);
     assertThat(
             List.of(
-                "begin set a.b = 1; return new; end",
-                "begin if true then listen a; end if; return new; end",
-                "begin if true then null; else execute 'x'; end if; return new; end",
-                "begin new.a := f(); return new; end",
-                "begin new.a := set_config('a.b', 'c', false); return new; end",
-                "declare a int := 1; begin return new; end",
-                "begin insert into log values (1); return new; end"))
-        .noneMatch(Classifier::isPlainTrigger);
+                "select 'create table t'",
+                "select f('drop table t')",
+                "create temp table t (a int)",
+                "select a.drop from t a"))
+        .noneMatch(sql -> commands(sql).changesSchema);
+  }
+
+  @Test
+  void onlyRealCommandsOutlastAReset() {
+    assertThat(
+            List.of(
+                "LOAD 'auto_explain'",
+                "select pg_catalog.\"pg_backup_start\"(?)",
+                "do $$ begin load 'x'; end $$",
+                "do $$ begin execute format('load %L', 'x'); end $$"))
+        .allMatch(sql -> commands(sql).lasts);
+    assertThat(
+            List.of(
+                "select job('load')",
+                "select load from t where f(load) = 'x'",
+                "select f('pg_backup_start')"))
+        .noneMatch(sql -> commands(sql).lasts);
+  }
+
+  @Test
+  void changesToLoginsNameTheirRolesAndDatabases() {
+    assertThat(commands("alter role App in database \"Shop\" set work_mem = big").logins)
+        .contains("app", "Shop")
+        .doesNotContain("big");
+    assertThat(commands("drop user a, b; alter database c reset all").logins)
+        .containsOnly("a", "b", "c");
+    assertThat(commands("alter role all set work_mem = 1").logins).contains(Commands.ANY_LOGIN);
+    assertThat(
+            commands("alter role a password 'x'; create role b; alter table c set logged").logins)
+        .isEmpty();
+  }
+
+  @Test
+  void aStatementGoesAfterEachResetThatAnotherFollows() {
+    assertThat(
+            Commands.afterResets(
+                "reset all;; select ';'; set a.b to default; set a.c = 1; reset role; -- end",
+                true,
+                "X"))
+        .isEqualTo(
+            "reset all;; X;select ';'; set a.b to default; X;set a.c = 1; reset role; -- end");
   }
 
   @Test
@@ -235,7 +271,7 @@ class ClassifierTest {
     int n = Classifier.MAX_LENGTH / 5;
     assertEffect(Effect.NONE, "select " + "(".repeat(n) + "1" + ")".repeat(n));
     assertEffect(Effect.NONE, "select 1 " + "/* ".repeat(n - 2) + "*/".repeat(n - 2));
-    assertEffect(Effect.DDL, "select 1" + " ".repeat(Classifier.MAX_LENGTH));
+    assertEffect(Effect.STATE, "select 1" + " ".repeat(Classifier.MAX_LENGTH));
   }
 
   @Test

@@ -1,0 +1,139 @@
+package io.rockpool.internal.pgjdbc;
+
+import io.rockpool.internal.net.ForwardingSocket;
+import java.io.FilterOutputStream;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.net.Socket;
+import java.net.SocketException;
+import java.util.List;
+import java.util.function.Supplier;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Runs our own statements without a round trip of their own. It stands between the driver and its
+ * socket, above TLS, so nothing of the driver's can reach the server without passing it.
+ *
+ * <p>A borrower's statement may be sent before we know that ours worked. It can still never run
+ * after a failure, because after an error the server skips every message up to the next Sync:
+ *
+ * <ul>
+ *   <li>Statements that travel with the driver's have no Sync between them and the driver's.
+ *   <li>Statements that are sent ahead have a Sync, so they end by preparing a <em>marker</em>, an
+ *       empty named statement. The driver's next write starts by describing the marker, which is an
+ *       error unless all that came before it worked.
+ * </ul>
+ *
+ * <p>The driver reads an answer before it writes past a Sync, and {@link OwnAnswers} then fails it.
+ * Belongs to whoever has the connection, like the driver's own streams.
+ */
+@SuppressWarnings("UnsynchronizedOverridesSynchronized") // the real socket does its own locking
+final class Pipeline extends ForwardingSocket {
+  private static final byte TERMINATE = 'X';
+
+  final OwnAnswers answers;
+  private final OutputStream out;
+  private long markers;
+
+  /** The marker that the server has or will have, until we close it. */
+  private @Nullable String marker;
+
+  private @Nullable Supplier<List<String>> prefix;
+
+  Pipeline(Socket socket) throws IOException {
+    super(socket);
+    answers = new OwnAnswers(socket.getInputStream());
+    out = socket.getOutputStream();
+  }
+
+  /**
+   * Sends the statements now, and reads no answer.
+   *
+   * @param marked false if the caller will await the answer before anything else is sent, which it
+   *     must behind a pooler, where the next write may reach another backend than the marker's
+   */
+  void sendAhead(List<String> statements, boolean marked) throws IOException {
+    answers.await();
+    Frames frames = start();
+    statements.forEach(frames::execute);
+    if (marked) {
+      marker = "rockpool_" + ++markers;
+      frames.parse(marker, "");
+    }
+    answers.expect(OwnAnswers.READY);
+    frames.sync().writeTo(out);
+    out.flush();
+  }
+
+  /** Puts statements before whatever is sent next. They are asked for at that moment. */
+  void prefix(@Nullable Supplier<List<String>> statements) {
+    prefix = statements;
+  }
+
+  boolean hasUnsent() {
+    return prefix != null || marker != null;
+  }
+
+  /** What must come before any other message. */
+  private Frames start() {
+    Frames frames = new Frames();
+    if (hasUnsent()) {
+      if (marker != null && answers.isAwaiting()) {
+        frames.describe(marker);
+      }
+      if (prefix != null) {
+        prefix.get().forEach(frames::execute);
+      }
+      frames.close(marker == null ? "" : marker);
+      answers.expect(OwnAnswers.CLOSED);
+      marker = null;
+      prefix = null;
+    }
+    return frames;
+  }
+
+  @Override
+  public InputStream getInputStream() {
+    return answers;
+  }
+
+  @Override
+  public OutputStream getOutputStream() {
+    return new FilterOutputStream(out) {
+      @Override
+      public void write(int value) throws IOException {
+        write(new byte[] {(byte) value}, 0, 1);
+      }
+
+      @Override
+      public void write(byte[] bytes, int offset, int length) throws IOException {
+        if (hasUnsent() && length > 0 && bytes[offset] != TERMINATE) {
+          start().raw(bytes, offset, length).writeTo(out);
+        } else {
+          out.write(bytes, offset, length);
+        }
+      }
+    };
+  }
+
+  @Override
+  public void setSoTimeout(int millis) throws SocketException {
+    socket.setSoTimeout(millis);
+  }
+
+  @Override
+  public int getSoTimeout() throws SocketException {
+    return socket.getSoTimeout();
+  }
+
+  @Override
+  public void close() throws IOException {
+    socket.close();
+  }
+
+  @Override
+  public boolean isClosed() {
+    return socket.isClosed();
+  }
+}

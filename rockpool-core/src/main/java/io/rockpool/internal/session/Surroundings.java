@@ -1,0 +1,87 @@
+package io.rockpool.internal.session;
+
+import io.rockpool.internal.pgjdbc.DriverConnection;
+import io.rockpool.internal.sql.Literals;
+import java.util.ArrayList;
+import java.util.List;
+
+/**
+ * What lies around a session and decides how it can be reset.
+ *
+ * @param behindPooler whether a pooler such as PgBouncer lies between us and the server
+ * @param loginTrigger whether a login trigger may have configured the session, which no reset
+ *     redoes
+ * @param outdated whether a new login would get another schema path than this session has
+ * @param disconnects the statements that close the session's connections to other servers
+ */
+record Surroundings(
+    boolean behindPooler, boolean loginTrigger, boolean outdated, List<String> disconnects) {
+  // A pooler makes up the process id that it tells the driver. Language 13 is C.
+  private static final String QUERY =
+      """
+      SELECT 'pooler' WHERE pg_catalog.pg_backend_pid() <> %s
+      UNION ALL SELECT pg_catalog.concat(proname, ' ', pronamespace::pg_catalog.regnamespace)
+        FROM pg_catalog.pg_proc
+        WHERE proname IN ('dblink_get_connections', 'postgres_fdw_disconnect_all') AND prolang = 13
+          AND pg_catalog.has_schema_privilege(pronamespace, 'USAGE')
+          AND pg_catalog.has_function_privilege(oid, 'EXECUTE')
+      """;
+
+  private static final String LOGIN_TRIGGER =
+      """
+      UNION ALL SELECT 'trigger' FROM pg_catalog.pg_database
+        WHERE datname = pg_catalog.current_database() AND dathasloginevt
+      """;
+
+  // The server fails session_user once the role has been dropped.
+  private static final String OUTDATED =
+      """
+      UNION ALL SELECT pg_catalog.concat('user ', session_user)
+      UNION ALL SELECT 'outdated' FROM pg_catalog.pg_settings
+        WHERE name = 'search_path' AND source NOT IN ('client', 'session')
+          AND CASE WHEN source IN ('global', 'database', 'user', 'database user') THEN setting END
+          IS DISTINCT FROM (
+            SELECT pg_catalog.substr(entry, 13)
+            FROM pg_catalog.pg_db_role_setting, pg_catalog.unnest(setconfig) entry
+            WHERE setdatabase IN (0, (SELECT oid FROM pg_catalog.pg_database WHERE datname = pg_catalog.current_database()))
+              AND setrole IN (0, (SELECT oid FROM pg_catalog.pg_roles WHERE rolname = session_user))
+              AND pg_catalog.starts_with(entry, 'search_path=')
+            ORDER BY setrole DESC, setdatabase DESC LIMIT 1)
+      """;
+
+  // dblink does not list its unnamed connection, so we can only try to close it.
+  private static final String CLOSE_DBLINKS =
+      """
+      BEGIN
+        PERFORM %1$s.dblink_disconnect(name) FROM pg_catalog.unnest(%1$s.dblink_get_connections()) name;
+        BEGIN
+          PERFORM %1$s.dblink_disconnect();
+        EXCEPTION WHEN connection_does_not_exist THEN NULL;
+        END;
+      END""";
+
+  /** The query for {@link #of}. With {@code checkLogin}, it takes about a millisecond more. */
+  static String query(DriverConnection driver, boolean checkLogin) {
+    return QUERY.formatted(driver.backendPid())
+        + (driver.serverVersion() >= 170_000 ? LOGIN_TRIGGER : "")
+        + (checkLogin ? OUTDATED : "");
+  }
+
+  static Surroundings of(List<String> rows) {
+    List<String> disconnects = new ArrayList<>();
+    for (String row : rows) {
+      String schema = row.substring(row.indexOf(' ') + 1);
+      if (row.startsWith("dblink")) {
+        disconnects.add("DO " + Literals.quote(CLOSE_DBLINKS.formatted(schema)));
+      } else if (row.startsWith("postgres_fdw")) {
+        disconnects.add("SELECT " + schema + ".postgres_fdw_disconnect_all()");
+      }
+    }
+    boolean pooler = rows.contains("pooler");
+    return new Surroundings(
+        pooler,
+        rows.contains("trigger"),
+        rows.contains("outdated") && !pooler,
+        List.copyOf(disconnects));
+  }
+}

@@ -1,0 +1,301 @@
+package io.rockpool.internal.session;
+
+import static io.rockpool.internal.session.Activity.DDL_UNPUBLISHED;
+import static io.rockpool.internal.session.Activity.EXPOSED;
+import static io.rockpool.internal.session.Activity.FAILED;
+import static io.rockpool.internal.session.Activity.LASTING;
+import static io.rockpool.internal.session.Activity.LEFT_STATE;
+import static io.rockpool.internal.session.Activity.NEEDS_FULL_RESET;
+import static io.rockpool.internal.session.Activity.NOT_FOUND;
+import static io.rockpool.internal.session.Activity.RAN;
+import static io.rockpool.internal.session.Activity.RAN_DDL;
+import static io.rockpool.internal.session.Activity.RAN_SET;
+import static io.rockpool.internal.session.Activity.RISKY_NAME;
+import static io.rockpool.internal.session.Activity.RUINED;
+import static io.rockpool.internal.session.Activity.SETTINGS_LOST;
+import static io.rockpool.internal.session.Activity.SET_ATTRIBUTE;
+import static io.rockpool.internal.session.Activity.SET_AUTO_COMMIT;
+import static io.rockpool.internal.session.Activity.STALE;
+import static io.rockpool.internal.session.Activity.TAINTED;
+import static io.rockpool.internal.session.Activity.UNKNOWN_NAME;
+import static io.rockpool.internal.session.Activity.UNPROVEN;
+import static io.rockpool.internal.session.Activity.WRITE_REFUSED;
+import static io.rockpool.internal.session.Activity.WROTE;
+
+import io.rockpool.internal.pgjdbc.DriverCaches;
+import io.rockpool.internal.pgjdbc.DriverConnection;
+import io.rockpool.internal.sql.Literals;
+import io.rockpool.internal.target.SessionSettings;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.util.Arrays;
+import java.util.Objects;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Watches one borrower after another on one physical connection, and notes in the {@link Activity}
+ * what each has done. It also keeps the driver from reusing a statement that may be out of date.
+ *
+ * <p>The borrower's calls in flight use it. JDBC runs one statement at a time on a connection; if
+ * two threads race here all the same, each still sets its own bits.
+ */
+public final class Tracker {
+  /** Errors of the data or of the moment: constraints, rollbacks, locks, cancels and RAISE. */
+  private static final Pattern NOT_STALE = Pattern.compile("(2[135D]|40|5[3457]|P0)...|22012");
+
+  private record Seen(String sql, Verdict verdict) {}
+
+  final Activity activity = new Activity();
+  private final DriverConnection driver;
+  private final DriverCaches caches;
+  private final Knowledge knowledge;
+  private final Set<String> changedLogins = ConcurrentHashMap.newKeySet(0);
+
+  /** Spares repeated texts the shared cache. Entries are immutable, so a race only loses one. */
+  private final @Nullable Seen[] recent = new Seen[16];
+
+  /** The borrower's last text, which it usually executes next. It may hold a secret. */
+  private @Nullable Seen last;
+
+  /** The texts that {@link #provenBy} has found plain, so that each is checked once. */
+  private final @Nullable Verdict[] proven = new Verdict[32];
+
+  private @Nullable Proof provenBy;
+
+  /** The first proof that this borrow relied on. */
+  @Nullable Proof reliedOn;
+
+  Namespace namespace;
+  long borrowedAt;
+
+  /** Whether the driver may have statements that an earlier borrower prepared. */
+  boolean hasInheritedStatements;
+
+  /** The target's settings if the session is shared, and else null. */
+  @Nullable SessionSettings switchedTo;
+
+  /** Null unless the session is shared between schemas. */
+  @Nullable CatalogFootprint footprint;
+
+  /** The schema version that the driver's caches date from. */
+  private long cachedVersion;
+
+  Tracker(DriverConnection driver, DriverCaches caches, Knowledge knowledge, Namespace namespace) {
+    this.driver = driver;
+    this.caches = caches;
+    this.knowledge = knowledge;
+    this.namespace = namespace;
+    cachedVersion = knowledge.changes.readVersion(driver);
+  }
+
+  /** Notes a text before it is prepared or executed, and returns the text to give to the driver. */
+  public String runs(String sql) {
+    Verdict verdict = verdictOf(sql);
+    long version = knowledge.changes.readVersion(driver);
+    if (version != cachedVersion || version == SchemaChanges.CHANGING) {
+      cachedVersion = version;
+      invalidate();
+    }
+    if (footprint != null && switchedTo != null) {
+      footprint.visit(
+          Objects.hashCode(switchedTo.values().get(SessionSettings.SEARCH_PATH)),
+          verdict.names(),
+          sql);
+    }
+    // Without standard strings, the server may end a string elsewhere than the classifier did.
+    boolean misread = !driver.hasStandardStrings() && sql.indexOf('\\') >= 0;
+    note(
+        switch (misread ? Effect.STATE : verdict.effect()) {
+          case NONE -> RAN | prove(verdict, version);
+          case WRITE -> WROTE | prove(verdict, version);
+          case SETTING -> RAN_SET;
+          case STATE -> LEFT_STATE;
+        });
+    return noteCommands(verdict.commands(), sql);
+  }
+
+  private String noteCommands(Commands commands, String sql) {
+    if (commands.changesSchema) {
+      changedLogins.addAll(commands.logins);
+      knowledge.changes.begin(driver);
+      note(RAN_DDL | DDL_UNPUBLISHED | LEFT_STATE);
+    }
+    if (commands.lasts) {
+      note(LASTING);
+    }
+    SessionSettings own = switchedTo;
+    if (!commands.resetsSettings || own == null) {
+      return sql;
+    }
+    note(SETTINGS_LOST | LEFT_STATE);
+    String restore =
+        "DO " + Literals.quote("BEGIN PERFORM " + Assignments.whereNeutral(own) + "; END");
+    return Commands.afterResets(sql, driver.hasStandardStrings(), restore);
+  }
+
+  /** Called when a call that may have executed SQL or ended a transaction is over. Never throws. */
+  public void ran() {
+    if ((activity.get() & (DDL_UNPUBLISHED | SETTINGS_LOST)) == 0) {
+      return;
+    }
+    if (!driver.isInTransaction() && activity.remove(DDL_UNPUBLISHED)) {
+      publishDdl();
+    }
+    SessionSettings own = switchedTo;
+    if (own != null && !driver.isAborted() && activity.remove(SETTINGS_LOST)) {
+      try {
+        driver.run("SELECT " + Assignments.whereNeutral(own));
+      } catch (SQLException e) {
+        note(RUINED); // The session has no tenant now, which is safe until it is closed.
+      }
+    }
+  }
+
+  /** Notes that the driver is about to write rows with SQL of its own, which we do not see. */
+  public void writes() {
+    note(WROTE | RISKY_NAME);
+  }
+
+  /** Notes that the driver is about to change the session with SQL of its own. */
+  public void taint() {
+    note(TAINTED);
+  }
+
+  /** Notes {@code setSchema}, which for null returns the path to its value at login. */
+  public void setsSchema(@Nullable String schema) {
+    note(schema == null ? TAINTED | SETTINGS_LOST : TAINTED);
+  }
+
+  /**
+   * An updatable result writes to the columns that the driver has cached, so those must be current.
+   */
+  public void opensResults(int concurrency) {
+    if (concurrency == ResultSet.CONCUR_UPDATABLE) {
+      invalidate();
+    }
+  }
+
+  /** Notes that one of the driver's own objects is going out, after which anything may happen. */
+  public void exposed() throws SQLException {
+    note(EXPOSED);
+    driver.flush();
+  }
+
+  /** This is apart from the other setters because every transaction calls it. */
+  public void autoCommitChanged() {
+    note(SET_AUTO_COMMIT);
+  }
+
+  /** Notes a call of another JDBC setter of the connection. */
+  public void attributesChanged() {
+    note(SET_ATTRIBUTE);
+  }
+
+  /** Notes that one of the borrower's calls failed. */
+  public void failed(SQLException e, boolean fromServer) {
+    String state = String.valueOf(e.getSQLState());
+    if (state.startsWith("08") || state.startsWith("57P")) {
+      note(RUINED);
+    } else if (!fromServer || NOT_STALE.matcher(state).matches()) {
+      note(state.equals("25006") ? FAILED | WRITE_REFUSED : FAILED);
+    } else {
+      // A change from outside may have outdated any statement, so none is used again as it is.
+      invalidate();
+      boolean notFound =
+          (state.startsWith("42") && !state.equals("42601")) || state.startsWith("3F");
+      note(notFound ? FAILED | STALE | NOT_FOUND : FAILED | STALE);
+    }
+  }
+
+  /** Ends a borrow, and returns its activity. */
+  int end() {
+    int did = activity.get();
+    if ((did & RAN_DDL) != 0) {
+      // Whatever was not committed by now never will be.
+      publishDdl();
+      changedLogins.clear();
+    }
+    activity.clear();
+    last = null;
+    reliedOn = null;
+    return did;
+  }
+
+  private void publishDdl() {
+    if (!changedLogins.isEmpty()) {
+      knowledge.changes.loginsChanged(changedLogins);
+    }
+    knowledge.changes.end(driver);
+  }
+
+  /** Returns the bits to add for a text that looks harmless. */
+  @SuppressWarnings("ReferenceEquality") // each lookup and each text has one object
+  private int prove(Verdict verdict, long version) {
+    Names names = verdict.names();
+    if (names.isEmpty()) {
+      return 0;
+    }
+    Proof proof = namespace.proof(version, borrowedAt);
+    if (proof != provenBy) {
+      Arrays.fill(proven, null);
+      provenBy = proof;
+    }
+    int index = System.identityHashCode(verdict) & (proven.length - 1);
+    if (proven[index] != verdict) {
+      Proof.Finding finding = proof == null ? Proof.Finding.UNKNOWN : proof.judge(names);
+      if (finding == Proof.Finding.RISKY) {
+        return RISKY_NAME;
+      } else if (finding == Proof.Finding.UNKNOWN) {
+        namespace.want(names);
+        return UNKNOWN_NAME;
+      }
+      proven[index] = verdict;
+    }
+    if (reliedOn == null) {
+      reliedOn = proof;
+    }
+    return 0;
+  }
+
+  /**
+   * An inherited statement was prepared under the target's own settings, over plain names. Once
+   * either is in doubt it must be prepared again, as it would be on a fresh connection.
+   */
+  private void note(int bits) {
+    activity.add(bits);
+    if (hasInheritedStatements && (bits & (NEEDS_FULL_RESET | UNPROVEN)) != 0) {
+      invalidate();
+    }
+  }
+
+  private void invalidate() {
+    // The lock is free unless the borrower runs two statements at once, or has a COPY unfinished.
+    if (driver.tryLock()) {
+      try {
+        caches.invalidate();
+        hasInheritedStatements = false;
+      } finally {
+        driver.unlock();
+      }
+    }
+  }
+
+  private Verdict verdictOf(String sql) {
+    Seen seen = last;
+    if (seen == null || !seen.sql.equals(sql)) {
+      int index = sql.length() & (recent.length - 1); // Hashing would cost a new text a whole pass.
+      seen = recent[index];
+      if (seen == null || !seen.sql.equals(sql)) {
+        seen = new Seen(sql, knowledge.verdicts.of(sql));
+        if (Verdicts.mayKeep(sql, seen.verdict)) {
+          recent[index] = seen;
+        }
+      }
+      last = seen;
+    }
+    return seen.verdict;
+  }
+}
