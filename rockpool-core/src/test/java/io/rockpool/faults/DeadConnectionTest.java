@@ -89,13 +89,19 @@ class DeadConnectionTest {
   @Test
   void aLongIdleConnectionCostsOneRoundTripAndIsKept() throws Exception {
     PoolRegistry pools = registries.build();
-    int backend = request(pools, relayed);
+    int backend;
+    try (Database db = pools.connect(relayed)) {
+      backend = pid(db);
+      db.query("select 1"); // This needs no reset, so nothing is in flight afterwards.
+    }
     registries.skip(ofSeconds(60));
     long before = relay.roundTrips();
 
-    assertThat(request(pools, relayed)).isEqualTo(backend);
-
-    assertThat(relay.roundTrips() - before).isEqualTo(2);
+    try (Database db = pools.connect(relayed);
+        Connection connection = db.getConnection()) {
+      assertThat(pid(connection)).isEqualTo(backend);
+      assertThat(relay.roundTrips() - before).isEqualTo(2);
+    }
   }
 
   @Test

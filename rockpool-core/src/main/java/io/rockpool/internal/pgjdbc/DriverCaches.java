@@ -58,32 +58,36 @@ public final class DriverCaches {
     }
   }
 
-  /** Whether the driver has looked up a type or a column since they were last forgotten. */
-  public boolean hasMetadata() {
-    return !entries(columns).isEmpty() || types.stream().anyMatch(Table::hasGrown);
+  /** Whether the driver has looked up a column since {@link #invalidateStatements}. */
+  public boolean hasColumns() {
+    return !entries(columns).isEmpty();
   }
 
   /**
-   * Makes the driver prepare every statement again, open ones too, and look all metadata up again.
+   * Makes the driver prepare every statement again, open ones too, and look their columns up again.
    */
-  public void invalidate() {
+  public void invalidateStatements() {
     DriverCheck.write(EPOCH, executor, (short) ((short) DriverCheck.read(EPOCH, executor) + 1));
     DriverCheck.write(LAST_PATH, executor, null);
     clear(columns);
-    for (Table<?, ?> table : types) {
-      if (table.hasGrown()) {
-        table.restore();
-      }
-    }
   }
 
   /**
    * Also forgets how often each statement has run, which decides when the driver prepares it. The
    * caller drops the server's copies.
    */
-  public void clear() {
-    invalidate();
+  public void forgetStatements() {
+    invalidateStatements();
     clear((LruCache<?, ?>) DriverCheck.read(STATEMENTS, executor));
+  }
+
+  /** Forgets the types that the driver has looked up. Each costs it round trips to learn again. */
+  public void forgetTypes() {
+    for (Table<?, ?> table : types) {
+      if (table.hasGrown()) {
+        table.restore();
+      }
+    }
   }
 
   /** Undoes {@code addDataType}, which may replace an entry without adding one. */

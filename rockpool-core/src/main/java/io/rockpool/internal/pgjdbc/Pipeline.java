@@ -7,6 +7,7 @@ import java.io.InputStream;
 import java.io.OutputStream;
 import java.net.Socket;
 import java.net.SocketException;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -30,7 +31,7 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("UnsynchronizedOverridesSynchronized") // the real socket does its own locking
 final class Pipeline extends ForwardingSocket {
-  private static final byte TERMINATE = 'X';
+  private static final byte[] TERMINATE = {'X', 0, 0, 0, 4};
 
   final OwnAnswers answers;
   private final OutputStream out;
@@ -108,7 +109,11 @@ final class Pipeline extends ForwardingSocket {
 
       @Override
       public void write(byte[] bytes, int offset, int length) throws IOException {
-        if (hasUnsent() && length > 0 && bytes[offset] != TERMINATE) {
+        if (Arrays.equals(bytes, offset, offset + length, TERMINATE, 0, TERMINATE.length)) {
+          // A pooler gives up its server connection if its client leaves with a reset in flight.
+          answers.await();
+          out.write(bytes, offset, length);
+        } else if (length > 0 && hasUnsent()) {
           start().raw(bytes, offset, length).writeTo(out);
         } else {
           out.write(bytes, offset, length);

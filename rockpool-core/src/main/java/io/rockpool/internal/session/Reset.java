@@ -95,7 +95,10 @@ final class Reset {
     if (surroundings != null && !surroundings.disconnects().isEmpty()) {
       return runFull(true, false, schemaVersion, now);
     }
-    caches.clear();
+    // The driver's types stay. Only a schema path that a hidden function had set could have misled
+    // it,
+    // and the server then refuses the type, which makes the driver forget it.
+    caches.forgetStatements();
     List<String> statements = new ArrayList<>(List.of("DISCARD ALL"));
     if (shared && driver.canPipeline()) {
       // The next borrower may be another tenant, so the settings wait until we know.
@@ -142,7 +145,8 @@ final class Reset {
       throws SQLException {
     driver.awaitOwnAnswers();
     unconfirmed = false;
-    caches.clear();
+    caches.forgetStatements();
+    caches.forgetTypes();
     List<String> statements =
         new ArrayList<>(
             driver.isInTransaction() ? List.of("ROLLBACK", "DISCARD ALL") : List.of("DISCARD ALL"));
@@ -189,12 +193,12 @@ final class Reset {
   /**
    * Switches a clean, shared session to another target, with the borrower's first statement.
    *
-   * @param newNames whether names may now mean other objects, so that no statement can be kept
+   * @param dropStatements whether there are statements whose names may now mean other objects
    */
-  void switchTo(SessionSettings other, boolean newNames) throws SQLException {
+  void switchTo(SessionSettings other, boolean dropStatements) throws SQLException {
     settings = other;
-    if (newNames) {
-      caches.clear();
+    if (dropStatements) {
+      caches.forgetStatements();
       deallocateDue = true;
     }
     String name = other.values().get(SessionSettings.APPLICATION_NAME);

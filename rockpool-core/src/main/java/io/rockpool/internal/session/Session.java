@@ -103,8 +103,8 @@ public final class Session {
 
   private boolean lookupDue;
 
-  /** Since when the driver has kept what it knows of types and columns. */
-  private long metadataSince;
+  /** Since when the driver has kept what it knows of columns. */
+  private long columnsSince;
 
   /** Takes the connection's present state, right after login, as the one to restore. No I/O. */
   public Session(DriverConnection driver, Knowledge knowledge, Origin origin, long now)
@@ -130,7 +130,7 @@ public final class Session {
       tracker.footprint = new CatalogFootprint();
     }
     readOnlyAtLogin = reported.sayReadOnly();
-    metadataSince = now;
+    columnsSince = now;
   }
 
   public DriverConnection driver() {
@@ -250,16 +250,20 @@ public final class Session {
     reset.switchTo(settings, dropsStatements);
     tracker.hasInheritedStatements &= !dropsStatements;
     tracker.namespace = next;
+    if (changedNamespace) {
+      caches.forgetTypes();
+    }
   }
 
   private void start(Mode borrowersMode, long now) {
     mode = borrowersMode;
     tracker.borrowedAt = now;
+    tracker.resets = borrowersMode != Mode.NEVER;
     tracker.switchedTo = origin.shared() ? reset.settings() : null;
-    if (now - metadataSince >= Proof.LIFE_NANOS) {
-      metadataSince = now;
-      if (caches.hasMetadata()) {
-        caches.invalidate();
+    if (now - columnsSince >= Proof.LIFE_NANOS) {
+      columnsSince = now;
+      if (caches.hasColumns()) {
+        caches.invalidateStatements();
       }
     }
   }
@@ -402,7 +406,7 @@ public final class Session {
 
   private Outcome keep() {
     // Even a borrower that ran no SQL may have made the driver prepare some, for its metadata.
-    tracker.hasInheritedStatements |= mode != Mode.NEVER;
+    tracker.hasInheritedStatements = true;
     hasLeftovers |= mode == Mode.NEVER;
     changedNamespace = false;
     return Outcome.KEPT;

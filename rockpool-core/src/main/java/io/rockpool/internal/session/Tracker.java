@@ -71,6 +71,9 @@ public final class Tracker {
   Namespace namespace;
   long borrowedAt;
 
+  /** False under {@code NEVER}, where a session is not meant to equal a fresh one. */
+  boolean resets = true;
+
   /** Whether the driver may have statements that an earlier borrower prepared. */
   boolean hasInheritedStatements;
 
@@ -97,7 +100,7 @@ public final class Tracker {
     long version = knowledge.changes.readVersion(driver);
     if (version != cachedVersion || version == SchemaChanges.CHANGING) {
       cachedVersion = version;
-      invalidate();
+      invalidate(true);
     }
     if (footprint != null && switchedTo != null) {
       footprint.visit(
@@ -174,7 +177,7 @@ public final class Tracker {
    */
   public void opensResults(int concurrency) {
     if (concurrency == ResultSet.CONCUR_UPDATABLE) {
-      invalidate();
+      invalidate(true);
     }
   }
 
@@ -203,7 +206,7 @@ public final class Tracker {
       note(state.equals("25006") ? FAILED | WRITE_REFUSED : FAILED);
     } else {
       // A change from outside may have outdated any statement, so none is used again as it is.
-      invalidate();
+      invalidate(true);
       boolean notFound =
           (state.startsWith("42") && !state.equals("42601")) || state.startsWith("3F");
       note(notFound ? FAILED | STALE | NOT_FOUND : FAILED | STALE);
@@ -265,17 +268,26 @@ public final class Tracker {
    * either is in doubt it must be prepared again, as it would be on a fresh connection.
    */
   private void note(int bits) {
+    int before = activity.get();
     activity.add(bits);
-    if (hasInheritedStatements && (bits & (NEEDS_FULL_RESET | UNPROVEN)) != 0) {
-      invalidate();
+    if (!resets) {
+      return;
+    }
+    if ((bits & NEEDS_FULL_RESET & ~before) != 0) {
+      invalidate(true);
+    } else if (hasInheritedStatements && (bits & UNPROVEN) != 0) {
+      invalidate(false);
     }
   }
 
-  private void invalidate() {
+  private void invalidate(boolean typesToo) {
     // The lock is free unless the borrower runs two statements at once, or has a COPY unfinished.
     if (driver.tryLock()) {
       try {
-        caches.invalidate();
+        caches.invalidateStatements();
+        if (typesToo) {
+          caches.forgetTypes();
+        }
         hasInheritedStatements = false;
       } finally {
         driver.unlock();

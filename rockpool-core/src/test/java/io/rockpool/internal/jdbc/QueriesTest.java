@@ -78,7 +78,9 @@ class QueriesTest extends OnOneConnection {
     Object[] parameters = {"ok", List.of(1), Duration.ofDays(2)};
     try (Relay relay = Relay.to(SERVER);
         Database far = pools.connect(tenant.via(relay).url())) {
-      far.query(sql, parameters); // looks the array types up, once per connection
+      for (int i = 0; i < 40; i++) {
+        far.query(sql, parameters); // The driver looks the array types up, and Rockpool the names.
+      }
       long before = relay.roundTrips();
       for (int i = 0; i < 8; i++) {
         assertThat(far.query(sql, parameters)).hasSize(1);
