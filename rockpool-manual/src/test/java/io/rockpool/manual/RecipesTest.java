@@ -179,7 +179,7 @@ class RecipesTest {
         List.of(
             "currentSchema=shop",
             "readOnly=true",
-            "options=-c%20default_transaction_isolation=serializable");
+            "options=-c%20default_transaction_isolation%3Dserializable");
     assertThat(Files.readString(Page.ROOT.resolve("docs/hikaricp.md"))).contains(parameters);
     SERVER.execute(tenant.database(), "create schema shop authorization " + tenant.user());
     DataSource shop = pools.dataSource(tenant.jdbcUrl() + "&" + String.join("&", parameters));

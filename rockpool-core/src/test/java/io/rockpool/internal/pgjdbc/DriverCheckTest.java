@@ -158,7 +158,7 @@ class DriverCheckTest {
           row = db.queryOne("select * from item where n = ?", 7).orElseThrow();
         }
         db.begin();
-        catchThrowable(() -> db.query("select 1 / 0"));
+        assertThat(catchThrowable(() -> db.query("select 1 / 0"))).isNotNull();
         String state = catchThrowableOfType(SQLException.class, db::commit).getSQLState();
         try (Connection connection = db.getConnection()) {
           return connection.getMetaData().getDriverVersion() + " " + row + " " + state;
