@@ -2,6 +2,8 @@ package io.rockpool;
 
 import io.rockpool.internal.target.Access;
 import io.rockpool.internal.target.Address;
+import io.rockpool.internal.target.Gateway;
+import io.rockpool.internal.target.TunnelAccess;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
@@ -24,7 +26,8 @@ public final class ConnectionString {
   /**
    * One server of a connection string.
    *
-   * @param name lower-cased; an IPv6 address has no brackets
+   * @param name a lower-cased name, an IP address without brackets, or the directory of a Unix
+   *     socket
    * @param port 5432 unless the string says otherwise
    */
   public record Host(String name, int port) {
@@ -43,6 +46,17 @@ public final class ConnectionString {
    */
   public static ConnectionString parse(String url) throws SQLException {
     return new ConnectionString(Access.parse(url));
+  }
+
+  /**
+   * Reads a string that the application wrote itself, such as its catalog's. No rule about hosts or
+   * parameters applies to it or to its copies, and it may name a Unix socket or a {@code service},
+   * whose file is read now. Never pass a user's text.
+   *
+   * @throws SQLException as {@link #parse}
+   */
+  public static ConnectionString parseTrusted(String url) throws SQLException {
+    return new ConnectionString(Access.parseTrusted(url));
   }
 
   /** Returns the servers in failover order. */
@@ -149,6 +163,50 @@ public final class ConnectionString {
    */
   public ConnectionString withPasswordSupplier(String id, Supplier<String> supplier) {
     return new ConnectionString(access.withPasswordSupplier(id, supplier));
+  }
+
+  /**
+   * Returns a copy that verifies the server against these certificates, in place of any {@code
+   * sslrootcert}. The mode becomes {@code verify-full}, or {@code verify-ca} if the string says
+   * that or {@code require}. The text is read at each login, which fails with 22023 if it is
+   * unusable.
+   *
+   * @param pem one or more certificates as PEM text
+   * @throws IllegalArgumentException if the text is empty or over 1 MiB, or TLS is disabled
+   */
+  public ConnectionString withRootCertificate(String pem) {
+    return new ConnectionString(access.withRootCertificate(pem));
+  }
+
+  /**
+   * Returns a copy that logs in with this certificate. Like a password, it stays with the caller,
+   * and only callers who have the same texts share its connections. The texts are read at each
+   * login, which fails with 22023 and says which one is unusable.
+   *
+   * @param certificatePem the certificate as PEM text, followed by any intermediate ones
+   * @param keyPem its RSA, EC or EdDSA key as PEM text: PKCS#8, PKCS#1 or SEC1
+   * @throws IllegalArgumentException if a text is empty or over 1 MiB, or TLS is disabled
+   */
+  public ConnectionString withClientCertificate(String certificatePem, String keyPem) {
+    return new ConnectionString(access.withClientCertificate(certificatePem, keyPem));
+  }
+
+  /** As {@link #withClientCertificate(String, String)}, for a key that may be encrypted. */
+  public ConnectionString withClientCertificate(
+      String certificatePem, String keyPem, @Nullable String keyPassword) {
+    return withClientCertificate(certificatePem, keyPem)
+        .withParameter("sslpassword", keyPassword == null ? "" : keyPassword);
+  }
+
+  /**
+   * Returns a copy that reaches its hosts through a tunnel, whose far end resolves their names.
+   * Only callers with the same gateway and the same secrets share its connections.
+   */
+  public ConnectionString withTunnel(Tunnel tunnel) {
+    Gateway gateway =
+        new Gateway(tunnel.kind(), tunnel.user(), Address.parse(tunnel.gateway().toString()));
+    return new ConnectionString(
+        access.withTunnel(new TunnelAccess(gateway, tunnel.credentials(), tunnel::sockets)));
   }
 
   Access access() {

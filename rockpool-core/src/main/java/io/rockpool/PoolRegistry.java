@@ -3,6 +3,7 @@ package io.rockpool;
 import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 
+import io.rockpool.internal.net.NameLookup;
 import io.rockpool.internal.registry.Environment;
 import io.rockpool.internal.registry.Failures;
 import io.rockpool.internal.registry.Registry;
@@ -14,6 +15,7 @@ import io.rockpool.internal.target.Address;
 import io.rockpool.internal.target.Fingerprinter;
 import io.rockpool.internal.target.Policy;
 import io.rockpool.internal.target.Source;
+import java.net.InetAddress;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.HashMap;
@@ -183,8 +185,13 @@ public final class PoolRegistry implements AutoCloseable {
     private BiConsumer<ConnectionString, TargetSettings> perTarget = (url, settings) -> {};
     private List<String> allowedHosts = List.of();
     private Set<String> trustedParameters = Set.of();
+    private List<String> deniedHosts = List.of();
+    private boolean publicHostsOnly;
+    private Duration statementTimeout = Duration.ZERO;
+    private boolean serverTimeZone;
     private boolean ambientCredentials;
     private boolean shareAcrossRoles;
+    private NameLookup nameLookup = InetAddress::getAllByName;
     private LongSupplier clock = System::nanoTime;
 
     private Builder() {}
@@ -271,6 +278,25 @@ public final class PoolRegistry implements AutoCloseable {
       return this;
     }
 
+    /**
+     * The longest that a statement may run before it fails with 57014. A string keeps its own
+     * {@code options}, and can shorten the limit but not lengthen it. Zero, the default, sets no
+     * limit.
+     */
+    public Builder statementTimeout(Duration timeout) {
+      this.statementTimeout = Settings.notNegative("statementTimeout", timeout);
+      return this;
+    }
+
+    /**
+     * Whether sessions have the time zone that the server gives their role and database, as in
+     * psql. By default they have the JVM's, as with pgjdbc. A zone in the string wins over both.
+     */
+    public Builder serverTimeZone(boolean use) {
+      this.serverTimeZone = use;
+      return this;
+    }
+
     /** When a returned connection's session is reset; {@code AUTO} by default. */
     public Builder sessionReset(SessionReset sessionReset) {
       this.sessionReset = requireNonNull(sessionReset, "sessionReset");
@@ -306,6 +332,26 @@ public final class PoolRegistry implements AutoCloseable {
       return this;
     }
 
+    /** The hosts that strings may not reach, in the notation of {@link #allowedHosts}. */
+    public Builder deniedHosts(String... rules) {
+      this.deniedHosts = List.of(rules);
+      return this;
+    }
+
+    /**
+     * Refuses loopback, private, link-local and similar addresses, judged by what is dialled. Your
+     * own strings are exempt if you read them with {@link ConnectionString#parseTrusted}.
+     */
+    public Builder publicHostsOnly() {
+      return publicHostsOnly(true);
+    }
+
+    /** As {@link #publicHostsOnly()}, for a value from configuration; false by default. */
+    public Builder publicHostsOnly(boolean only) {
+      this.publicHostsOnly = only;
+      return this;
+    }
+
     /** The parameters that load classes or lend local identity which strings may use. */
     public Builder trustedParameters(String... names) {
       this.trustedParameters = Set.copyOf(List.of(names));
@@ -321,6 +367,17 @@ public final class PoolRegistry implements AutoCloseable {
     /** Applies the {@code ROCKPOOL_} variables in the map, over what has been set so far. */
     public Builder environment(Map<String, String> variables) {
       Environment.apply(variables, this);
+      return this;
+    }
+
+    /** Takes the values as arguments, so that later changes to this builder reach no registry. */
+    private static BiConsumer<ConnectionString, TargetSettings> defaults(
+        Duration statementTimeout, boolean serverTimeZone) {
+      return (url, own) -> own.statementTimeout(statementTimeout).serverTimeZone(serverTimeZone);
+    }
+
+    Builder nameLookup(NameLookup lookup) {
+      this.nameLookup = lookup;
       return this;
     }
 
@@ -353,8 +410,18 @@ public final class PoolRegistry implements AutoCloseable {
               closeTimeout,
               sessionReset,
               fingerprinter,
-              TargetSettings.profiles(fingerprinter, limits.poolSize(), sessionReset, perTarget),
-              new Policy(allowedHosts, trustedParameters, ambientCredentials),
+              TargetSettings.profiles(
+                  fingerprinter,
+                  limits.poolSize(),
+                  sessionReset,
+                  defaults(statementTimeout, serverTimeZone).andThen(perTarget)),
+              new Policy(
+                  allowedHosts,
+                  deniedHosts,
+                  publicHostsOnly,
+                  trustedParameters,
+                  ambientCredentials),
+              nameLookup,
               clock));
     }
   }

@@ -2,9 +2,12 @@ package io.rockpool;
 
 import static java.util.Objects.requireNonNull;
 
+import io.rockpool.internal.pgjdbc.DriverProperties;
 import io.rockpool.internal.registry.Profile;
 import io.rockpool.internal.registry.Settings;
 import io.rockpool.internal.target.Fingerprinter;
+import io.rockpool.internal.target.OwnParameters;
+import java.time.Duration;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Set;
@@ -54,16 +57,37 @@ public final class TargetSettings {
     return this;
   }
 
+  /** The longest that a statement may run on this target. Zero lifts the registry's limit. */
+  public TargetSettings statementTimeout(Duration timeout) {
+    long millis = Settings.statementMillis(timeout);
+    driverProperties.compute(
+        OwnParameters.STATEMENT_TIMEOUT, (name, old) -> millis == 0 ? null : Long.toString(millis));
+    return this;
+  }
+
+  /** Whether this target's sessions have the server's time zone, and not the JVM's. */
+  public TargetSettings serverTimeZone(boolean use) {
+    driverProperties.compute(OwnParameters.SERVER_TIME_ZONE, (name, old) -> use ? "true" : null);
+    return this;
+  }
+
   /**
-   * Gives pgjdbc a property, over the string's own and without the checks that strings get. The
-   * pool keeps the value, so pass secrets in the string instead.
+   * Gives pgjdbc a property, over the string's own and without the checks that strings get. {@code
+   * options} are added to the string's. The pool keeps the value, so pass secrets and client
+   * certificates in the {@link ConnectionString} instead.
+   *
+   * @throws IllegalArgumentException if the name is misspelt
    */
   public TargetSettings driverProperty(String name, String value) {
-    if (IDENTITY.contains(name)) {
+    if (IDENTITY.contains(requireNonNull(name, "name"))) {
       throw new IllegalArgumentException(
           "driverProperty cannot set " + name + ": it belongs in the connection string");
     }
-    driverProperties.put(requireNonNull(name, "name"), requireNonNull(value, "value"));
+    DriverProperties.checkSpelling(name);
+    if (requireNonNull(value, "value").indexOf('\0') >= 0) {
+      throw new IllegalArgumentException("driverProperty " + name + " holds NUL");
+    }
+    driverProperties.put(name, value);
     return this;
   }
 }

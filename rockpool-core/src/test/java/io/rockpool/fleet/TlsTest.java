@@ -23,6 +23,7 @@ import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
 import java.util.Properties;
+import java.util.concurrent.atomic.AtomicBoolean;
 import org.assertj.core.api.AbstractThrowableAssert;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
@@ -177,6 +178,25 @@ class TlsTest {
     assertRefused(pools, certified()).hasMessageContaining("requires a valid client certificate");
 
     assertCertified(registries.build(it -> it.ambientCredentials(true)), certified());
+  }
+
+  @Test
+  void aCertificateThatPerTargetPicksForEachCallerIsNeverAnothersLogin() throws Exception {
+    AtomicBoolean alice = new AtomicBoolean(true);
+    PoolRegistry lending =
+        registries.build(
+            it ->
+                it.perTarget(
+                    (url, target) ->
+                        target.driverProperty(
+                            "sslkey", alice.get() ? identity.store().toString() : "")));
+    String url = certified() + "&sslpassword=" + KEY_PASSWORD;
+    int backend = request(lending, url);
+
+    alice.set(false);
+    assertThatThrownBy(() -> request(lending, url)).hasMessageContaining("client certificate");
+    alice.set(true);
+    assertThat(request(lending, url)).isEqualTo(backend);
   }
 
   @Test

@@ -20,7 +20,15 @@ public final class KeyPassword implements CallbackHandler {
   private final char[] password;
 
   public KeyPassword(Properties properties) {
-    password = (char[]) requireNonNull(properties.get(PASSWORD));
+    this((char[]) requireNonNull(properties.get(PASSWORD)));
+  }
+
+  KeyPassword(char[] password) {
+    this.password = password;
+  }
+
+  void wipe() {
+    Arrays.fill(password, '\0');
   }
 
   /** Returns what wipes the password, to be run after the login. */
@@ -34,7 +42,7 @@ public final class KeyPassword implements CallbackHandler {
     }
     char[] copy = given == null ? new char[0] : given.toCharArray();
     properties.put(PASSWORD, copy);
-    return () -> Arrays.fill(copy, '\0');
+    return new KeyPassword(copy)::wipe;
   }
 
   @Override

@@ -1,7 +1,11 @@
 package io.rockpool.internal.pgjdbc;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import io.rockpool.internal.target.Access;
 import io.rockpool.internal.target.Address;
+import io.rockpool.internal.target.Errors;
+import io.rockpool.internal.target.OwnParameters;
 import io.rockpool.internal.target.Policy;
 import io.rockpool.internal.target.SessionSettings;
 import io.rockpool.internal.target.Target;
@@ -15,6 +19,11 @@ import org.postgresql.jdbcurlresolver.PgPassParser;
 
 /** Turns a target into the properties that pgjdbc logs in with. */
 public final class LoginProperties {
+  /** The parameters that carry server settings. */
+  private static final Set<String> SETTINGS = Set.of("options", "currentSchema", "ApplicationName");
+
+  private static final int MAX_SETTINGS_BYTES = 9500;
+
   private LoginProperties() {}
 
   /** Returns the properties for a target with no driver properties and its own session settings. */
@@ -41,19 +50,25 @@ public final class LoginProperties {
     Target target = access.target();
     policy.check(target);
     if (!overrides.containsKey("sslrootcert")) {
-      policy.checkRootCertificate(target.loginParameters().get("sslrootcert"));
+      policy.checkRootCertificate(target);
     }
     Map<String, String> parameters =
-        target.withParameters(overrides).withSettings(startup.values()).parameters();
+        target.withParameters(overrides).withSettings(startup.values()).driverParameters();
+    checkSize(parameters);
     Properties properties = new Properties();
     properties.putAll(parameters);
+    String names = parameters.get(OwnParameters.HOST_NAMES);
+    if (names != null) {
+      properties.setProperty(
+          OwnParameters.HOST_NAMES, names.split(",", -1)[target.hosts().indexOf(host)]);
+    }
     String port = Integer.toString(host.port());
     properties.setProperty("user", target.user());
     properties.setProperty("PGDBNAME", target.database());
     properties.setProperty("PGHOST", host.host());
     properties.setProperty("PGPORT", port);
     if (!policy.allowsAmbientCredentials()) {
-      shutOffAmbientIdentity(policy, properties);
+      shutOffAmbientIdentity(properties);
     } else if (password == null) {
       password = PgPassParser.getPassword(host.host(), port, target.database(), target.user());
     }
@@ -63,20 +78,36 @@ public final class LoginProperties {
     // The policy's defaults give way to the application, but the merged session settings stay.
     overrides.forEach(
         (name, value) -> {
-          if (!Set.of("options", "currentSchema", "ApplicationName").contains(name)) {
+          if (!SETTINGS.contains(name)) {
             properties.setProperty(name, value);
           }
         });
+    TlsFactory.install(
+        properties,
+        access,
+        policy.allowsAmbientCredentials()
+            || policy.trusts("sslfactory")
+            || overrides.containsKey("sslfactory"));
     return properties;
   }
 
-  private static void shutOffAmbientIdentity(Policy policy, Properties properties) {
+  /** The server hangs up without a word on a startup packet of over 10,000 bytes. */
+  private static void checkSize(Map<String, String> parameters) throws SQLException {
+    int bytes =
+        SETTINGS.stream()
+            .mapToInt(name -> parameters.getOrDefault(name, "").getBytes(UTF_8).length)
+            .sum();
+    if (bytes > MAX_SETTINGS_BYTES) {
+      throw Errors.malformed(
+          "its options and session settings are too long: the limit is 9,500 bytes");
+    }
+  }
+
+  private static void shutOffAmbientIdentity(Properties properties) {
     // Left unset, these two default to files under ~/.postgresql.
     properties.putIfAbsent("sslcert", "");
     properties.putIfAbsent("sslkey", "");
-    if (!policy.trusts("sslfactory")) {
-      properties.replace("sslfactory", Policy.JVM_TRUST_FACTORY, TrustStoreFactory.class.getName());
-    }
+
     properties.setProperty("gssEncMode", "disable");
     String methods = PGProperty.REQUIRE_AUTH.getOrNull(properties);
     PGProperty.REQUIRE_AUTH.set(

@@ -48,6 +48,10 @@ public final class Environment {
     env.read(
         "ROCKPOOL_SESSION_RESET", text -> choice(text, SessionReset.values()), to::sessionReset);
     env.read("ROCKPOOL_SHARE_ACROSS_ROLES", Environment::flag, to::shareAcrossRoles);
+    env.read("ROCKPOOL_STATEMENT_TIMEOUT", Environment::duration, to::statementTimeout);
+    env.read("ROCKPOOL_SERVER_TIME_ZONE", Environment::flag, to::serverTimeZone);
+    env.read("ROCKPOOL_PUBLIC_HOSTS_ONLY", Environment::flag, to::publicHostsOnly);
+    env.read("ROCKPOOL_DENIED_HOSTS", Environment::list, to::deniedHosts);
     env.read("ROCKPOOL_ALLOWED_HOSTS", Environment::list, to::allowedHosts);
     env.read("ROCKPOOL_TRUSTED_PARAMETERS", Environment::list, to::trustedParameters);
     env.read("ROCKPOOL_AMBIENT_CREDENTIALS", Environment::flag, to::ambientCredentials);

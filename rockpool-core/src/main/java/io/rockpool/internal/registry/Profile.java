@@ -1,6 +1,7 @@
 package io.rockpool.internal.registry;
 
 import io.rockpool.SessionReset;
+import io.rockpool.internal.pgjdbc.DriverProperties;
 import io.rockpool.internal.pgjdbc.LoginProperties;
 import io.rockpool.internal.session.Session;
 import io.rockpool.internal.target.Access;
@@ -55,6 +56,7 @@ public final class Profile {
     }
     Target applied = access.target().withParameters(driverProperties);
     parameters = applied.loginParameters();
+    DriverProperties.checkRead(driverProperties.keySet(), parameters);
     PoolKey appliedKey = fingerprinter.key(access.withTarget(applied));
     // The application may pick a certificate for each caller. Such a pool is never found by its
     // string, so that perTarget runs for every request.

@@ -3,6 +3,7 @@ package io.rockpool.internal.registry;
 import io.rockpool.RegistryStats;
 import io.rockpool.SessionReset;
 import io.rockpool.WhenFull;
+import io.rockpool.internal.net.NameLookup;
 import io.rockpool.internal.pool.Limits;
 import io.rockpool.internal.target.Address;
 import io.rockpool.internal.target.Fingerprinter;
@@ -28,6 +29,7 @@ public record Settings(
     Fingerprinter fingerprinter,
     Profile.Factory profiles,
     Policy policy,
+    NameLookup nameLookup,
     LongSupplier clock) {
 
   /** This is longer than any process lives, and short enough to add to a clock reading. */
@@ -99,6 +101,12 @@ public record Settings(
       throw new IllegalArgumentException(name + " must not be negative, but is " + value);
     }
     return value.compareTo(FOREVER) > 0 ? FOREVER : value;
+  }
+
+  /** Rounds up, because the server would take zero milliseconds for no limit. */
+  public static long statementMillis(Duration timeout) {
+    return Math.min(
+        Integer.MAX_VALUE, notNegative("statementTimeout", timeout).plusNanos(999_999).toMillis());
   }
 
   private static void inOrder(

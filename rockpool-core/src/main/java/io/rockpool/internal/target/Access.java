@@ -1,8 +1,5 @@
 package io.rockpool.internal.target;
 
-import static java.nio.charset.StandardCharsets.UTF_8;
-
-import java.security.MessageDigest;
 import java.sql.SQLException;
 import java.sql.SQLInvalidAuthorizationSpecException;
 import java.util.HashMap;
@@ -21,33 +18,18 @@ public final class Access implements Source {
 
   private final Target target;
 
-  /** The literal password, or the supplier's id if there is a supplier. */
-  private final @Nullable String credential;
-
-  private final @Nullable Supplier<String> supplier;
-  private final @Nullable String sslPassword;
+  private final Secrets secrets;
 
   /** The value that this one was made from by changing only session settings, or else itself. */
   private final Access origin;
 
-  Access(
-      Target target,
-      @Nullable String credential,
-      @Nullable Supplier<String> supplier,
-      @Nullable String sslPassword) {
-    this(target, credential, supplier, sslPassword, null);
+  Access(Target target, Secrets secrets) {
+    this(target, secrets, null);
   }
 
-  private Access(
-      Target target,
-      @Nullable String credential,
-      @Nullable Supplier<String> supplier,
-      @Nullable String sslPassword,
-      @Nullable Access origin) {
+  private Access(Target target, Secrets secrets, @Nullable Access origin) {
     this.target = target;
-    this.credential = credential;
-    this.supplier = supplier;
-    this.sslPassword = sslPassword;
+    this.secrets = secrets;
     this.origin = origin == null ? this : origin;
   }
 
@@ -57,12 +39,17 @@ public final class Access implements Source {
    * @throws SQLException 22023, with the cause and none of the text
    */
   public static Access parse(@Nullable String text) throws SQLException {
-    return Parser.parse(text == null ? "" : text);
+    return Parser.parse(text == null ? "" : text, false);
+  }
+
+  /** As {@link #parse}, for a string that no policy applies to. It may read a service file. */
+  public static Access parseTrusted(@Nullable String text) throws SQLException {
+    return Parser.parse(text == null ? "" : text, true);
   }
 
   /** Returns the target with no secrets. */
   public static Access of(Target target) {
-    return new Access(target, null, null, null);
+    return new Access(target, Secrets.NONE);
   }
 
   @Override
@@ -82,7 +69,7 @@ public final class Access implements Source {
 
   /** Returns the same secrets with another target. */
   public Access withTarget(Target other) {
-    return new Access(other, credential, supplier, sslPassword);
+    return new Access(other, secrets);
   }
 
   /**
@@ -123,8 +110,7 @@ public final class Access implements Source {
     }
     checked("value", value);
     if (SessionSettings.includes(setting)) {
-      return new Access(
-          target.withSettings(Map.of(setting, value)), credential, supplier, sslPassword, origin);
+      return new Access(target.withSettings(Map.of(setting, value)), secrets, origin);
     }
     Map<String, String> options = new HashMap<>();
     ServerOptions.append(options, setting, value);
@@ -137,7 +123,7 @@ public final class Access implements Source {
     if (name.equals("password")) {
       return withPassword(value);
     } else if (name.equals("sslpassword")) {
-      return new Access(target, credential, supplier, value.isEmpty() ? null : value);
+      return new Access(target, secrets.withTls(value.isEmpty() ? null : value, certificates()));
     } else if (name.equals("options")) {
       return withTarget(target.withParameters(Map.of(name, value)));
     } else if (!Parameters.isKnown(checked("name", name))) {
@@ -147,7 +133,7 @@ public final class Access implements Source {
     try {
       Draft draft = new Draft(target);
       draft.set(name, value);
-      return withTarget(draft.finish().target.inheritingSettingsOf(target));
+      return withTarget(draft.finish(target.isTrusted()).target.inheritingFrom(target));
     } catch (SQLException e) {
       throw new IllegalArgumentException(e.getMessage(), e);
     }
@@ -156,23 +142,73 @@ public final class Access implements Source {
   /** Replaces the password or supplier. Null and the empty string mean no password. */
   public Access withPassword(@Nullable String password) {
     boolean none = password == null || checked("password", password).isEmpty();
-    return new Access(target, none ? null : password, null, sslPassword);
+    return new Access(target, secrets.withCredential(none ? null : password, null));
   }
 
   /** Replaces the password with one fetched at each login, for which {@code id} stands in keys. */
   public Access withPasswordSupplier(String id, Supplier<String> supplier) {
 
     return new Access(
-        target, notEmpty("id", id), Objects.requireNonNull(supplier, "supplier"), sslPassword);
+        target,
+        secrets.withCredential(notEmpty("id", id), Objects.requireNonNull(supplier, "supplier")));
   }
 
-  /** The same target with no password, supplier or sslpassword. */
+  public Access withTunnel(TunnelAccess tunnel) {
+    return new Access(target.withGateway(tunnel.gateway()), secrets.withTunnel(tunnel));
+  }
+
+  public @Nullable TunnelAccess tunnel() {
+    return secrets.tunnel();
+  }
+
+  /** Verifies the server against these certificates, by its name too unless sslmode says less. */
+  public Access withRootCertificate(String pem) {
+    Certificates old = certificates();
+    Certificates changed =
+        new Certificates(pemText("the root certificate", pem), old.client(), old.key());
+    checkTlsIsAllowed();
+    String mode = target.loginParameters().getOrDefault("sslmode", "prefer");
+    String verifying =
+        mode.equals("require") || mode.equals("verify-ca") ? "verify-ca" : "verify-full";
+    return new Access(
+        target.withParameters(Map.of("sslmode", verifying)),
+        secrets.withTls(sslPassword(), changed));
+  }
+
+  public Access withClientCertificate(String certificate, String key) {
+    checkTlsIsAllowed();
+    Certificates changed =
+        new Certificates(
+            certificates().root(),
+            pemText("the client certificate", certificate),
+            pemText("the client key", key));
+    return new Access(target, secrets.withTls(sslPassword(), changed));
+  }
+
+  private void checkTlsIsAllowed() {
+    if ("disable".equals(target.loginParameters().get("sslmode"))) {
+      throw new IllegalArgumentException(
+          "a certificate needs TLS, but the string has sslmode=disable");
+    }
+  }
+
+  private static String pemText(String what, String pem) {
+    if (Objects.requireNonNull(pem, what).isBlank()) {
+      throw new IllegalArgumentException(what + " is empty");
+    }
+    if (pem.length() >= Certificates.MAX_BYTES) {
+      throw new IllegalArgumentException(what + " is too long: the limit is 1 MiB");
+    }
+    return pem;
+  }
+
+  /** Returns the same target with no password, supplier, key or certificate. */
   public Access withoutSecrets() {
     return of(target);
   }
 
   public boolean hasSupplier() {
-    return supplier != null;
+    return secrets.supplier() != null;
   }
 
   /**
@@ -181,8 +217,9 @@ public final class Access implements Source {
    * @throws SQLException 28000 if the supplier throws or returns no usable password
    */
   public @Nullable String password() throws SQLException {
+    Supplier<String> supplier = secrets.supplier();
     if (supplier == null) {
-      return credential;
+      return secrets.credential();
     }
     String password;
     try {
@@ -197,11 +234,15 @@ public final class Access implements Source {
   }
 
   public @Nullable String sslPassword() {
-    return sslPassword;
+    return secrets.sslPassword();
   }
 
-  @Nullable String credential() {
-    return credential;
+  public Certificates certificates() {
+    return secrets.certificates();
+  }
+
+  Secrets secrets() {
+    return secrets;
   }
 
   private SQLException supplierFailed(String how, @Nullable Exception cause) {
@@ -239,16 +280,7 @@ public final class Access implements Source {
   public boolean equals(@Nullable Object other) {
     return other instanceof Access that
         && target.equals(that.target)
-        && hasSupplier() == that.hasSupplier()
-        && sameSecret(credential, that.credential)
-        && sameSecret(sslPassword, that.sslPassword);
-  }
-
-  /** Takes the same time wherever the two differ. */
-  private static boolean sameSecret(@Nullable String a, @Nullable String b) {
-    return (a == null || b == null)
-        ? Objects.equals(a, b)
-        : MessageDigest.isEqual(a.getBytes(UTF_8), b.getBytes(UTF_8));
+        && secrets.sameAs(that.secrets);
   }
 
   /** Leaves the secrets out: a hash code would let its reader test guesses. */
@@ -267,7 +299,7 @@ public final class Access implements Source {
         .parameters()
         .forEach((name, value) -> query.add(name + "=" + (mayHoldSecret(name) ? MASK : value)));
     return "postgresql://"
-        + target.label(credential == null ? "" : ":" + MASK)
+        + target.label(secrets.credential() == null ? "" : ":" + MASK)
         + Text.printable(query.toString());
   }
 

@@ -8,14 +8,18 @@ import org.jspecify.annotations.Nullable;
 /**
  * A server as written: aliases of one machine are different addresses.
  *
- * @param host lower-cased; an IPv6 address has no brackets
+ * @param host a lower-cased name, an IP address without brackets, or the directory of a Unix socket
  */
 public record Address(String host, int port) {
   static final int DEFAULT_PORT = 5432;
   private static final int MAX_HOST_LENGTH = 254;
 
   public Address {
-    host = host.toLowerCase(Locale.ROOT);
+    host = host.startsWith("/") ? host : host.toLowerCase(Locale.ROOT);
+  }
+
+  public boolean isUnixSocket() {
+    return host.startsWith("/");
   }
 
   /**
@@ -59,13 +63,17 @@ public record Address(String host, int port) {
   private static String checkedHost(String host) {
     if (host.isEmpty()) {
       throw new IllegalArgumentException(
-          "a host is missing; there is no default host, and Unix sockets are not supported");
+          "a host is missing, and there is no default host or default Unix socket");
     }
-    if (host.startsWith("/") || host.startsWith("@")) {
-      throw new IllegalArgumentException("a host is a Unix socket, and only TCP is supported");
+    if (host.startsWith("@")) {
+      throw new IllegalArgumentException(
+          "a host is an abstract Unix socket, which Java cannot reach");
     }
     if (host.length() > MAX_HOST_LENGTH) {
       throw new IllegalArgumentException("a host is longer than a DNS name can be");
+    }
+    if (host.startsWith("/")) {
+      return host;
     }
     boolean bracketed = host.startsWith("[") && host.endsWith("]");
     if (bracketed || host.indexOf(':') >= 0) {

@@ -1,6 +1,7 @@
 package io.rockpool.internal.target;
 
 import static io.rockpool.internal.target.Errors.malformed;
+import static java.util.Objects.requireNonNull;
 import static java.util.Objects.requireNonNullElse;
 import static java.util.stream.Collectors.joining;
 
@@ -8,11 +9,14 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.StringJoiner;
 import java.util.TreeMap;
 
 /** Collects a grammar's names and values, the last one winning, and makes an {@link Access}. */
 final class Draft {
   private static final int MAX_HOSTS = 32;
+
+  private static final String ONLY_TRUSTED = ", so only ConnectionString.parseTrusted accepts it";
 
   private final boolean jdbc;
   private final Map<String, String> values = new TreeMap<>();
@@ -48,21 +52,54 @@ final class Draft {
       throw malformed(Parameters.quotable(name) + " " + parameter.syntax().complaint());
     }
     String key = parameter.key();
-    // Prisma has two ways to turn prepared statements off, and neither turns them back on.
+    if ("host".equals(key)) {
+      values.remove(OwnParameters.HOST_NAMES);
+    }
+    if ("targetServerType".equals(key)) {
+      // libpq's primary and standby ask about recovery. All the other words ask whether the session
+      // is read-only.
+      boolean byRecovery =
+          name.equals("target_session_attrs") && value.matches("(?i)primary|.*standby");
+      values.compute(OwnParameters.BY_RECOVERY, (same, old) -> byRecovery ? "true" : null);
+    }
+    // Other drivers have several ways to turn prepared statements off, and the default of one must
+    // not undo another.
     if (key == null || (canonical.isEmpty() && key.equals("prepareThreshold"))) {
       return;
     }
     // For libpq, empty means unset. To pgjdbc an empty search path or name is a value, and an
     // empty certificate means "not the default one".
-    if (canonical.isEmpty() && !(jdbc && parameter.syntax() == Syntax.TEXT_OR_EMPTY)) {
+    boolean emptyIsAValue =
+        parameter.syntax() == Syntax.SETTING
+            || (jdbc && parameter.syntax() == Syntax.TEXT_OR_EMPTY);
+    if (canonical.isEmpty() && !emptyIsAValue) {
       values.remove(key);
     } else {
       values.put(key, canonical);
     }
   }
 
-  Access finish() throws SQLException {
+  /** A string that is not {@code trusted} cannot reach this machine's files and sockets. */
+  Access finish(boolean trusted) throws SQLException {
+    String service = values.remove("service");
+    String serviceFile = values.remove("servicefile");
+    if (!trusted && (service != null || serviceFile != null)) {
+      throw malformed(
+          (service == null ? "servicefile" : "service")
+              + " reads this machine's files"
+              + ONLY_TRUSTED);
+    }
+    if (service != null) {
+      Map<String, String> defaults = ServiceFile.read(service, serviceFile).values;
+      if (values.containsKey("targetServerType")) {
+        defaults.remove(OwnParameters.BY_RECOVERY);
+      }
+      defaults.forEach(values::putIfAbsent);
+    }
     List<Address> hosts = hosts();
+    if (!trusted && hosts.stream().anyMatch(Address::isUnixSocket)) {
+      throw malformed("a host is a Unix socket on this machine" + ONLY_TRUSTED);
+    }
     String user = values.remove("user");
     String database = values.remove("dbname");
     String password = values.remove("password");
@@ -74,15 +111,34 @@ final class Draft {
     if (fallbackName != null) {
       values.putIfAbsent("ApplicationName", fallbackName);
     }
-    resolveSslMode();
+    SslModes.resolve(values, jdbc);
+    if (!values.containsKey("authenticationPluginClassName")) {
+      // Only Azure's plugin reads these.
+      values.keySet().removeIf(name -> name.startsWith(Parameters.AZURE));
+    }
+    for (String key : List.copyOf(values.keySet())) {
+      if (key.startsWith(Parameters.SETTING)) {
+        ServerOptions.append(
+            values, key.substring(Parameters.SETTING.length()), requireNonNull(values.remove(key)));
+      }
+    }
     Target target =
-        Target.of(hosts, database, user == null ? System.getProperty("user.name") : user, values);
-    return new Access(target, password, null, sslPassword);
+        Target.of(
+            hosts,
+            database,
+            user == null ? System.getProperty("user.name") : user,
+            values,
+            trusted);
+    return new Access(target, new Secrets(password, null, sslPassword, Certificates.NONE, null));
   }
 
   private List<Address> hosts() throws SQLException {
     String[] names = hostList(requireNonNullElse(values.remove("host"), ""));
     String[] ports = hostList(requireNonNullElse(values.remove("port"), ""));
+    String addresses = values.remove("hostaddr");
+    if (addresses != null) {
+      names = dialInstead(hostList(addresses), names);
+    }
     if (ports.length != 1 && ports.length != names.length) {
       throw malformed("give one port for all hosts, or one port for each");
     }
@@ -93,32 +149,25 @@ final class Draft {
     return hosts;
   }
 
-  /** Folds every way to ask for TLS into sslmode, and keeps the checks that libpq would make. */
-  private void resolveSslMode() throws SQLException {
-    String mode = values.remove("sslmode");
-    String ssl = values.remove("ssl");
-    if ("true".equals(ssl)) {
-      if (jdbc) {
-        mode = mode == null ? "verify-full" : mode;
-      } else if (mode == null || !(mode.startsWith("verify-") || mode.equals("no-verify"))) {
-        mode = "require";
+  /** Makes {@code hostaddr} the hosts, so that policies and budgets see what is really dialled. */
+  private String[] dialInstead(String[] addresses, String[] names) throws SQLException {
+    boolean named = names.length > 1 || !names[0].isEmpty();
+    if (named && names.length != addresses.length) {
+      throw malformed("give one hostaddr for each host");
+    }
+    StringJoiner verified = new StringJoiner(",");
+    for (int i = 0; i < addresses.length; i++) {
+      String name = named && !names[i].isEmpty() ? names[i] : addresses[i];
+      if (addresses[i].isEmpty()) {
+        addresses[i] = name;
+      } else if (Address.literal(addresses[i]) == null) {
+        throw malformed("hostaddr must be an IP address; a name belongs in host");
       }
-    } else if (mode == null && !"false".equals(ssl)) {
-      mode = ssl;
+      verified.add(Address.of(name, "").host());
     }
-    String rootCertificate = values.get("sslrootcert");
-    if ("system".equals(rootCertificate)) {
-      if (mode != null && !mode.equals("verify-full")) {
-        throw malformed("sslrootcert=system needs sslmode=verify-full");
-      }
-      mode = "verify-full";
-      values.remove("sslrootcert");
-      values.putIfAbsent("sslfactory", Policy.JVM_TRUST_FACTORY);
-    } else if (!jdbc && rootCertificate != null && "require".equals(mode)) {
-      mode = "verify-ca";
+    if (named) {
+      values.put(OwnParameters.HOST_NAMES, verified.toString());
     }
-    if (mode != null) {
-      values.put("sslmode", mode.equals("no-verify") ? "require" : mode);
-    }
+    return addresses;
   }
 }

@@ -8,14 +8,14 @@ import java.sql.SQLNonTransientConnectionException;
  * nothing else from the string: in a misread one, a host, a port or an unknown name can be password
  * text.
  */
-final class Errors {
+public final class Errors {
   private Errors() {}
 
-  static SQLException malformed(String reason) {
+  public static SQLException malformed(String reason) {
     return new SQLNonTransientConnectionException("Invalid connection string: " + reason, "22023");
   }
 
-  static SQLException refused(String reason) {
+  public static SQLException refused(String reason) {
     return new SQLNonTransientConnectionException("Connection string refused: " + reason, "08004");
   }
 }

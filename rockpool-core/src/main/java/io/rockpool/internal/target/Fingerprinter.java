@@ -6,6 +6,7 @@ import java.nio.ByteBuffer;
 import java.security.GeneralSecurityException;
 import java.security.SecureRandom;
 import java.util.Arrays;
+import java.util.List;
 import javax.crypto.Mac;
 import javax.crypto.spec.SecretKeySpec;
 import org.jspecify.annotations.Nullable;
@@ -35,7 +36,14 @@ public final class Fingerprinter {
     Target target = access.target();
     Mac mac = newMac();
     add(mac, target.hosts().toString(), target.database(), target.user());
-    add(mac, access.hasSupplier() ? "supplier" : "", access.credential(), access.sslPassword());
+    add(mac, Boolean.toString(target.isTrusted()), Boolean.toString(target.gateway() != null));
+    Gateway gateway = target.gateway();
+    if (gateway != null) {
+      add(mac, gateway.kind(), gateway.user(), gateway.address().toString());
+    }
+    List<String> secrets = access.secrets().fields();
+    add(mac, Integer.toString(secrets.size()));
+    secrets.forEach(field -> add(mac, field));
     SessionSettings settings = target.settings();
     if (!rolesShare) {
       add(mac, settings.values().get(SessionSettings.ROLE));
@@ -58,14 +66,12 @@ public final class Fingerprinter {
     }
   }
 
-  /**
-   * Writes each field with a NUL after it. No field can hold NUL, so the bytes read one way only.
-   */
+  /** Writes each field after its length, so that the bytes can be read in one way only. */
   private static void add(Mac mac, @Nullable String... fields) {
     for (String field : fields) {
       byte[] bytes = field == null ? new byte[0] : field.getBytes(UTF_8);
+      mac.update(ByteBuffer.allocate(Integer.BYTES).putInt(bytes.length).array());
       mac.update(bytes);
-      mac.update((byte) 0);
       Arrays.fill(bytes, (byte) 0);
     }
   }

@@ -2,17 +2,16 @@ package io.rockpool.internal.target;
 
 import java.math.BigInteger;
 import java.net.InetAddress;
-import java.net.UnknownHostException;
 import java.util.Locale;
 
-/** One entry of {@code allowedHosts}. */
+/** One entry of {@code allowedHosts} or {@code deniedHosts}. */
 sealed interface HostRule {
-  /** Whether the host is allowed as written, whatever it resolves to. */
-  boolean admits(Address written);
+  /** Whether the rule covers the host as written, whatever it resolves to. */
+  boolean matches(Address written);
 
-  /** Whether the host is allowed, now that its address is known. */
-  default boolean admits(Address written, InetAddress resolved) {
-    return admits(written);
+  /** Whether the rule covers the host, now that its address is known. */
+  default boolean matches(Address written, InetAddress resolved) {
+    return matches(written);
   }
 
   /** Reads a CIDR range, or a name, wildcard or IP address with an optional port. */
@@ -40,21 +39,21 @@ sealed interface HostRule {
   }
 
   /** A rule without a port has port 0. */
-  private static boolean admitsPort(int port, Address written) {
+  private static boolean matchesPort(int port, Address written) {
     return port == 0 || port == written.port();
   }
 
   record Name(String name, int port) implements HostRule {
     @Override
-    public boolean admits(Address written) {
-      return admitsPort(port, written) && withoutFinalDot(written.host()).equals(name);
+    public boolean matches(Address written) {
+      return matchesPort(port, written) && withoutFinalDot(written.host()).equals(name);
     }
   }
 
   record Literal(InetAddress address, int port) implements HostRule {
     @Override
-    public boolean admits(Address written) {
-      return admitsPort(port, written) && address.equals(Address.literal(written.host()));
+    public boolean matches(Address written) {
+      return matchesPort(port, written) && address.equals(Address.literal(written.host()));
     }
   }
 
@@ -77,10 +76,10 @@ sealed interface HostRule {
     }
 
     @Override
-    public boolean admits(Address written) {
+    public boolean matches(Address written) {
       String host = withoutFinalDot(written.host());
       int end = host.length() - suffix.length();
-      return admitsPort(port, written)
+      return matchesPort(port, written)
           && end > prefix.length()
           && host.startsWith(prefix)
           && host.endsWith(suffix)
@@ -106,20 +105,14 @@ sealed interface HostRule {
     }
 
     @Override
-    public boolean admits(Address written) {
+    public boolean matches(Address written) {
       InetAddress literal = Address.literal(written.host());
-      return literal != null && admits(written, literal);
+      return literal != null && matches(written, literal);
     }
 
     @Override
-    public boolean admits(Address written, InetAddress resolved) {
-      InetAddress address;
-      try {
-        address =
-            InetAddress.getByAddress(resolved.getAddress()); // Turns ::ffff:a.b.c.d into IPv4.
-      } catch (UnknownHostException e) {
-        return false;
-      }
+    public boolean matches(Address written, InetAddress resolved) {
+      InetAddress address = AddressRanges.unmapped(resolved);
       byte[] wanted = network.getAddress();
       byte[] found = address.getAddress();
       // Dialling 0.0.0.0 or :: reaches this machine, not the range that holds that number.

@@ -33,7 +33,10 @@ final class KeywordGrammar {
   private void pair(Draft draft, int position) throws SQLException {
     String name = name();
     boolean hasEquals = skip('=');
-    if (!hasEquals || !Parameters.isKnown(name)) {
+    // A dotted name at the start is a pasted line such as spring.datasource.url=...
+    if (!hasEquals
+        || !Parameters.isKnown(name)
+        || (position == 1 && Parameters.isCustomSetting(name))) {
       throw notAPair(name, position, hasEquals);
     }
     skipSpaces();

@@ -11,7 +11,7 @@ final class Parser {
 
   private Parser() {}
 
-  static Access parse(String input) throws SQLException {
+  static Access parse(String input, boolean trusted) throws SQLException {
     int bytes = input.length() > MAX_BYTES ? input.length() : Text.wireLength(input);
     if (bytes > MAX_BYTES) {
       throw malformed("it is too long: the limit is 16 KiB");
@@ -27,7 +27,7 @@ final class Parser {
       Draft draft = read(text);
       // This also covers a password at the end, which the checks of values leave alone.
       Paste.checkEnd("it", text);
-      return draft.finish();
+      return draft.finish(trusted);
     } catch (IllegalArgumentException e) {
       // Address and Target throw these, and their messages hold none of the text.
       throw malformed(String.valueOf(e.getMessage()));

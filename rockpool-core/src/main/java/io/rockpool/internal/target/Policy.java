@@ -9,6 +9,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
@@ -16,42 +17,69 @@ import org.jspecify.annotations.Nullable;
 public final class Policy {
   public static final String JVM_TRUST_FACTORY = "org.postgresql.ssl.DefaultJavaSSLFactory";
 
-  private static final long MAX_ROOT_CERTIFICATE_BYTES = 1 << 20;
   private static final String NEEDS_AMBIENT =
       " needs this application's Kerberos identity; allow that with ambientCredentials";
 
-  private final List<HostRule> rules;
-  private final boolean hasRanges;
+  private final List<HostRule> allowed;
+  private final List<HostRule> denied;
+  private final boolean publicOnly;
   private final Set<String> trusted;
   private final boolean ambientCredentials;
 
+  /** A policy with no denied hosts, which does not ask for public ones. */
+  public Policy(
+      List<String> allowedHosts, Set<String> trustedParameters, boolean ambientCredentials) {
+    this(allowedHosts, List.of(), false, trustedParameters, ambientCredentials);
+  }
+
   /**
-   * Checks and keeps the three settings of these names. No {@code allowedHosts} means any host.
+   * Checks and keeps the settings of these names. No {@code allowedHosts} means any host.
    *
    * @throws IllegalArgumentException naming the setting
    */
   public Policy(
-      List<String> allowedHosts, Set<String> trustedParameters, boolean ambientCredentials) {
-    List<HostRule> parsed = new ArrayList<>();
-    for (String rule : allowedHosts) {
-      try {
-        parsed.add(HostRule.parse(rule));
-      } catch (IllegalArgumentException e) {
-        // The entry is not quoted, because it may be a whole connection string.
-        throw new IllegalArgumentException(
-            "allowedHosts, entry " + (parsed.size() + 1) + ": " + e.getMessage(), e);
-      }
-    }
-    this.rules = List.copyOf(parsed);
-    this.hasRanges = parsed.stream().anyMatch(HostRule.Range.class::isInstance);
+      List<String> allowedHosts,
+      List<String> deniedHosts,
+      boolean publicHostsOnly,
+      Set<String> trustedParameters,
+      boolean ambientCredentials) {
+    this.allowed = rules("allowedHosts", allowedHosts);
+    this.denied = rules("deniedHosts", deniedHosts);
+    this.publicOnly = publicHostsOnly;
     this.trusted =
         trustedParameters.stream().map(Policy::trustedKey).collect(Collectors.toUnmodifiableSet());
     this.ambientCredentials = ambientCredentials;
   }
 
+  private static List<HostRule> rules(String setting, List<String> entries) {
+    List<HostRule> parsed = new ArrayList<>();
+    for (String rule : entries) {
+      try {
+        parsed.add(HostRule.parse(rule));
+      } catch (IllegalArgumentException e) {
+        // The entry is not quoted, because it may be a whole connection string.
+        throw new IllegalArgumentException(
+            setting + ", entry " + (parsed.size() + 1) + ": " + e.getMessage(), e);
+      }
+    }
+    return List.copyOf(parsed);
+  }
+
+  /** Returns the policy that judges the addresses which this target dials. */
+  public Policy forTarget(Target target) {
+    return target.isTrusted() ? new Policy(List.of(), Set.of(), ambientCredentials) : this;
+  }
+
+  /**
+   * Whether some addresses are refused, so that a socket with an unknown peer cannot be allowed.
+   */
+  public boolean restrictsAddresses() {
+    return publicOnly || !denied.isEmpty();
+  }
+
   private static String trustedKey(String written) {
     String name = written.strip();
-    if (!Parameters.isKnown(name)) {
+    if (!Parameters.isKnown(name) || Parameters.isCustomSetting(name)) {
       throw new IllegalArgumentException(
           "trustedParameters has an unknown name; the nearest known one is "
               + Parameters.nearest(name));
@@ -65,21 +93,24 @@ public final class Policy {
   }
 
   /**
-   * Checks every host and parameter, with no I/O. A name that only a CIDR rule could admit passes,
-   * and is judged by {@link #checkDialled}.
+   * Checks every host and parameter, with no I/O. A name is judged again, by its address, in {@link
+   * #checkDialled}.
    */
   public void check(Target target) throws SQLException {
-    List<Address> hosts = target.hosts();
-    for (int i = 0; i < hosts.size(); i++) {
-      Address host = hosts.get(i);
-      if (!admits(host) && !(hasRanges && Address.literal(host.host()) == null)) {
-        throw refused(
-            (hosts.size() == 1 ? "its host" : "host " + (i + 1)) + " is not in allowedHosts");
-      }
-    }
     Map<String, String> parameters = target.loginParameters();
-    for (Map.Entry<String, String> parameter : parameters.entrySet()) {
-      checkParameter(parameter.getKey(), parameter.getValue());
+    Gateway gateway = target.gateway();
+    if (gateway != null
+        && (parameters.containsKey("socketFactory")
+            || parameters.containsKey("localSocketAddress")
+            || target.hosts().stream().anyMatch(Address::isUnixSocket))) {
+      throw refused(
+          "a tunnel cannot be combined with socketFactory, localSocketAddress or a Unix socket");
+    }
+    if (!target.isTrusted()) {
+      checkHosts(target.hosts(), gateway);
+      for (Map.Entry<String, String> parameter : parameters.entrySet()) {
+        checkParameter(parameter.getKey(), parameter.getValue());
+      }
     }
     if (!ambientCredentials) {
       if ("require".equals(parameters.get("gssEncMode"))) {
@@ -93,26 +124,80 @@ public final class Policy {
   }
 
   private void checkParameter(String name, String value) throws SQLException {
-    String risk = Parameters.get(name).risk();
+    String risk = OwnParameters.includes(name) ? null : Parameters.get(name).risk();
     String quotable = Parameters.quotable(name);
     if (risk != null
         && !value.isEmpty()
         && !trusted.contains(name)
         && !trusted.contains(quotable)
         && !(name.equals("sslfactory") && value.equals(JVM_TRUST_FACTORY))) {
-      throw refused(quotable + " " + risk + "; allow it with trustedParameters");
+      String instead =
+          switch (name) {
+            case "sslcert", "sslkey" -> ", or use withClientCertificate";
+            case "sslfactory" -> ", or leave it out and say in sslmode what to verify";
+            default -> "";
+          };
+      throw refused(quotable + " " + risk + "; allow it with trustedParameters" + instead);
+    }
+  }
+
+  private void checkHosts(List<Address> hosts, @Nullable Gateway gateway) throws SQLException {
+    if (gateway != null) {
+      checkWritten("its tunnel's host", gateway.address());
+    }
+    for (int i = 0; i < hosts.size(); i++) {
+      Address host = hosts.get(i);
+      String which = hosts.size() == 1 ? "its host" : "host " + (i + 1);
+      if (gateway == null) {
+        checkWritten(which, host);
+      } else if (!allows(rule -> rule.matches(host))) {
+        // The gateway dials this host, so a private address is in its network and not in ours.
+        throw refused(which + " is not in allowedHosts");
+      }
+    }
+  }
+
+  private void checkWritten(String which, Address host) throws SQLException {
+    InetAddress literal = Address.literal(host.host());
+    if (literal != null) {
+      checkAddress(which, host, literal);
+    } else if (!allows(rule -> rule instanceof HostRule.Range || rule.matches(host))) {
+      throw refused(which + " is not in allowedHosts");
+    } else if (denied.stream().anyMatch(rule -> rule.matches(host))) {
+      throw refused(which + " is in deniedHosts");
     }
   }
 
   /** Checks the address that a host resolved to. Dial that very address, not the name again. */
   public void checkDialled(Address written, InetAddress resolved) throws SQLException {
-    if (!rules.isEmpty() && rules.stream().noneMatch(rule -> rule.admits(written, resolved))) {
-      throw refused("its host resolves to an address that is not in allowedHosts");
+    checkAddress("its host resolves to an address that", written, resolved);
+  }
+
+  private void checkAddress(String which, Address written, InetAddress address)
+      throws SQLException {
+    if (!allows(rule -> rule.matches(written, address))) {
+      throw refused(which + " is not in allowedHosts");
+    }
+    if (publicOnly && !AddressRanges.isPublic(address)) {
+      throw refused(which + " is not public, and publicHostsOnly is set");
+    }
+    for (HostRule rule : denied) {
+      if (covers(rule, written, address)
+          || covers(rule, written, AddressRanges.destination(address))) {
+        throw refused(which + " is in deniedHosts");
+      }
     }
   }
 
-  private boolean admits(Address host) {
-    return rules.isEmpty() || rules.stream().anyMatch(rule -> rule.admits(host));
+  /** A denied address is denied under any name, and 0.0.0.0 could lead to any local address. */
+  private static boolean covers(HostRule rule, Address written, InetAddress address) {
+    return address.isAnyLocalAddress()
+        || rule.matches(written)
+        || rule.matches(new Address(address.getHostAddress(), written.port()));
+  }
+
+  private boolean allows(Predicate<HostRule> matches) {
+    return allowed.isEmpty() || allowed.stream().anyMatch(matches);
   }
 
   public boolean allowsAmbientCredentials() {
@@ -131,18 +216,21 @@ public final class Policy {
   }
 
   /** Keeps pgjdbc from reading a device, a pipe or a huge file, none of which a deadline ends. */
-  public void checkRootCertificate(@Nullable String path) throws SQLException {
+  public void checkRootCertificate(Target target) throws SQLException {
+    String path = target.loginParameters().get("sslrootcert");
     if (path == null) {
       return;
     }
     File file = new File(path);
     // Windows logs in to a network share as this process merely to look at a file there.
-    if (file.getPath().startsWith("\\\\") && !trusted.contains("sslrootcert")) {
+    if (file.getPath().startsWith("\\\\")
+        && !trusted.contains("sslrootcert")
+        && !target.isTrusted()) {
       throw refused("sslrootcert is on a network share; allow that with trustedParameters");
     }
     // The files under /proc, some of which block, have length 0.
     long length = file.isFile() ? file.length() : 0;
-    if (length == 0 || length >= MAX_ROOT_CERTIFICATE_BYTES) {
+    if (length == 0 || length >= Certificates.MAX_BYTES) {
       throw refused("sslrootcert must name a regular file that is not empty and is under 1 MiB");
     }
   }

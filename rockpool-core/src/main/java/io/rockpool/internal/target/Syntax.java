@@ -1,5 +1,8 @@
 package io.rockpool.internal.target;
 
+import java.time.DateTimeException;
+import java.time.ZoneId;
+import java.time.ZoneOffset;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -16,6 +19,17 @@ final class Syntax {
   static final Syntax TEXT = new Syntax("", value -> value);
   static final Syntax TEXT_OR_EMPTY = new Syntax("", value -> value);
 
+  /** The value of a server setting, which only the server can check. */
+  static final Syntax SETTING = new Syntax("", value -> value);
+
+  /** UTF-8 is what pgjdbc always uses, so only another encoding needs to be kept. */
+  static final Syntax ENCODING =
+      new Syntax("", value -> value.matches("(?i)utf-?8|unicode|auto") ? "" : value);
+
+  /** A time zone as Java spells it. The server reads the sign of an offset the other way round. */
+  static final Syntax JAVA_ZONE =
+      new Syntax("must be a time zone, such as UTC, Asia/Tokyo or GMT%2B8", Syntax::serverZone);
+
   /** pgjdbc reads a name without a value as false. */
   static final Syntax BOOLEAN = oneOf("true", "false", ">false");
 
@@ -31,7 +45,16 @@ final class Syntax {
           SECONDS.complaint,
           value -> Long.parseLong(value.strip()) < 0 ? "0" : SECONDS.read(value));
 
-  /** The size of Prisma's statement cache, which matters only when it is zero. */
+  /** Reads milliseconds, and gives the whole seconds that cover them. */
+  static final Syntax MILLIS_AS_SECONDS =
+      new Syntax(
+          COUNT.complaint,
+          value ->
+              COUNT.read(value) == null
+                  ? null
+                  : SECONDS.read(Long.toString((Long.parseLong(value.strip()) + 999) / 1000)));
+
+  /** The size of another driver's statement cache, which matters only when it is zero. */
   static final Syntax ZERO_OR_UNSET =
       new Syntax(COUNT.complaint, value -> Integer.parseInt(value) == 0 ? "0" : "");
 
@@ -97,6 +120,30 @@ final class Syntax {
 
   private static Syntax matching(String regex, String what) {
     return new Syntax("must be " + what, value -> value.matches(regex) ? value : null);
+  }
+
+  /** Accepts only the words that ask for what happens anyway. */
+  static Syntax onlyDefault(String regex, String why) {
+    return new Syntax(
+        "is not supported with this value: " + why,
+        value -> value.matches("(?i)" + regex) ? value : null);
+  }
+
+  private static @Nullable String serverZone(String id) {
+    if (id.equalsIgnoreCase("local") || id.equalsIgnoreCase("server")) {
+      return "";
+    }
+    try {
+      // In a JDBC URL, an unescaped plus sign has become a space.
+      ZoneId zone = ZoneId.of(id.equalsIgnoreCase("utc") ? "UTC" : id.replace(' ', '+'));
+      if (!(zone.normalized() instanceof ZoneOffset offset)) {
+        return zone.getId();
+      }
+      int seconds = offset.getTotalSeconds();
+      return seconds == 0 ? "UTC" : "GMT" + ZoneOffset.ofTotalSeconds(-seconds);
+    } catch (DateTimeException e) {
+      return null;
+    }
   }
 
   static Syntax unsupported(String why) {

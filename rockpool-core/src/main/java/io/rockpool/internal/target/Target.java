@@ -27,6 +27,8 @@ public final class Target {
   private final String user;
   private final Map<String, String> loginParameters;
   private final SessionSettings settings;
+  private final boolean trusted;
+  private final @Nullable Gateway gateway;
 
   /** The parameters as the string spelt them, or null if code has changed them since. */
   private final @Nullable Map<String, String> written;
@@ -37,7 +39,11 @@ public final class Target {
       String user,
       Map<String, String> loginParameters,
       SessionSettings settings,
+      boolean trusted,
+      @Nullable Gateway gateway,
       @Nullable Map<String, String> written) {
+    this.gateway = gateway;
+    this.trusted = trusted;
     this.hosts = hosts;
     this.namedDatabase = namedDatabase;
     this.user = user;
@@ -51,7 +57,11 @@ public final class Target {
    * the user.
    */
   static Target of(
-      List<Address> hosts, @Nullable String database, String user, Map<String, String> parameters) {
+      List<Address> hosts,
+      @Nullable String database,
+      String user,
+      Map<String, String> parameters,
+      boolean trusted) {
     if (Text.wireLength(database == null ? user : database) > MAX_NAME_BYTES) {
       throw new IllegalArgumentException(
           "the database name"
@@ -75,6 +85,8 @@ public final class Target {
         user,
         fixed,
         session.isEmpty() ? SessionSettings.NONE : new SessionSettings(session),
+        trusted,
+        null,
         fixed.equals(parameters) ? fixed : sorted(parameters));
   }
 
@@ -83,12 +95,18 @@ public final class Target {
   }
 
   Target withUser(String user) {
-    return of(hosts, namedDatabase, user, parameters());
+    return of(hosts, namedDatabase, user, driverParameters(), trusted).withGateway(gateway);
+  }
+
+  Target withGateway(@Nullable Gateway other) {
+    return new Target(
+        hosts, namedDatabase, user, loginParameters, settings, trusted, other, written);
   }
 
   /** Returns a copy with these session settings in place of those of the same name. */
   public Target withSettings(Map<String, String> values) {
-    return new Target(hosts, namedDatabase, user, loginParameters, settings.with(values), null);
+    return new Target(
+        hosts, namedDatabase, user, loginParameters, settings.with(values), trusted, gateway, null);
   }
 
   /**
@@ -105,12 +123,15 @@ public final class Target {
             merged.put(name, value);
           }
         });
-    return of(hosts, namedDatabase, user, merged).inheritingSettingsOf(this);
+    return of(hosts, namedDatabase, user, merged, trusted).inheritingFrom(this);
   }
 
-  /** Returns a copy that also has those session settings of the other target that it lacks. */
-  Target inheritingSettingsOf(Target other) {
-    return withSettings(other.settings.with(settings.values()).values());
+  /**
+   * Returns a copy with the gateway of the other target, and those of its settings that this one
+   * lacks.
+   */
+  Target inheritingFrom(Target other) {
+    return withSettings(other.settings.with(settings.values()).values()).withGateway(other.gateway);
   }
 
   /** Returns from 1 to 32 servers, in failover order. */
@@ -150,8 +171,25 @@ public final class Target {
     return settings;
   }
 
+  /** Returns the near end of the tunnel that leads to the hosts, if there is one. */
+  public @Nullable Gateway gateway() {
+    return gateway;
+  }
+
+  /** Whether the application wrote this string itself, so that no policy applies to it. */
+  public boolean isTrusted() {
+    return trusted;
+  }
+
   /** Returns all the parameters by pgjdbc's names, sorted, with no secrets and no defaults. */
   public Map<String, String> parameters() {
+    Map<String, String> shown = new HashMap<>(driverParameters());
+    shown.keySet().removeIf(OwnParameters::includes);
+    return sorted(shown);
+  }
+
+  /** As {@link #parameters}, together with the {@link OwnParameters}. */
+  public Map<String, String> driverParameters() {
     if (written != null) {
       return written;
     }
@@ -177,12 +215,14 @@ public final class Target {
         && database().equals(that.database())
         && user.equals(that.user)
         && loginParameters.equals(that.loginParameters)
-        && settings.equals(that.settings);
+        && settings.equals(that.settings)
+        && trusted == that.trusted
+        && Objects.equals(gateway, that.gateway);
   }
 
   @Override
   public int hashCode() {
-    return Objects.hash(hosts, database(), user, loginParameters, settings);
+    return Objects.hash(hosts, database(), user, loginParameters, settings, gateway);
   }
 
   /** {@code user@host:port,host:port/database}, safe in a log line. */
@@ -193,6 +233,13 @@ public final class Target {
 
   String label(String afterUser) {
     String servers = hosts.stream().map(Address::toString).collect(Collectors.joining(","));
-    return Text.printable(user + afterUser + "@" + servers + "/" + database());
+    return Text.printable(
+        user
+            + afterUser
+            + "@"
+            + servers
+            + "/"
+            + database()
+            + (gateway == null ? "" : " via " + gateway));
   }
 }

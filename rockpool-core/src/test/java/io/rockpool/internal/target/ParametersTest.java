@@ -58,7 +58,7 @@ class ParametersTest {
   @Test
   void anUnknownNameIsGivenByPositionAndNeighbour() {
     assertThat(malformed(JDBC + "user=u&sslMode=Kvq7")).contains("position 2", "is sslmode");
-    assertThat(malformed("host=h port=1 database=d")).contains("position 3", "is dbname");
+    assertThat(malformed("host=h port=1 db_name=d")).contains("position 3", "is dbname");
   }
 
   @Test

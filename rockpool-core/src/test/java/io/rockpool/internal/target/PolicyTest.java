@@ -5,9 +5,10 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import io.rockpool.internal.pgjdbc.LoginProperties;
-import io.rockpool.internal.pgjdbc.TrustStoreFactory;
+import io.rockpool.internal.pgjdbc.TlsFactory;
 import java.net.Inet6Address;
 import java.net.InetAddress;
+import java.net.Socket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
@@ -15,6 +16,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Properties;
 import java.util.Set;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.postgresql.core.SocketFactoryFactory;
@@ -97,6 +99,86 @@ class PolicyTest {
   }
 
   @Test
+  void publicHostsOnlyJudgesLiteralsAndResolvedAddresses() throws SQLException {
+    Policy policy = new Policy(List.of(), List.of(), true, Set.of(), false);
+    Address name = Address.parse("db.test");
+    String inward =
+        "0.0.0.0 0.1.2.3 10.0.0.1 100.64.0.1 127.0.0.1 127.255.0.1 169.254.169.254 168.63.129.16"
+            + " 172.16.0.1 172.31.255.255 192.0.0.8 192.168.1.1 198.19.0.1 224.0.0.1 255.255.255.255"
+            + " :: ::1 ::10.0.0.1 ::ffff:10.0.0.1 64:ff9b::7f00:1 64:ff9b:1::1 2001::1 2002:a00:1::"
+            + " fd00::1 fe80::1 fec0::1 ff02::1";
+    for (String address : inward.split(" ", -1)) {
+      assertThat(refused(() -> policy.check(Access.parse("host=" + address).target())))
+          .contains("publicHostsOnly");
+      refused(() -> policy.checkDialled(name, Address.literal(address)));
+    }
+    for (String address :
+        "1.2.3.4 100.128.0.1 172.32.0.1 223.1.1.1 2600::1 64:ff9b::102:304".split(" ", -1)) {
+      policy.check(Access.parse("host=" + address).target());
+      policy.checkDialled(name, Address.literal(address));
+    }
+    refused(() -> policy.check(target("db.test", "hostaddr=10.0.0.1")));
+  }
+
+  @Test
+  void deniedHostsHoldUnderAnyNameAndBeatAllowedOnes() throws SQLException {
+    Policy policy =
+        new Policy(
+            List.of("*"),
+            List.of("*.corp.test", "192.0.2.0/24", "198.51.100.7", "[2001:db8::7]:6432"),
+            false,
+            Set.of(),
+            false);
+    for (String host :
+        List.of(
+            "a.test,DB.corp.test.", "192.0.2.9", "[::ffff:198.51.100.7]", "[2001:db8:0::7]:6432")) {
+      assertThat(refused(() -> policy.check(target(host, "")))).contains("deniedHosts");
+    }
+    Address name = Address.parse("db.test:6432");
+    for (String address :
+        List.of("192.0.2.9", "198.51.100.7", "64:ff9b::c000:209", "2001:db8::7", "0.0.0.0")) {
+      assertThat(refused(() -> policy.checkDialled(name, Address.literal(address))))
+          .contains("deniedHosts");
+    }
+    policy.check(target("db.test,[2001:db8::7]", ""));
+    policy.checkDialled(name, Address.literal("198.51.100.8"));
+  }
+
+  @Test
+  void behindATunnelTheGatewayIsJudgedAndEachGatewayIsAnotherLogin() throws SQLException {
+    Policy policy = new Policy(List.of(), List.of(), true, Set.of(), false);
+    Access inside = Access.parse("host=10.0.0.5");
+    Access tunnelled = inside.withTunnel(tunnel("bastion.test", "k"));
+
+    policy.check(tunnelled.target());
+    assertThat(refused(() -> policy.check(inside.withTunnel(tunnel("10.0.0.1", "k")).target())))
+        .contains("tunnel");
+    refused(() -> hosts("bastion.test").check(tunnelled.target()));
+    hosts("bastion.test", "10.0.0.0/8").check(tunnelled.target());
+    assertThat(
+            tunnelled
+                .withUser("v")
+                .withSearchPath("s")
+                .withParameter("ssl", "true")
+                .target()
+                .gateway())
+        .isEqualTo(tunnelled.target().gateway());
+    assertThat(
+            Stream.of(
+                    inside,
+                    tunnelled,
+                    inside.withTunnel(tunnel("other.test", "k")),
+                    inside.withTunnel(tunnel("bastion.test", "l")))
+                .map(new Fingerprinter()::key))
+        .doesNotHaveDuplicates();
+  }
+
+  private static TunnelAccess tunnel(String host, String secret) {
+    return new TunnelAccess(
+        new Gateway("ssh", "u", new Address(host, 22)), List.of(secret), gateway -> Socket::new);
+  }
+
+  @Test
   void badSettingsAreRefusedByName() {
     for (String rule :
         List.of(
@@ -116,7 +198,7 @@ class PolicyTest {
           .withMessageContaining("allowedHosts")
           .withMessageNotContaining("Kvq7");
     }
-    for (String name : List.of("socketfactory", "service")) {
+    for (String name : List.of("socketfactory", "passfile")) {
       assertThatIllegalArgumentException()
           .isThrownBy(() -> new Policy(List.of(), Set.of(name), false))
           .withMessageContaining("trustedParameters");
@@ -179,7 +261,7 @@ class PolicyTest {
   void systemTrustDoesNotBringTheJvmsKeyStoreAlong() throws SQLException {
     Target target = target("h", "sslrootcert=system");
     assertThat(SocketFactoryFactory.getSslSocketFactory(properties(DEFAULT, target)))
-        .isInstanceOf(TrustStoreFactory.class);
+        .isInstanceOf(TlsFactory.class);
     assertThat(LoginProperties.of(AMBIENT, target, target.hosts().get(0), "pw"))
         .containsEntry("sslfactory", Policy.JVM_TRUST_FACTORY);
   }

@@ -3,8 +3,10 @@ package io.rockpool.internal.target;
 import static java.util.Map.entry;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rockpool.ConnectionString;
+import io.rockpool.Database;
 import io.rockpool.PoolRegistry;
 import io.rockpool.internal.pgjdbc.LoginProperties;
 import io.rockpool.testkit.PostgresServer;
@@ -149,6 +151,24 @@ class SessionSettingsTest {
     assertThatIllegalArgumentException()
         .isThrownBy(() -> url.withParameter("sslmode", "maybe"))
         .withMessageContaining("must be one of");
+  }
+
+  @Test
+  void tenantsMadeFromOneStringEachFindTheirOwnPool() throws SQLException {
+    ConnectionString base = ConnectionString.parse(PostgresServer.shared().newTenant().url());
+    try (PoolRegistry pools = PoolRegistry.builder().build()) {
+      // The first two values have the same hash code.
+      for (String tenant : List.of("Aa", "BB", "c", "Aa", "BB", "c")) {
+        try (Database db = pools.connect(base.withSetting("app.tenant", tenant))) {
+          assertThat(db.query("select current_setting('app.tenant') as t"))
+              .containsExactly(Map.of("t", tenant));
+        }
+      }
+      assertThat(pools.stats().pools()).isEqualTo(3);
+      assertThatThrownBy(
+              () -> pools.connect(base.withSetting("app.tenant", "c").withPassword("wrong")))
+          .hasFieldOrPropertyWithValue("SQLState", "28P01");
+    }
   }
 
   private PoolKey key(String query) throws SQLException {
