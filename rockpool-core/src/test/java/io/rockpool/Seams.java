@@ -1,5 +1,6 @@
 package io.rockpool;
 
+import io.rockpool.internal.net.NameLookup;
 import io.rockpool.internal.target.Policy;
 import java.util.function.LongSupplier;
 
@@ -15,5 +16,9 @@ public final class Seams {
     try (PoolRegistry pools = PoolRegistry.builder().build()) {
       return pools.registry.settings.policy();
     }
+  }
+
+  public static PoolRegistry.Builder nameLookup(PoolRegistry.Builder builder, NameLookup lookup) {
+    return builder.nameLookup(lookup);
   }
 }

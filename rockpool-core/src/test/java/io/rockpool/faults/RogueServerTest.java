@@ -8,6 +8,7 @@ import static io.rockpool.faults.RogueServer.message;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rockpool.ConnectionString;
 import io.rockpool.Database;
 import io.rockpool.PoolRegistry;
 import io.rockpool.Registries;
@@ -233,7 +234,7 @@ class RogueServerTest {
     String url = tenant.url() + "?sslmode=disable";
     request(pools, url);
 
-    fails("08001", () -> pools.connect(url + "&options=-c%20a.b%3D" + "x".repeat(11_000)));
+    fails("08001", () -> pools.connect(ConnectionString.parse(url).withUser("x".repeat(11_000))));
 
     assertThat(pools.stats().perServer()).isNotEmpty().allMatch(RegistryStats.Server::reachable);
   }

@@ -1,6 +1,7 @@
 package io.rockpool.internal.net;
 
 import io.rockpool.internal.target.Address;
+import io.rockpool.internal.target.Errors;
 import io.rockpool.internal.target.Policy;
 import io.rockpool.internal.target.TunnelAccess;
 import java.io.IOException;
@@ -57,10 +58,6 @@ public final class Dialer {
             (name, fallback) -> options.setProperty(name, properties.getProperty(name, fallback)));
   }
 
-  public static boolean isUnixSocket(Address address) {
-    return address.host().startsWith("/");
-  }
-
   /** Whether the string chose how to dial, so that a failure may be its alone. */
   boolean isCustom() {
     return custom != null || !options.getProperty("localSocketAddress").isEmpty();
@@ -70,7 +67,7 @@ public final class Dialer {
       throws IOException, SQLException {
     transport.step = Step.TCP;
     try {
-      if (isUnixSocket(address)) {
+      if (address.isUnixSocket()) {
         sockets = UnixSocket::new;
         dialled = UnixDomainSocketAddress.of(address.host() + "/.s.PGSQL." + address.port());
         return attempt(sockets.create(), transport, 1);
@@ -104,6 +101,9 @@ public final class Dialer {
       InetAddress peer = first.getInetAddress();
       if (peer != null) {
         policy.checkDialled(address, peer);
+      } else if (policy.restrictsAddresses()) {
+        throw Errors.refused(
+            "its socketFactory hides the address that it dials, which the policy has to check");
       }
       return keepAlive(first);
     }

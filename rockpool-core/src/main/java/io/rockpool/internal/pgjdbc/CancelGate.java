@@ -35,7 +35,8 @@ final class CancelGate implements Transport.CancelCheck {
       long now = System.nanoTime();
       boolean late = now - start >= GRACE;
       // While the driver is writing a long statement, the answer to its BEGIN lies unread.
-      boolean answered = late && transport.hasInput();
+      // Unread input may also be the answer to a reset of ours, which proves nothing.
+      boolean answered = late && !driver.isAwaitingOwnAnswers() && transport.hasInput();
       if (!transport.isOpen() || now - deadline >= 0 || (late && !driver.isInCall())) {
         return false;
       } else if (answered || (late && closing)) {

@@ -3,7 +3,6 @@ package io.rockpool.internal.pgjdbc;
 import io.rockpool.internal.net.Step;
 import io.rockpool.internal.net.Transport;
 import io.rockpool.internal.pool.Scope;
-import io.rockpool.internal.target.Address;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -37,7 +36,7 @@ public record LoginFailure(Kind kind, Step step, Scope scope, SQLException error
     OTHER
   }
 
-  static LoginFailure of(Address address, Transport transport, Exception cause, Echoes echoes) {
+  static LoginFailure of(String server, Transport transport, Exception cause, Echoes echoes) {
     Step step = transport.step;
     Kind kind = Kind.OTHER;
     SQLException error;
@@ -63,7 +62,7 @@ public record LoginFailure(Kind kind, Step step, Scope scope, SQLException error
       }
       error =
           new SQLTransientConnectionException(
-              "Cannot connect to " + address + ": " + describe(transport, reason), "08001", cause);
+              "Cannot connect to " + server + ": " + describe(transport, reason), "08001", cause);
     }
     return new LoginFailure(kind, step, scopeOf(error), echoes.removeFrom(error, step));
   }

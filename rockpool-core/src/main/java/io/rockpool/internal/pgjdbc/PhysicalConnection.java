@@ -11,6 +11,7 @@ import io.rockpool.internal.target.Access;
 import io.rockpool.internal.target.Address;
 import io.rockpool.internal.target.Policy;
 import io.rockpool.internal.target.Route;
+import io.rockpool.internal.target.TunnelAccess;
 import java.net.URLEncoder;
 import java.sql.SQLException;
 import java.util.HashSet;
@@ -76,7 +77,7 @@ public final class PhysicalConnection {
         properties,
         access.sslPassword(),
         network,
-        new Transport.Login(policy, null, onFirstByte),
+        new Transport.Login(policy, access.tunnel(), onFirstByte),
         nanos);
   }
 
@@ -121,10 +122,13 @@ public final class PhysicalConnection {
       }
       // We bypass Driver, which would read password files, log the URL and add its own defaults.
       String database = URLEncoder.encode(properties.getProperty("PGDBNAME"), UTF_8);
-      String url = "jdbc:postgresql://" + address + "/" + database;
+      String server =
+          address.isUnixSocket()
+              ? URLEncoder.encode(address.host(), UTF_8) + ":" + address.port()
+              : address.toString();
+      String url = "jdbc:postgresql://" + server + "/" + database;
       var connection =
-          TransportConnection.open(
-              new HostSpec[] {new UntrackedHost(address)}, properties, url, transport);
+          Startup.connect(new HostSpec[] {new UntrackedHost(address)}, properties, url, transport);
       if (echoes.areIn(connection.getWarnings())) {
         connection.clearWarnings();
       }
@@ -133,7 +137,9 @@ public final class PhysicalConnection {
       driver = loggedIn;
       return null;
     } catch (SQLException | RuntimeException e) {
-      return LoginFailure.of(address, transport, e, echoes);
+      TunnelAccess tunnel = login.tunnel();
+      return LoginFailure.of(
+          address + (tunnel == null ? "" : " via " + tunnel.gateway()), transport, e, echoes);
     } finally {
       thread.setContextClassLoader(context);
       wipe.run();
@@ -155,7 +161,7 @@ public final class PhysicalConnection {
     properties.putIfAbsent("connectTimeout", "0");
     properties.putIfAbsent("gssResponseTimeout", "0");
     properties.putIfAbsent("sslResponseTimeout", "0");
-    if (Dialer.isUnixSocket(address)) {
+    if (address.isUnixSocket()) {
       // PostgreSQL never encrypts a Unix socket, and libpq ignores these settings there.
       properties.setProperty("sslmode", "disable");
       properties.setProperty("gssEncMode", "disable");
