@@ -91,6 +91,7 @@ public final class GenerateForwarding {
               "Connection.prepare.*|Statement.(execute\\w*|addBatch)\\(String.*",
               "string1 = connection().runs(string1);"),
           Map.entry("PreparedStatement.execute\\w*\\(\\)", "sendsHeldText();"),
+          Map.entry("PreparedStatement.get\\w*MetaData\\(\\)", "refreshInferredTypes();"),
           Map.entry(
               "Connection.(setTransactionIsolation|prepareCall).*"
                   + "|\\w+Statement.setN?[BC]lob.*",

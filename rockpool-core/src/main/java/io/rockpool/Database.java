@@ -5,6 +5,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
@@ -17,10 +18,11 @@ import org.jspecify.annotations.Nullable;
  * this thread's calls join it, and other threads' calls, except {@link #close}, fail with SQLSTATE
  * 25001. After {@link #close}, calls fail with 08003.
  *
- * <p>Parameters replace {@code ?} and are always bound, never pasted into the text. A row is an
- * unmodifiable map from column label to value, in column order, in which SQL NULL is null. Values
- * are {@code java.time} types, {@code BigDecimal}, {@code UUID}, lists for arrays, the usual boxes
- * and {@code byte[]}; JSON and all other types come as text. They can be bound again as they are.
+ * <p>Parameters replace {@code ?}, or {@code $1} and so on, and are always bound, never pasted into
+ * the text. A row is an unmodifiable map from column label to value, in column order, in which SQL
+ * NULL is null. Values are {@code java.time} types, {@code BigDecimal}, {@code UUID}, lists for
+ * arrays, the usual boxes and {@code byte[]}; JSON and all other types come as text. They can be
+ * bound again as they are.
  */
 public interface Database extends DataSource, AutoCloseable {
   /**
@@ -41,6 +43,20 @@ public interface Database extends DataSource, AutoCloseable {
 
   /** Returns how many rows the SQL changed or returned, at most {@link Integer#MAX_VALUE}. */
   int execute(String sql, @Nullable Object... parameters) throws SQLException;
+
+  /**
+   * Passes the rows of one statement to the reader as a stream, and returns what the reader
+   * returns. Rows are fetched in portions as the stream is read, so memory stays bounded. The
+   * reader may stop early, and must not keep the stream.
+   *
+   * <p>Outside a transaction, the statement runs in one of its own, which commits if the reader
+   * returns and rolls back if it throws. An error while rows are fetched passes through the reader
+   * unchecked, and this method then throws it as an {@link SQLException}.
+   *
+   * @throws SQLException with 0A000 if the SQL has several statements
+   */
+  <T extends @Nullable Object, X extends Exception> T stream(
+      String sql, RowsReader<T, X> reader, @Nullable Object... parameters) throws SQLException, X;
 
   /**
    * Begins a transaction that belongs to the calling thread.
@@ -93,5 +109,17 @@ public interface Database extends DataSource, AutoCloseable {
   interface Work<T extends @Nullable Object, X extends Exception> {
     /** Runs on the calling thread; {@code tx} is the handle itself. */
     T run(Database tx) throws SQLException, X;
+  }
+
+  /**
+   * Consumes the rows of {@link #stream}.
+   *
+   * @param <T> its result
+   * @param <X> a checked exception of its own, if it has one
+   */
+  @FunctionalInterface
+  interface RowsReader<T extends @Nullable Object, X extends Exception> {
+    /** Runs on the calling thread. The stream needs no closing. */
+    T read(Stream<Map<String, Object>> rows) throws SQLException, X;
   }
 }

@@ -44,7 +44,15 @@ class BorrowedStatement extends ForwardingStatement {
       // Much may have changed since the text was prepared, and each execution has its own effects.
       tracker().runs(prepared);
     }
+    refreshInferredTypes();
     firstInBatch = null;
+  }
+
+  /** The server is about to execute or describe the text that was prepared. */
+  final void refreshInferredTypes() throws SQLException {
+    if (prepared != null) {
+      InferredTypes.refresh(connection().driver(), raw, prepared);
+    }
   }
 
   @Override

@@ -1,15 +1,30 @@
 package io.rockpool.internal.pgjdbc;
 
+import java.lang.reflect.Field;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import org.postgresql.core.Oid;
+import org.postgresql.core.Tuple;
 import org.postgresql.core.TypeInfo;
 import org.postgresql.jdbc.PgResultSet;
+import org.postgresql.jdbc.PreferQueryMode;
 
 /** What the driver's result sets know beyond JDBC. */
 public final class DriverResults {
+  private static final Field ROW = DriverCheck.field(PgResultSet.class, "thisRow");
+
   private DriverResults() {}
+
+  /** Returns the size of the current row as the server sent it. */
+  public static int bytesOfRow(ResultSet result) {
+    return ((Tuple) DriverCheck.read(ROW, result)).length();
+  }
+
+  /** False with {@code preferQueryMode=simple}, where the driver ignores the fetch size. */
+  public static boolean canFetchInPortions(DriverConnection driver) {
+    return driver.raw.getPreferQueryMode() != PreferQueryMode.SIMPLE;
+  }
 
   /** The statement that made the result, even one that the driver made for itself. */
   public static Statement statementOf(ResultSet result) {

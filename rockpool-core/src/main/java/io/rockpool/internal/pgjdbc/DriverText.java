@@ -1,6 +1,5 @@
 package io.rockpool.internal.pgjdbc;
 
-import java.sql.SQLException;
 import java.sql.Timestamp;
 import java.time.LocalDate;
 import java.time.LocalDateTime;
@@ -9,7 +8,6 @@ import java.time.OffsetDateTime;
 import java.time.OffsetTime;
 import java.util.TimeZone;
 import org.jspecify.annotations.Nullable;
-import org.postgresql.core.Utils;
 import org.postgresql.jdbc.PgArray;
 import org.postgresql.jdbc.TimestampUtils;
 
@@ -19,11 +17,6 @@ public final class DriverText {
 
   public static void appendArrayElement(StringBuilder text, String element) {
     PgArray.escapeArrayElement(text, element);
-  }
-
-  /** A string literal that reads the same whatever {@code standard_conforming_strings} is. */
-  public static String literal(String value) throws SQLException {
-    return Utils.escapeLiteral(new StringBuilder("E'"), value, false) + "'";
   }
 
   /** Returns the text of a date or a time, and null for any other value. */

@@ -1,24 +1,24 @@
 package io.rockpool.internal.query;
 
 import io.rockpool.internal.jdbc.BorrowedConnection;
-import io.rockpool.internal.pgjdbc.ColumnReader;
+import io.rockpool.internal.jdbc.Guard.Call;
 import io.rockpool.internal.pgjdbc.DriverConnection;
+import io.rockpool.internal.pgjdbc.DriverResults;
+import io.rockpool.internal.pgjdbc.DriverStatement;
+import io.rockpool.internal.sql.DriverSyntax;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
-import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
 import java.sql.SQLFeatureNotSupportedException;
-import java.sql.SQLNonTransientException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.jspecify.annotations.Nullable;
 
-/** One SQL text with its parameters. Running it counts as one call on the borrowed connection. */
+/** One SQL text with its parameters. It runs once, on a borrowed connection. */
 public final class Query {
   private interface Reader<T> {
     T read(PreparedStatement executed) throws SQLException;
@@ -26,13 +26,19 @@ public final class Query {
 
   private final BorrowedConnection connection;
   private final String sql;
-  private final @Nullable Object[] values;
+  private final Parameters parameters;
 
-  public Query(BorrowedConnection connection, String sql, @Nullable Object @Nullable [] values) {
-    this.connection = connection;
-    this.sql = Objects.requireNonNull(sql, "sql");
+  public Query(BorrowedConnection connection, String sql, @Nullable Object @Nullable [] values)
+      throws SQLException {
     // Java passes a lone null argument as a null array.
-    this.values = values == null ? new Object[1] : values;
+    DriverSyntax text =
+        DriverSyntax.of(
+            Objects.requireNonNull(sql, "sql"),
+            values == null ? new Object[1] : values,
+            connection.driver().hasStandardStrings());
+    this.connection = connection;
+    this.sql = text.sql();
+    parameters = new Parameters(connection, text.sql(), text.values());
   }
 
   /** Returns up to {@code limit} rows of the last statement that has a result. */
@@ -64,24 +70,81 @@ public final class Query {
         });
   }
 
-  private <T> T run(Reader<T> reader) throws SQLException {
-    return connection.counted(
+  /** Starts to fetch the rows in portions. The connection must be in a transaction. */
+  public Cursor open() throws SQLException {
+    return explained(
         () -> {
-          DriverConnection driver = connection.driver();
-          connection.runs(sql);
-          try (PreparedStatement statement = driver.jdbc().prepareStatement(sql)) {
+          PreparedStatement statement = prepare();
+          try {
+            if (new DriverStatement(statement).isScript()
+                || !DriverResults.canFetchInPortions(connection.driver())) {
+              throw new SQLFeatureNotSupportedException(
+                  "stream takes a single statement, and does not work with preferQueryMode=simple.",
+                  "0A000");
+            }
+            statement.setFetchSize(Cursor.FIRST_ROWS);
+            execute(statement);
+            return new Cursor(connection, statement);
+          } catch (SQLException | RuntimeException e) {
+            statement.close();
+            throw e;
+          }
+        });
+  }
+
+  private <T> T run(Reader<T> reader) throws SQLException {
+    return explained(
+        () -> {
+          try (PreparedStatement statement = prepare()) {
             // With a fetch size from the connection string, the server would stop at the rows we
             // read.
             statement.setFetchSize(0);
-            Parameters binder = new Parameters(connection, statement, sql);
-            for (int i = 0; i < values.length; i++) {
-              binder.bind(i, values[i]);
-            }
-            statement.execute();
-            refuseOpenedTransaction(driver);
+            execute(statement);
+            refuseOpenedTransaction(connection.driver());
             return reader.read(statement);
           }
         });
+  }
+
+  /** The advice is added outside the call, because the session must see the server's own error. */
+  private <T> T explained(Call<T, SQLException> call) throws SQLException {
+    try {
+      return DriverCalls.call(connection, call);
+    } catch (SQLException e) {
+      throw parameters.explain(e);
+    }
+  }
+
+  private PreparedStatement prepare() throws SQLException {
+    String text = connection.runs(sql);
+    // The driver would read a holdable result whole, whatever the fetch size.
+    return connection
+        .driver()
+        .jdbc()
+        .prepareStatement(
+            text,
+            ResultSet.TYPE_FORWARD_ONLY,
+            ResultSet.CONCUR_READ_ONLY,
+            ResultSet.CLOSE_CURSORS_AT_COMMIT);
+  }
+
+  private void execute(PreparedStatement statement) throws SQLException {
+    for (boolean retried = false; ; retried = true) {
+      parameters.bind(statement);
+      try {
+        statement.execute();
+        return;
+      } catch (SQLException e) {
+        // Outside a transaction, the SELECT that failed has been rolled back and can run again.
+        if (retried
+            || connection.driver().isInTransaction()
+            || !parameters.mayHaveStaleTypes(statement, e)) {
+          throw e;
+        }
+        new DriverStatement(statement).deallocate();
+        statement.clearParameters();
+      }
+    }
   }
 
   /**
@@ -102,24 +165,10 @@ public final class Query {
   }
 
   private List<Map<String, Object>> read(ResultSet result, int limit) throws SQLException {
-    ResultSetMetaData metadata = result.getMetaData();
-    ColumnReader[] columns = new ColumnReader[metadata.getColumnCount()];
-    Map<String, Integer> index = new LinkedHashMap<>();
-    for (int i = 0; i < columns.length; i++) {
-      columns[i] = new ColumnReader(connection.driver(), result, i + 1);
-      String label = metadata.getColumnLabel(i + 1);
-      if (index.put(label, i) != null) {
-        throw new SQLNonTransientException(
-            "Several columns are labelled \"" + label + "\". Name them apart with AS.", "42702");
-      }
-    }
+    RowReader reader = new RowReader(connection.driver(), result);
     List<Map<String, Object>> rows = new ArrayList<>();
     while (rows.size() < limit && result.next()) {
-      @Nullable Object[] values = new Object[columns.length];
-      for (int i = 0; i < columns.length; i++) {
-        values[i] = columns[i].read();
-      }
-      rows.add(new Row(index, values));
+      rows.add(reader.read());
     }
     return Collections.unmodifiableList(rows);
   }

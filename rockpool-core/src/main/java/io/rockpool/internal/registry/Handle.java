@@ -4,12 +4,15 @@ import io.rockpool.Database;
 import io.rockpool.internal.jdbc.BorrowedConnection;
 import io.rockpool.internal.jdbc.Borrows;
 import io.rockpool.internal.jdbc.DataSourceBase;
+import io.rockpool.internal.query.Cursor;
+import io.rockpool.internal.query.DriverCalls;
 import io.rockpool.internal.query.Query;
 import java.lang.ref.Reference;
 import java.sql.SQLException;
 import java.sql.SQLNonTransientException;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.atomic.AtomicReferenceFieldUpdater;
 import org.jspecify.annotations.Nullable;
@@ -74,6 +77,29 @@ final class Handle extends DataSourceBase implements Database {
   }
 
   @Override
+  public <T extends @Nullable Object, X extends Exception> T stream(
+      String sql, RowsReader<T, X> reader, @Nullable Object... parameters) throws SQLException, X {
+    Objects.requireNonNull(reader, "reader");
+    try (BorrowedConnection connection = getConnection()) {
+      // A cursor lives in a transaction. If there is none, this connection alone gets one.
+      boolean ownsTransaction = connection.getAutoCommit();
+      connection.setAutoCommit(false);
+      T result;
+      try (Cursor cursor =
+          new Query(ownsTransaction ? connection.join() : connection, sql, parameters).open()) {
+        result = reader.read(cursor.rows());
+        cursor.checkNotFailed();
+      } catch (Cursor.Failure e) {
+        throw e.error();
+      }
+      if (ownsTransaction) {
+        DriverCalls.commit(connection);
+      }
+      return result;
+    }
+  }
+
+  @Override
   public BorrowedConnection getConnection() throws SQLException {
     Transaction open = transaction;
     return open == null ? borrow() : connectionOf(open).join();
@@ -119,7 +145,7 @@ final class Handle extends DataSourceBase implements Database {
     Transaction open = requireTransaction();
     BorrowedConnection connection = connectionOf(open);
     try {
-      connection.commit();
+      DriverCalls.commit(connection);
     } catch (Throwable e) {
       commitFailed = true;
       throw e;
@@ -165,10 +191,13 @@ final class Handle extends DataSourceBase implements Database {
    * fails, the connection is closed, which rolls back as well. So this cannot fail or hang.
    */
   private void end(Transaction ending) {
-    if (ending.connection != null) {
-      ending.connection.close();
+    try {
+      if (ending.connection != null) {
+        ending.connection.close();
+      }
+    } finally {
+      TRANSACTION.compareAndSet(this, ending, null);
     }
-    TRANSACTION.compareAndSet(this, ending, null);
   }
 
   private @Nullable Transaction ownTransaction() {

@@ -12,6 +12,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import org.junit.jupiter.api.Test;
+import org.postgresql.util.PGobject;
 
 class QueriesTest extends OnOneConnection {
   @Test
@@ -111,5 +112,26 @@ class QueriesTest extends OnOneConnection {
     assertThat(db.unwrap(Database.class)).isSameAs(db);
     assertThat(db.isWrapperFor(String.class)).isFalse();
     assertFails("0A000", () -> db.getConnection("postgres", "x"));
+  }
+
+  @Test
+  void anErrorInsideTheDriverEndsTheTransactionAndFreesTheConnection() throws SQLException {
+    PGobject overflowing =
+        new PGobject() {
+          @Override
+          public String getValue() {
+            throw new StackOverflowError();
+          }
+        };
+    overflowing.setType("text");
+    assertThatThrownBy(() -> db.query("select ?", overflowing))
+        .isInstanceOf(StackOverflowError.class);
+    db.begin();
+    db.execute("insert into item values (1)");
+    assertThatThrownBy(() -> db.query("select ?", overflowing))
+        .isInstanceOf(StackOverflowError.class);
+    assertFails("08003", () -> db.query("select 1"));
+    assertFails("08003", db::commit);
+    assertThat(value("select count(*) from item")).isEqualTo(0L);
   }
 }
