@@ -2,6 +2,8 @@ package io.rockpool.tenant;
 
 import io.rockpool.ConnectionString;
 import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
@@ -22,6 +24,13 @@ record Answer(
 
   /** A read replica, with the backoff that all tenants on its server share. */
   record Replica(ConnectionString url, DataSource source, Backoff server) {}
+
+  /** The settings by which {@code url} picks one tenant among those of its database, sorted. */
+  static Map<String, String> selectors(ConnectionString url) {
+    Map<String, String> settings = new TreeMap<>(url.sessionSettings());
+    settings.remove("application_name");
+    return settings;
+  }
 
   /** The primary's string, and the replica's if there is one. */
   List<ConnectionString> urls() {

@@ -117,9 +117,9 @@ final class DatabaseIdentity {
     return new Reading(database, String.valueOf(row.getString("started")), server, now);
   }
 
-  /** The options select a row tenant's rows. They may hold a secret, so only a digest is shown. */
+  /** Settings select a row tenant's rows. They may hold a secret, so only a digest is shown. */
   private static String text(Reading reading, String schemas, ConnectionString url) {
-    String session = schemas + "\0" + url.parameters().getOrDefault("options", "");
+    String session = schemas + "\0" + Answer.selectors(url);
     long digest = UUID.nameUUIDFromBytes(session.getBytes(UTF_8)).getLeastSignificantBits();
     return reading.database()
         + "."
