@@ -14,6 +14,7 @@ import io.rockpool.testkit.Relay;
 import io.rockpool.testkit.Tenant;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -141,7 +142,10 @@ class FullServerTest {
     for (int i = 0; i < count; i++) {
       Connection connection = pools.dataSource(url).getConnection();
       borrowed.add(connection);
-      pid(connection);
+      // This needs no reset, whose round trip would be taken for the question.
+      try (Statement statement = connection.createStatement()) {
+        statement.execute("select 1");
+      }
     }
   }
 

@@ -14,6 +14,7 @@ import io.rockpool.internal.target.Route;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
@@ -28,12 +29,13 @@ class RetryPaceTest {
     Pools<Object, Void> pools =
         new Pools<>(limits, () -> MILLISECONDS.toNanos(millis), new Random(1));
     Access access = Access.parse("postgresql://shop:secret@db.invalid/orders");
-    Request request = pools.enter(new Fingerprinter().key(access), access.target(), 4, this, true);
+    Request request = new Request(true, 0, Long.MAX_VALUE);
+    pools.enter(request, new Fingerprinter().key(access), access.target(), 4, this);
     List<Long> pauses = new ArrayList<>();
 
     while (pauses.size() < 50) {
       long refusedAt = millis;
-      pools.ask(request, new Route(access.target().hosts().get(0), true), true, false);
+      pools.ask(request, new Route(access.target().hosts().get(0), null, Map.of()), true, false);
       while (request.answer() == Answer.WAIT && millis - refusedAt < 1000) {
         millis++;
         pools.review();

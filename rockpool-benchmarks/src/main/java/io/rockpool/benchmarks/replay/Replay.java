@@ -36,7 +36,7 @@ public final class Replay implements Callable<Integer> {
     Target target = Access.parse("postgres://tenant@simulated/db").target();
     List<Scenario> scenarios =
         mixes.isEmpty()
-            ? Scenario.ALL.stream()
+            ? Scenario.LOGINS.stream()
                 .filter(
                     each -> !each.paced() && each.workload().targets() > each.workload().budget())
                 .toList()

@@ -26,6 +26,7 @@ import java.lang.management.ManagementFactory;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.Callable;
 import java.util.stream.IntStream;
@@ -138,8 +139,9 @@ public final class Scale implements Callable<Integer> {
       PoolKey key =
           new PoolKey(new Login(0, ++admitted * 0x9E3779B97F4A7C15L), SessionSettings.NONE);
       connected[(int) (admitted % BUDGET)] = key;
-      Request request = pools.enter(key, target, 1, "", true);
-      pools.ask(request, new Route(target.hosts().get(0), true), true, false);
+      Request request = new Request(true, now, Long.MAX_VALUE);
+      pools.enter(request, key, target, 1, "");
+      pools.ask(request, new Route(target.hosts().get(0), null, Map.of()), true, false);
       Slot victim = request.victim();
       pools.closed(victim == null ? List.of() : List.of(victim));
       pools.closed(pools.opened(request));

@@ -65,7 +65,7 @@ final class Simulation {
     for (int thread = 0; thread < workload.threads(); thread++) {
       new Caller(workload.chooser(thread, 1)).begin();
     }
-    every(4e6, pools::review);
+    every(5e6, pools::review);
     every(250e6, () -> close(pools.sweepConnections(), () -> {}));
     runUntil(warmUpNanos);
     latency.reset();
@@ -144,8 +144,9 @@ final class Simulation {
       if (idle != null) {
         query(idle);
       } else {
-        request = pools.enter(key, target, Math.min(10, workload.budget()), "", true);
-        pools.ask(request, new Route(target.hosts().get(0), true), true, false);
+        request = new Request(true, since, Long.MAX_VALUE);
+        pools.enter(request, key, target, Math.min(10, workload.budget()), "");
+        pools.ask(request, new Route(target.hosts().get(0), null, Map.of()), true, false);
         waiting.add(this);
       }
     }

@@ -5,17 +5,48 @@ import java.util.List;
 import java.util.function.Predicate;
 
 /**
- * The slots that count against one limit. Needs the lock.
+ * The slots that count against one limit. Needs the lock, except for reading {@link #wanted}.
  *
  * <p>A full budget takes a slot only as the successor of one of its own. It then holds both for a
  * moment, but the successor stays RESERVED until the other is gone.
  */
 final class Budget {
   final int limit;
+  private final boolean ofOneServer;
   final List<Slot> slots = new ArrayList<>();
 
-  Budget(int limit) {
+  /** Whether some waiter could log in if a connection here turned idle. */
+  volatile boolean wanted;
+
+  /** How many of the slots are not their pool's only or first one here. */
+  int extras;
+
+  Budget(int limit, boolean ofOneServer) {
+    this.ofOneServer = ofOneServer;
     this.limit = limit;
+  }
+
+  /** Call this before the slot joins its pool. */
+  void add(Slot slot) {
+    extras += heldBy(slot.pool) > 0 ? 1 : 0;
+    slots.add(slot);
+  }
+
+  /** Call this after the slot has left its pool. */
+  void remove(Slot slot) {
+    extras -= heldBy(slot.pool) > 0 ? 1 : 0;
+    slots.remove(slot);
+  }
+
+  /** Call this after one slot has left its pool, and before the other joins its own. */
+  void replace(Slot old, Slot moved) {
+    slots.set(slots.indexOf(old), moved);
+    extras += Math.min(1, heldBy(moved.pool)) - Math.min(1, heldBy(old.pool));
+  }
+
+  void clear() {
+    slots.clear();
+    extras = 0;
   }
 
   /** Retires slots, and returns those that are idle and can close now. */
@@ -32,5 +63,30 @@ final class Budget {
 
   boolean isFull() {
     return slots.size() >= limit;
+  }
+
+  /**
+   * Whether what is left is kept for the first connections of other pools.
+   *
+   * <p>Any pool may get stuck with all that it holds, idle connections included. So other pools'
+   * extra connections count a third more than they are. One pool alone can fill the budget, but
+   * many together leave about a quarter of it.
+   */
+  boolean isReserved(Pool pool) {
+    int held = heldBy(pool);
+    int others = extras - (held - 1);
+    return held > 0 && others > 0 && held + others * 4 / 3 >= limit;
+  }
+
+  boolean covers(Slot slot) {
+    return !ofOneServer || slot.server.budget == this;
+  }
+
+  private int heldBy(Pool pool) {
+    int held = 0;
+    for (Slot slot : pool.slots) {
+      held += covers(slot) ? 1 : 0;
+    }
+    return held;
   }
 }

@@ -17,6 +17,7 @@ public final class Counters {
     REFUSALS,
     TIMEOUTS,
     RESETS,
+    MOVES,
     DISCARDS,
     LEAKED_HANDLES,
     LEAKED_CONNECTIONS,

@@ -1,6 +1,10 @@
 package io.rockpool.internal.pool;
 
 import io.rockpool.internal.pool.Counters.Event;
+import io.rockpool.internal.target.Login;
+import io.rockpool.internal.target.PoolKey;
+import io.rockpool.internal.target.SessionSettings;
+import io.rockpool.internal.target.Target;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
@@ -21,6 +25,7 @@ final class Directory {
   /** The admitted pools, by when they were last known to be used. */
   final TreeMap<Place, Pool> order = new TreeMap<>();
 
+  private final Map<Login, SharedLogin> logins = new HashMap<>();
   private long listings;
   private final Limits limits;
   private final Published published;
@@ -39,6 +44,49 @@ final class Directory {
     }
   }
 
+  Pool getOrAdd(PoolKey key, Target target, int size, Object profile) {
+    Pool pool = published.pools.get(key);
+    if (pool == null) {
+      SharedLogin login =
+          key.settings().equals(SessionSettings.NONE)
+              ? null
+              : logins.computeIfAbsent(key.login(), k -> new SharedLogin());
+      pool = new Pool(key, target, size, profile, login);
+      published.pools.put(key, pool);
+      if (login != null) {
+        login.hasSeveralTargets |= ++login.pools > 1;
+      }
+    }
+    return pool;
+  }
+
+  /** Recomputes all that follows from the known pools. */
+  void rebuild() {
+    order.clear();
+    logins.clear();
+    for (Pool pool : published.pools.values()) {
+      SharedLogin login = pool.login;
+      if (login != null) {
+        if (logins.put(pool.key.login(), login) == null) {
+          login.pools = 0;
+          login.admittedPools = 0;
+        }
+        login.pools++;
+      }
+      if (pool.admitted) {
+        countAdmitted(pool, 1);
+        list(pool);
+      }
+    }
+    published.overfull = order.size() > limits.maxPools();
+  }
+
+  private static void countAdmitted(Pool pool, int change) {
+    if (pool.login != null) {
+      pool.login.admittedPools += change;
+    }
+  }
+
   /** Returns whether a new pool could be admitted now. The search corrects the order. */
   boolean lookForRoom(long now) {
     return order.size() < limits.maxPools() || limits.overflow() || findEvictable(now) != null;
@@ -47,11 +95,14 @@ final class Directory {
   /** Admits the request's pool if it can, adding to {@code toClose} what that displaces. */
   boolean admit(Request request, List<Slot> toClose, long now) {
     int before = order.size();
+    Pool pool = request.pool;
+    // The pool counts already, so that an evicted pool of its login leaves it the connections.
+    countAdmitted(pool, 1);
     trimTo(limits.maxPools() - 1, toClose, now);
     if (order.size() >= limits.maxPools() && !limits.overflow()) {
+      countAdmitted(pool, -1);
       return false;
     }
-    Pool pool = request.pool;
     pool.admitted = true;
     pool.touchedAt = now;
     list(pool);
@@ -89,20 +140,31 @@ final class Directory {
       return false;
     }
     pool.pins.seal();
-    List<Slot> claimed = new ArrayList<>();
+    // Shared connections stay for the login's other pools, which take them first.
+    boolean hasHeirs = pool.login != null && pool.login.admittedPools > (pool.admitted ? 1 : 0);
+    List<Slot> own = new ArrayList<>(0);
+    List<Slot> claimed = new ArrayList<>(0);
+    boolean taken = false;
     for (Slot slot : pool.slots) {
-      slot.claim(Slot.IDLE, claimed);
+      if (!(hasHeirs && slot.isShared())) {
+        own.add(slot);
+        slot.claim(Slot.IDLE, claimed);
+        taken |= slot.state() < Slot.CLOSING;
+      }
     }
-    if (pool.live() > 0 || pool.pins.count() > 0) {
+    if (taken || pool.pins.count() > 0) {
       claimed.forEach(slot -> slot.move(Slot.CLOSING, Slot.IDLE));
       return false;
     }
     // This includes slots that another thread is closing, so that our caller waits for them too.
-    toClose.addAll(pool.slots());
+    toClose.addAll(own);
     unlist(pool);
-    if (pool.slots.length == 0) {
-      // Otherwise it stays known, so that its closing connections count against its size.
-      published.pools.remove(pool.key, pool);
+    // A pool with slots stays known, so that they count against its size if its target returns.
+    if (pool.slots.length == 0
+        && published.pools.remove(pool.key, pool)
+        && pool.login != null
+        && --pool.login.pools == 0) {
+      logins.remove(pool.key.login());
     }
     collectLeaks(pool);
     return true;
@@ -136,6 +198,7 @@ final class Directory {
   private void unlist(Pool pool) {
     if (pool.admitted) {
       pool.admitted = false;
+      countAdmitted(pool, -1);
       pool.pins.seal();
       order.remove(pool.place);
       published.overfull = order.size() > limits.maxPools();

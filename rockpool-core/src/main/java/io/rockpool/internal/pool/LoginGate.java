@@ -3,12 +3,16 @@ package io.rockpool.internal.pool;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.rockpool.internal.target.Route;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.NavigableSet;
+import java.util.TreeSet;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Decides when one more login to a server may start. Needs the lock.
+ * Keeps the health of one route to a server, and decides when one more login on it may start. Needs
+ * the lock.
  *
  * <p>A login holds a slot that could be serving queries, so logins run only as many at a time as
  * makes them faster: the concurrency grows while logins take no longer for it, as on a distant or
@@ -28,7 +32,32 @@ final class LoginGate {
   private static final long AVOID_FOR = SECONDS.toNanos(10);
   private static final long REMEMBER_FAILURE = SECONDS.toNanos(60);
 
-  private final List<Slot> inFlight = new ArrayList<>();
+  /** About the processor time of one of a login's round trips. */
+  private static final long WORK_PER_ROUND_TRIP = MILLISECONDS.toNanos(1);
+
+  /** A first answer that comes sooner than this may have been slowed by load, not distance. */
+  private static final long DISTANT = MILLISECONDS.toNanos(10);
+
+  final Server server;
+  final Route route;
+  final long serial;
+
+  /** The first waiter of each pool that would log in here, in the order of their turns. */
+  final NavigableSet<Request> queue = new TreeSet<>(Waiters.BY_TURN);
+
+  int waiting;
+
+  /** Whether a login has run to its end here, and none has gone unanswered since. */
+  boolean proven;
+
+  /** Whether a login here was cut short or went unanswered, and none has run to its end since. */
+  boolean suspect;
+
+  // These say where the dispatcher has queued this gate.
+  @Nullable NavigableSet<LoginGate> scheduledIn;
+  long turn;
+
+  final List<Slot> inFlight = new ArrayList<>();
   private final int minConcurrency;
   private final int maxConcurrency;
   private final int mostUnanswered;
@@ -49,40 +78,72 @@ final class LoginGate {
   private boolean everHeard;
   private long heardAt;
   private long backoffNanos;
-  private long failedAt;
+  long failedAt;
 
-  /** Why the server counts as unreachable, or null. It names no tenant. */
+  /** The shortest time to the first answer of any login. */
+  private long roundTripNanos = Long.MAX_VALUE;
+
+  /** Why the route counts as unreachable, or null. It names no tenant. */
   @Nullable Exception failure;
 
-  LoginGate(int budget, int maxConnections) {
+  LoginGate(Server server, Route route, int maxConnections, long serial) {
+    this.server = server;
+    this.route = route;
+    this.serial = serial;
+    int budget = server.limit();
     this.minConcurrency = Math.max(1, Math.min(FIRST_CONCURRENCY, budget / 4));
     this.maxConcurrency = budget;
-    this.mostUnanswered = Math.max(1, maxConnections / 8);
+    this.mostUnanswered = Math.max(1, maxConnections / 5);
     this.mostInFlight = (maxConnections + 1) / 2;
     this.concurrency = minConcurrency;
   }
 
-  boolean isOpen(Pool pool, long now) {
+  boolean isOpen(long now) {
     int running = 0;
     int unanswered = 0;
     boolean overdue = false;
     for (Slot slot : inFlight) {
       long age = now - slot.openingSince;
-      // A login that the server has answered but not finished holds up its own pool only.
-      boolean stuck = slot.heard && age >= Math.max(STUCK, 4 * baselineNanos);
-      if (stuck && slot.pool == pool) {
-        return false;
-      }
-      running += stuck ? 0 : 1;
+      running += isStuck(slot, now) ? 0 : 1;
       unanswered += slot.heard ? 0 : 1;
       overdue |= !slot.heard && age > RECENT;
     }
     boolean answering = everHeard && now - heardAt < RECENT;
     // The second try is for when the first was lost on the way.
     int allowed = answering ? mostUnanswered : Math.min(overdue ? 2 : 1, mostUnanswered);
-    return running < (int) concurrency
+    return !isBackingOff(now)
+        && running < limit()
         && unanswered < allowed
         && inFlight.size() < Math.max(concurrency, mostInFlight);
+  }
+
+  /** A login that the server has answered but not finished holds up its own pool only. */
+  boolean holdsUp(Pool pool, long now) {
+    for (Slot slot : pool.slots) {
+      if (slot.gate == this && slot.isLoggingIn() && isStuck(slot, now)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
+  private boolean isStuck(Slot slot, long now) {
+    return slot.heard && now - slot.openingSince >= Math.max(STUCK, 4 * baselineNanos);
+  }
+
+  /** Logins to a distant server mostly wait for the network, so many can overlap from the start. */
+  private int limit() {
+    boolean distant = roundTripNanos >= DISTANT && roundTripNanos < Long.MAX_VALUE;
+    return (int) (concurrency + (distant ? roundTripNanos / WORK_PER_ROUND_TRIP : 0));
+  }
+
+  /** Whether this login has run for the given time, and for much longer than logins here take. */
+  boolean isOverdue(Slot slot, long nanos, long now) {
+    return now - slot.openingSince >= Math.max(nanos, 2 * baselineNanos);
+  }
+
+  boolean heardAfter(long time) {
+    return everHeard && heardAt - time > 0;
   }
 
   boolean isBackingOff(long now) {
@@ -95,19 +156,16 @@ final class LoginGate {
   }
 
   boolean isSilent() {
-    return !inFlight.isEmpty() && inFlight.stream().noneMatch(slot -> slot.heard);
+    return (suspect || !inFlight.isEmpty()) && inFlight.stream().noneMatch(slot -> slot.heard);
   }
 
   boolean remembersFailure(long now) {
     return failure != null && now - failedAt < REMEMBER_FAILURE;
   }
 
-  void started(Slot slot) {
-    inFlight.add(slot);
-  }
-
   void heard(Slot slot, long now) {
     slot.heard = true;
+    roundTripNanos = Math.min(roundTripNanos, now - slot.openingSince);
     everHeard = true;
     heardAt = now;
     failure = null;
@@ -116,8 +174,9 @@ final class LoginGate {
 
   void succeeded(Slot slot, long askedAt, long now) {
     int together = inFlight.size();
-    ended(slot);
+    inFlight.remove(slot);
     heard(slot, now);
+    finished();
     long took = Math.max(1, now - slot.openingSince);
     loginNanos += (took - loginNanos) / 16;
     missNanos += (now - askedAt - missNanos) / 16;
@@ -128,23 +187,31 @@ final class LoginGate {
       baselineNanos += (took - baselineNanos) / 8;
     }
     double step = Math.max(-1, Math.min(1, 3 * (TOLERANCE - (double) took / baselineNanos)));
-    if (step > 0 ? together >= (int) concurrency : together > minConcurrency) {
+    if (step > 0 ? together >= limit() : together > minConcurrency) {
       concurrency = Math.max(minConcurrency, Math.min(maxConcurrency, concurrency + step));
     }
   }
 
   void unanswered(Slot slot, Exception cause, long now) {
-    boolean answersOthers = everHeard && heardAt - slot.openingSince > 0 && now - heardAt < RECENT;
+    boolean answersOthers = heardAfter(slot.openingSince) && now - heardAt < RECENT;
     if (!answersOthers && !isBackingOff(now)) {
       failure = cause;
-      failedAt = now;
+      gaveUp(now);
       backoffNanos = Math.min(LAST_BACKOFF, Math.max(FIRST_BACKOFF, 2 * backoffNanos));
       everHeard = false;
       concurrency = minConcurrency;
     }
   }
 
-  void ended(Slot slot) {
-    inFlight.remove(slot);
+  /** Notes that the server took a login to its end, whether it let us in or not. */
+  void finished() {
+    proven = true;
+    suspect = false;
+  }
+
+  void gaveUp(long now) {
+    proven = false;
+    suspect = true;
+    failedAt = now;
   }
 }

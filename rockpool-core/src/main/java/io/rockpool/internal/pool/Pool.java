@@ -5,7 +5,6 @@ import static java.util.Objects.requireNonNull;
 import io.rockpool.internal.target.PoolKey;
 import io.rockpool.internal.target.Target;
 import java.util.ArrayDeque;
-import java.util.Arrays;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 
@@ -15,21 +14,20 @@ import org.jspecify.annotations.Nullable;
  * <p>Everything is written under the lock of {@link Pools}, except where noted. The volatile fields
  * are read without it.
  */
-public final class Pool {
-  private static final Slot[] NONE = {};
+public final class Pool extends Supply {
+
   private static final int HINTS = 16;
 
   final PoolKey key;
   final Target target;
   final int size;
   final Pins pins = new Pins();
-  final Demand demand = new Demand();
+
+  /** Null if the target has no session settings, so that no other target has its login. */
+  final @Nullable SharedLogin login;
 
   /** This has the type that {@link Pools#profileOf} gives. */
   volatile Object profile;
-
-  /** The array is replaced, never changed. */
-  volatile Slot[] slots = NONE;
 
   /** The waiters, oldest first, or null if there are none. Only the null check needs no lock. */
   volatile @Nullable ArrayDeque<Request> waiters;
@@ -52,13 +50,21 @@ public final class Pool {
   /** The number of callers between {@link Pools#enter} and {@link Pools#leave}. */
   int requests;
 
-  /** When it last got, opened or passed on a connection. */
-  long progressAt;
+  /** The waiter that stands for this pool in a gate's queue. */
+  @Nullable Request queued;
+
+  /** When a waiter was last sent to fetch its password, or null. */
+  @Nullable Long preparedAt;
+
+  // These count its recent borrows of shared connections, and SharedLogin keeps them.
+  long heat;
+  long heatEpoch;
 
   /** Its place in the directory's order, while it is admitted. */
   Directory.@Nullable Place place;
 
-  Pool(PoolKey key, Target target, int size, Object profile) {
+  Pool(PoolKey key, Target target, int size, Object profile, @Nullable SharedLogin login) {
+    this.login = login;
     this.key = key;
     this.target = target;
     this.size = size;
@@ -91,6 +97,7 @@ public final class Pool {
   }
 
   /** Needs the lock. */
+  @Override
   public int waiting() {
     ArrayDeque<Request> queue = waiters;
     return queue == null ? 0 : queue.size();
@@ -142,31 +149,22 @@ public final class Pool {
     hints = slots.length > 1 ? new byte[HINTS] : null;
   }
 
+  @Override
   void add(Slot slot) {
-    Slot[] grown = Arrays.copyOf(slots, slots.length + 1);
-    grown[grown.length - 1] = slot;
-    slots = grown;
+    super.add(slot);
     resetHints();
   }
 
+  @Override
   void remove(Slot slot) {
     touchedAt = lastUse();
-    slots =
-        slots.length == 1 ? NONE : Arrays.stream(slots).filter(s -> s != slot).toArray(Slot[]::new);
+    super.remove(slot);
     resetHints();
   }
 
-  /** Counts the connections that are open or about to be. */
-  int live() {
-    int live = 0;
-    for (Slot slot : slots) {
-      live += slot.state() < Slot.CLOSING ? 1 : 0;
-    }
-    return live;
-  }
-
-  boolean isLoggingIn() {
-    return Arrays.stream(slots).anyMatch(slot -> slot.state() <= Slot.OPENING);
+  /** Where its next connection can come from without a login. */
+  Supply supply() {
+    return login != null && login.slots.length > 0 ? login : this;
   }
 
   /** Waiters and logins count as requests, and a transaction as a borrowed connection. */

@@ -1,5 +1,6 @@
 package io.rockpool.internal.pool;
 
+import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
@@ -10,13 +11,13 @@ import io.rockpool.internal.target.PoolKey;
 import io.rockpool.internal.target.Route;
 import io.rockpool.internal.target.Target;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
 import java.util.Random;
 import java.util.concurrent.locks.LockSupport;
-import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
 import java.util.function.Function;
 import java.util.function.LongSupplier;
@@ -36,8 +37,13 @@ public final class Pools<P, C> {
   private final Limits limits;
   private final LongSupplier clock;
   private final Random jitter;
-  private final ReentrantLock lock = new ReentrantLock();
-  final Published published = new Published();
+  final Published published;
+
+  /** It is a monitor because no {@code Error} can leave one locked. */
+  private final Object lock = new Object();
+
+  /** Whether a step has thrown, and may have left the state half changed. */
+  private volatile boolean damaged;
 
   @GuardedBy("lock")
   private final State guarded;
@@ -46,8 +52,9 @@ public final class Pools<P, C> {
     this.limits = limits;
     this.clock = clock;
     this.jitter = jitter;
+    this.published = new Published(limits.maxConnections());
     this.guarded = new State(limits, published, clock.getAsLong());
-    published.dispatchedAt = clock.getAsLong();
+    published.reviewedAt = clock.getAsLong();
   }
 
   @SuppressWarnings("unchecked") // Only enter stores it, as a P.
@@ -103,58 +110,98 @@ public final class Pools<P, C> {
   private boolean concernsOthers(Slot slot) {
     return slot.pool.waiters != null
         || slot.retired
-        || published.victimWanted
+        || slot.server.budget.wanted
+        || published.total.wanted
+        || (slot.login != null && slot.login.hasWaiters)
         || published.overfull;
   }
 
   // A caller that found no pool or no idle connection.
 
   /**
-   * Starts a request, which must end with {@link #leave}. Makes the pool if there is none, but does
-   * not admit it yet.
-   *
-   * @param wantsSlot false if the caller only needs the pool to be admitted
+   * Borrows an idle connection that another pool of the same login has, and moves it to this pool.
+   * If this returns null, the caller must {@link #enter}.
    */
-  public Request enter(PoolKey key, Target target, int size, P profile, boolean wantsSlot) {
+  public @Nullable Slot tryMove(Pool pool) {
+    SharedLogin login = pool.login;
+    if (login == null || login.slots.length == 0) {
+      return null;
+    }
     return locked(
         state -> {
-          Pool pool = published.pools.computeIfAbsent(key, k -> new Pool(k, target, size, profile));
+          if (login.shouldGrowFor(pool)
+              && (state.total.isFull()
+                  || Arrays.stream(login.slots).allMatch(slot -> slot.server.budget.isFull()))) {
+            login.restartGrowthCount();
+          }
+          return state.takesWork(pool) && !login.shouldGrowFor(pool)
+              ? state.lending.tryMoveTo(pool)
+              : null;
+        });
+  }
+
+  /**
+   * Starts a request, which must end with {@link #leave}. Makes the pool if there is none, but does
+   * not admit it yet.
+   */
+  public void enter(Request request, PoolKey key, Target target, int size, P profile) {
+    run(
+        state -> {
+          Pool pool = state.directory.getOrAdd(key, target, size, profile);
           if (!pool.admitted && pool.requests == 0) {
             // What was learnt before a drain may describe a database that has been dropped.
             pool.profile = profile;
           }
+          request.pool = pool;
+          state.requests.add(request);
           pool.requests++;
           pool.touchedAt = state.now;
-          return new Request(pool, wantsSlot, state.now);
         });
   }
 
-  /** Asks for a connection, to be opened over {@code route} if none of the pool's comes free. */
-  public void ask(Request request, Route route, boolean hasPassword, boolean hasOtherHosts) {
-    run(
+  /** Asks for a connection, to be opened over {@code route} if no other comes free. */
+  public List<Slot> ask(Request request, Route route, boolean hasPassword, boolean hasOtherHosts) {
+    return locked(
         state -> {
           Pool pool = request.pool;
+          List<Slot> toClose = new ArrayList<>(0);
           if (published.closed || state.isFenced(pool)) {
             request.answer = published.closed ? Answer.CLOSED : Answer.DRAINING;
+          } else if (!pool.admitted
+              && !(pool.login != null && pool.login.isConnected()
+                  ? state.tryAdmit(request, toClose)
+                  : state.directory.lookForRoom(state.now))) {
+            refuse(request);
           } else if (pool.admitted && !request.wantsSlot) {
             request.answer = Answer.ADMITTED;
-          } else if (!pool.admitted && !state.directory.lookForRoom(state.now)) {
-            refuse(request);
           } else {
             request.asked++;
-            request.server = state.servers.getOrAdd(pool.target.share(route.address()), state.now);
+            request.gate = state.servers.getOrAdd(pool, route, state.now);
             request.hasPassword = hasPassword;
             request.hasOtherHosts = hasOtherHosts;
-            state.dispatcher.enqueue(request, state.now);
+            state.dispatcher.enqueue(request);
           }
+          return toClose;
         });
   }
 
-  /** Applies the rules that depend on time alone. Waiters call it, so it needs no timer. */
+  /** Applies the rules that depend on time alone. */
   public void review() {
-    if (clock.getAsLong() - published.dispatchedAt >= REVIEW_EVERY) {
-      change(state -> {});
+    if (clock.getAsLong() - published.reviewedAt >= REVIEW_EVERY) {
+      run(State::review);
     }
+  }
+
+  /**
+   * A waiter calls this when it wakes without an answer. If true, it is to wake again within
+   * milliseconds, so that no timer is needed. If false, it may sleep until it is unparked.
+   */
+  public boolean keepTime(Request request) {
+    boolean keepsTime = locked(state -> state.waiters.tryKeepTime(request));
+    if (keepsTime) {
+      review();
+    }
+    return keepsTime;
   }
 
   /** Stops waiting. Returns false if the request has just got an answer that must be acted on. */
@@ -163,7 +210,7 @@ public final class Pools<P, C> {
         state -> {
           boolean waiting = request.answer == Answer.WAIT;
           if (waiting) {
-            state.dispatcher.answer(request, Answer.ASK);
+            state.waiters.answer(request, Answer.ASK, state.now);
           }
           return waiting;
         });
@@ -171,18 +218,39 @@ public final class Pools<P, C> {
 
   /** Whether a caller with a choice of hosts should try this one last. */
   public boolean failedRecently(Pool pool, Route route) {
+    return locked(state -> state.servers.failedRecently(pool, route, state.now));
+  }
+
+  /** Whether the waiter's own server has no room for its login, and the route's server has. */
+  public boolean hasRoomOnlyAt(Request request, Route route) {
     return locked(
-        state -> state.servers.failedRecently(pool.target.share(route.address()), state.now));
+        state -> {
+          Pool pool = request.pool;
+          Server other = state.servers.find(pool, route);
+          return pool.slots.length < pool.size
+              && !hasRoom(request.server(), pool, state)
+              && (other == null || hasRoom(other, pool, state))
+              && !state.servers.failedRecently(pool, route, state.now);
+        });
+  }
+
+  private static boolean hasRoom(Server server, Pool pool, State state) {
+    Need need = Need.of(pool, server, state.total, state.now);
+    return need == null || need.budget() == state.total;
   }
 
   /** Whether the request waits behind logins that have had no answer. */
   public boolean isBehindSilence(Request request) {
-    return locked(state -> request.server().isSilent());
+    return locked(state -> request.isBehindSilence());
   }
 
   /** Reports that the server has sent the first byte of this slot's login. */
   public void heard(Slot slot) {
-    change(state -> slot.server.gate.heard(slot, state.now));
+    change(
+        state -> {
+          slot.gate.heard(slot, state.now);
+          state.dispatcher.schedule(slot.gate);
+        });
   }
 
   /** Reports that the request's login succeeded, and gives the request its next answer. */
@@ -192,36 +260,44 @@ public final class Pools<P, C> {
         state -> {
           Slot slot = request.slot();
           counters().count(Event.LOGINS);
-          slot.server.gate.succeeded(slot, request.since, state.now);
+          slot.opened = true;
+          slot.gate.succeeded(slot, request.since, state.now);
           request.answer = Answer.ASK;
-          if (slot.retired) {
-            slot.claim(Slot.OPENING, toClose);
-          } else if (request.pool.admitted) {
-            start(request, slot, state.now);
-          } else if (state.directory.admit(request, toClose, state.now)) {
-            state.dispatcher.answerAll(
-                request.pool, other -> !other.wantsSlot, Answer.ADMITTED, null);
-            start(request, slot, state.now);
+          if (slot.retired || !(request.pool.admitted || state.tryAdmit(request, toClose))) {
+            // If its slot was taken meanwhile, the connection did not exist when that was closed.
+            slot.move(Slot.OPENING, Slot.CLOSING);
+            toClose.add(slot);
+            if (!slot.retired) {
+              refuse(request);
+            }
           } else {
-            slot.claim(Slot.OPENING, toClose);
-            refuse(request);
+            start(request, slot, state);
           }
+          state.dispatcher.schedule(slot.gate);
         });
     return toClose;
   }
 
-  private void start(Request request, Slot slot, long now) {
+  private void start(Request request, Slot slot, State state) {
+    long now = state.now;
     long lifetime = limits.maxLifetimeNanos();
     slot.expiresAt = now + lifetime - (long) (lifetime * jitter.nextDouble() / 10);
     slot.openedAt = now;
     slot.returnedAt = now;
-    slot.pool.progressAt = now;
+    slot.supply().progressAt = now;
+    if (slot.login != null && !slot.login.isConnected()) {
+      // The login's new targets that are waiting to try it can now be admitted without that.
+      for (Pool pool : List.copyOf(slot.login.waitingPools)) {
+        state.waiters.answerAll(pool, other -> !pool.admitted, Answer.ASK, null, now);
+      }
+    }
     if (request.wantsSlot) {
       slot.beginUse(now);
     }
     slot.move(Slot.OPENING, request.wantsSlot ? Slot.BORROWED : Slot.IDLE);
     slot.server.throttle.opened(slot.pool);
     request.answer = request.wantsSlot ? Answer.TAKE : Answer.ADMITTED;
+    state.dispatcher.offer(slot);
   }
 
   private void refuse(Request request) {
@@ -231,14 +307,17 @@ public final class Pools<P, C> {
 
   /** Reports that the login got no answer. Other tenants will see {@code cause}. */
   public void unanswered(Request request, Exception cause) {
-    fail(request, state -> request.server().gate.unanswered(request.slot(), cause, state.now));
+    fail(request, state -> request.gate().unanswered(request.slot(), cause, state.now));
   }
 
   /** Reports that the server answered "too many connections". */
   public void throttled(Request request, Scope scope) {
     fail(
         request,
-        state -> request.server().throttle.refused(scope, request.pool, jitter, state.now));
+        state -> {
+          request.gate().finished();
+          request.server().throttle.refused(scope, request.pool, jitter, state.now);
+        });
   }
 
   /** Reports how many more connections the server of this borrowed slot can take, if it said. */
@@ -254,8 +333,13 @@ public final class Pools<P, C> {
 
   /** Reports that the server rejected the login, as it would those queued behind it. */
   public void rejected(Request request, Exception cause) {
-    Predicate<Request> alike = other -> request.pool.live() == 0 && other.server == request.server;
-    fail(request, state -> state.dispatcher.answerAll(request.pool, alike, Answer.REJECTED, cause));
+    Predicate<Request> alike = other -> request.pool.live() == 0 && other.gate == request.gate;
+    fail(
+        request,
+        state -> {
+          request.gate().finished();
+          state.waiters.answerAll(request.pool, alike, Answer.REJECTED, cause, state.now);
+        });
   }
 
   /** Reports that the login failed in a way that says nothing about other logins. */
@@ -263,17 +347,30 @@ public final class Pools<P, C> {
     fail(request, state -> {});
   }
 
-  /** The caller has already closed what it opened, so the slot is freed at once. */
+  /** Reports that the login's sessions cannot be switched, and that this one has been closed. */
+  public void cannotShare(Request request) {
+    giveUp(
+        request,
+        state -> {
+          request.gate().finished();
+          requireNonNull(request.slot().login).refused = true;
+        });
+  }
+
   private void fail(Request request, Consumer<State> consequence) {
+    counters().count(Event.FAILED_LOGINS);
+    giveUp(request, consequence);
+  }
+
+  /** The caller has already closed what it opened, so the slot is freed at once. */
+  private void giveUp(Request request, Consumer<State> consequence) {
     change(
         state -> {
-          Slot slot = request.slot();
-          counters().count(Event.FAILED_LOGINS);
-          slot.move(Slot.OPENING, Slot.GONE);
-          slot.server.gate.ended(slot);
-          state.dispatcher.remove(slot, state.now);
+          state.free(request.slot(), Slot.RESERVED);
+          state.free(request.slot(), Slot.OPENING);
           request.answer = Answer.ASK;
           consequence.accept(state);
+          state.dispatcher.schedule(request.gate());
         });
   }
 
@@ -283,17 +380,7 @@ public final class Pools<P, C> {
   }
 
   public List<Slot> leave(Request request) {
-    return locked(
-        state -> {
-          Pool pool = request.pool;
-          List<Slot> toClose = new ArrayList<>(0);
-          pool.requests--;
-          pool.touchedAt = state.now;
-          if (!pool.admitted) {
-            state.directory.tryRemove(pool, toClose);
-          }
-          return state.directory.evictIfOverfull(pool, toClose);
-        });
+    return locked(state -> state.leave(request, new ArrayList<>(0)));
   }
 
   // Closing connections.
@@ -303,32 +390,22 @@ public final class Pools<P, C> {
     return locked(state -> slot.claim(Slot.BORROWED, new ArrayList<>(1)));
   }
 
-  /** Gives up a borrowed slot, and retires its pool's other connections to the same server. */
+  /** Gives up the slot if it is borrowed, and retires the others of its supply on its server. */
   public List<Slot> discardWithSiblings(Slot slot) {
-    return locked(
-        state -> slot.claim(Slot.BORROWED, slot.server.budget.retire(s -> s.pool == slot.pool)));
+    Predicate<Slot> sibling = other -> other.pool == slot.pool || other.supply() == slot.supply();
+    return locked(state -> slot.claim(Slot.BORROWED, slot.server.budget.retire(sibling)));
   }
 
   /** Reports that the slots' backends have exited. Reporting one twice does no harm. */
   public void closed(Collection<Slot> slots) {
-    change(
-        state -> {
-          for (Slot slot : slots) {
-            if (slot.move(Slot.CLOSING, Slot.GONE)) {
-              state.dispatcher.remove(slot, state.now);
-              if (!slot.pool.admitted) {
-                state.directory.removeIfEmpty(slot.pool);
-              }
-            }
-          }
-        });
+    change(state -> slots.forEach(slot -> state.free(slot, Slot.CLOSING)));
   }
 
   // Housekeeping.
 
-  /** Finds the connections that have been idle or open for too long. */
+  /** Finds the connections that have been idle or open for too long, and ends lost requests. */
   public List<Slot> sweepConnections() {
-    return locked(State::sweepConnections);
+    return locked(State::sweep);
   }
 
   /** Removes empty pools that have gone unused, and returns the handles found leaked, by target. */
@@ -350,7 +427,7 @@ public final class Pools<P, C> {
     return locked(
         state -> {
           state.fences.add(fence);
-          return state.stop(fence::covers, Answer.DRAINING);
+          return state.stop(fence, Answer.DRAINING);
         });
   }
 
@@ -358,13 +435,17 @@ public final class Pools<P, C> {
   public boolean tryRetire(Fence fence) {
     return locked(
         state -> {
-          boolean drained =
-              state.dispatcher.total.slots.stream().noneMatch(s -> fence.covers(s.pool));
-          if (drained) {
-            state.directory.removeAll(fence::covers);
+          fence.slots.removeIf(slot -> slot.state() == Slot.GONE);
+          if (fence.slots.isEmpty()) {
+            state.directory.removeAll(fence.covers);
           }
-          return drained;
+          return fence.slots.isEmpty();
         });
+  }
+
+  /** The slots that a raised fence waits for. */
+  public List<Slot> slotsBehind(Fence fence) {
+    return locked(state -> List.copyOf(fence.slots));
   }
 
   public void lift(Fence fence) {
@@ -376,7 +457,7 @@ public final class Pools<P, C> {
     return locked(
         state -> {
           published.closed = true;
-          List<Slot> toClose = state.stop(pool -> true, Answer.CLOSED);
+          List<Slot> toClose = state.stop(new Fence(pool -> true, pool -> true), Answer.CLOSED);
           state.directory.removeAll(pool -> true);
           published.pools.clear();
           return toClose;
@@ -397,8 +478,13 @@ public final class Pools<P, C> {
     return published.waiting.get();
   }
 
+  /** Whether the rest of the registry's budget is kept for other pools. */
+  public boolean meetsReserve(Pool pool) {
+    return locked(state -> state.total.isReserved(pool));
+  }
+
   public List<Slot> slots() {
-    return locked(state -> List.copyOf(state.dispatcher.total.slots));
+    return locked(state -> List.copyOf(state.total.slots));
   }
 
   /** Runs {@code reader}, which must change nothing, under the lock. */
@@ -406,10 +492,7 @@ public final class Pools<P, C> {
     return locked(
         state ->
             reader.read(
-                published.pools.values(),
-                state.servers.all(),
-                state.dispatcher.total.slots,
-                state.now));
+                published.pools.values(), state.servers.all(), state.total.slots, state.now));
   }
 
   /** Sees the state as of one moment, except that connections may turn idle or borrowed. */
@@ -419,9 +502,9 @@ public final class Pools<P, C> {
 
   // The lock.
 
-  /** Runs a step after which some waiter may be able to go on. */
+  /** Runs a step that schedules gates, and then serves them. */
   private void change(Consumer<State> step) {
-    run(step.andThen(state -> state.dispatcher.dispatch(state.now)));
+    run(step.andThen(state -> state.dispatcher.dispatch()));
   }
 
   private void run(Consumer<State> step) {
@@ -433,16 +516,32 @@ public final class Pools<P, C> {
   }
 
   <T extends @Nullable Object> T locked(Function<State, T> step) {
-    List<Thread> woken = List.of();
-    lock.lock();
     try {
-      guarded.now = clock.getAsLong();
-      T result = step.apply(guarded);
-      woken = guarded.dispatcher.takeWoken();
-      return result;
-    } finally {
-      lock.unlock();
+      T result;
+      List<Thread> woken;
+      synchronized (lock) {
+        boolean finished = false;
+        try {
+          guarded.now = clock.getAsLong();
+          if (damaged) {
+            damaged = false;
+            Repair.run(guarded);
+          }
+          result = step.apply(guarded);
+          woken = guarded.waiters.takeWoken();
+          finished = true;
+        } finally {
+          if (!finished) {
+            damaged = true;
+          }
+        }
+      }
       woken.forEach(LockSupport::unpark);
+      return result;
+    } catch (Error e) {
+      // A waiter may not have been woken, and a repair wakes them all.
+      damaged = true;
+      throw e;
     }
   }
 }

@@ -16,9 +16,13 @@ final class Published {
   /** Whether there are more than {@code maxPools} pools. */
   volatile boolean overfull;
 
-  /** Whether some waiter could log in if another pool gave up a connection. */
-  volatile boolean victimWanted;
-
-  volatile long dispatchedAt;
+  volatile long reviewedAt;
   volatile boolean closed;
+
+  /** Only {@link Budget#wanted} may be read without the lock. */
+  final Budget total;
+
+  Published(int maxConnections) {
+    total = new Budget(maxConnections, false);
+  }
 }

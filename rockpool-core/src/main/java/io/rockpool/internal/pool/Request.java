@@ -14,7 +14,7 @@ public final class Request {
   public enum Answer {
     /** Call {@link Pools#ask}. */
     ASK,
-    /** Park, calling {@link Pools#review} now and then, or {@link Pools#withdraw}. */
+    /** Park, and call {@link Pools#keepTime} or {@link Pools#withdraw}. */
     WAIT,
     /** Use {@link #slot}. */
     TAKE,
@@ -34,24 +34,41 @@ public final class Request {
     CLOSED
   }
 
-  final Pool pool;
+  @SuppressWarnings("NullAway.Init") // Pools.enter sets it before anything reads it.
+  Pool pool;
+
   final boolean wantsSlot;
   final long since;
+  final long timeoutNanos;
   final Thread thread = Thread.currentThread();
+
+  /**
+   * The caller sets this when it is done, before it calls {@link Pools#leave}. A write to a field
+   * cannot fail, so if an {@code Error} stops that call, the next sweep makes it instead.
+   */
+  public volatile boolean ended;
 
   volatile Answer answer = Answer.ASK;
   int asked;
+  long serial;
+  long turn;
+  boolean optional;
   boolean hasPassword;
   boolean hasOtherHosts;
   boolean overflowed;
   boolean crossedThreshold;
-  @Nullable Server server;
+  @Nullable LoginGate gate;
   @Nullable Slot slot;
   @Nullable Slot victim;
   @Nullable Exception cause;
 
-  Request(Pool pool, boolean wantsSlot, long since) {
-    this.pool = pool;
+  /**
+   * Makes a request for the current thread.
+   *
+   * @param wantsSlot false if the caller only needs the pool to be admitted
+   */
+  public Request(boolean wantsSlot, long since, long timeoutNanos) {
+    this.timeoutNanos = timeoutNanos;
     this.wantsSlot = wantsSlot;
     this.since = since;
   }
@@ -74,7 +91,33 @@ public final class Request {
   }
 
   public Server server() {
-    return requireNonNull(server);
+    return gate().server;
+  }
+
+  LoginGate gate() {
+    return requireNonNull(gate);
+  }
+
+  /** Whether logins on its route have had no answer so far. Needs the lock. */
+  public boolean isBehindSilence() {
+    return gate().isSilent();
+  }
+
+  /** Whether a login on its route went unanswered or was cut short. Needs the lock. */
+  public boolean isRouteSuspect() {
+    return gate().suspect;
+  }
+
+  /** Whether the rest of its server's budget is kept for other pools. Needs the lock. */
+  public boolean meetsServerReserve() {
+    return server().budget.isReserved(pool);
+  }
+
+  /**
+   * Whether its login only adds a shared connection, so that a failure need not fail the caller.
+   */
+  public boolean isOptional() {
+    return optional;
   }
 
   public Slot slot() {

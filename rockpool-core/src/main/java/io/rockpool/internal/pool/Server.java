@@ -1,16 +1,18 @@
 package io.rockpool.internal.pool;
 
-import io.rockpool.internal.target.Address;
+import io.rockpool.internal.target.Route;
+import io.rockpool.internal.target.Share;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 
-/** What is known of one {@code host:port}. Needs the lock, except for its address and limit. */
+/** What is known of one server. Needs the lock, except for its name and limit. */
 public final class Server {
-  final Address address;
+  final Share share;
   final Budget budget;
-  final LoginGate gate;
+  final Map<Route, LoginGate> gates = new LinkedHashMap<>(2);
   final Throttle throttle;
   final CapacityCheck capacityCheck;
-  int waiting;
 
   /** When a login here was last allowed. */
   long grantedAt;
@@ -18,17 +20,16 @@ public final class Server {
   /** About the 90th percentile of the worth of the victims that made room for new pools here. */
   double usualVictimWorth;
 
-  Server(Address address, int limit, int maxConnections, long now) {
-    this.address = address;
-    this.budget = new Budget(Math.min(limit, maxConnections));
-    this.gate = new LoginGate(budget.limit, maxConnections);
+  Server(Share share, int limit, long now) {
+    this.share = share;
+    this.budget = new Budget(limit, true);
     this.throttle = new Throttle(budget);
     this.capacityCheck = new CapacityCheck(now);
     this.grantedAt = now;
   }
 
-  public Address address() {
-    return address;
+  public Share share() {
+    return share;
   }
 
   public int limit() {
@@ -40,11 +41,19 @@ public final class Server {
   }
 
   public int waiting() {
-    return waiting;
+    return gates.values().stream().mapToInt(gate -> gate.waiting).sum();
   }
 
+  /**
+   * False if a route has failed and no other has answered since. A string's own socket factory
+   * counts only if it chooses the server.
+   */
   public boolean isReachable() {
-    return gate.failure == null;
+    return gates.values().stream()
+        .filter(
+            gate -> gate.failure != null && (gate.route.direct() || !share.instance().isEmpty()))
+        .allMatch(
+            failed -> gates.values().stream().anyMatch(gate -> gate.heardAfter(failed.failedAt)));
   }
 
   /** If true, the caller is to ask the server and report {@link Pools#surveyed}. Needs no lock. */
@@ -58,14 +67,5 @@ public final class Server {
 
   public boolean throttles(Pool pool) {
     return !throttle.over(pool).isEmpty();
-  }
-
-  /** Whether logins are in flight and none has had an answer. */
-  public boolean isSilent() {
-    return gate.isSilent();
-  }
-
-  boolean isInUse() {
-    return waiting > 0 || !budget.slots.isEmpty();
   }
 }

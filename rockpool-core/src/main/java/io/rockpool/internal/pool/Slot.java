@@ -20,6 +20,11 @@ public final class Slot {
 
   final Pool pool;
   final Server server;
+  final LoginGate gate;
+
+  /** Not null if the connection has neutral settings, and can move between this login's pools. */
+  final @Nullable SharedLogin login;
+
   private volatile int state;
 
   /** This has the type that {@link Pools#connectionIn} gives. */
@@ -36,6 +41,7 @@ public final class Slot {
 
   // These are written under the lock, and fixed once the slot is open.
   long openingSince;
+  boolean opened;
   long openedAt;
   long expiresAt;
 
@@ -43,14 +49,54 @@ public final class Slot {
   @Nullable Slot successor;
   boolean heard;
   long countedUses;
+  long heatedUses;
   long countedBusyNanos;
 
-  Slot(Pool pool, Server server, int state, long now) {
+  Slot(Pool pool, LoginGate gate, @Nullable SharedLogin login, int state, long now) {
     this.pool = pool;
-    this.server = server;
+    this.server = gate.server;
+    this.gate = gate;
+    this.login = login;
     this.state = state;
     this.openingSince = now;
     this.returnedAt = now;
+  }
+
+  /**
+   * Makes the borrowed slot that takes this one's place when its connection moves. A slot never
+   * changes its pool, so a borrower that read the old pool's slots cannot get the connection.
+   */
+  Slot movedTo(Pool other, long now) {
+    Slot moved = new Slot(other, gate, login, BORROWED, now);
+    moved.connection = connection;
+    moved.uses = uses;
+    moved.busyNanos = busyNanos;
+    moved.countedUses = countedUses;
+    moved.countedBusyNanos = countedBusyNanos;
+    moved.heatedUses = uses;
+    moved.opened = true;
+    moved.openedAt = openedAt;
+    moved.expiresAt = expiresAt;
+    moved.beginUse(now);
+    return moved;
+  }
+
+  /** Whether the connection is to log in with neutral settings, so that it can move. */
+  public boolean isShared() {
+    return login != null;
+  }
+
+  /** Whether its login was reported as a success. Only whoever closes the slot may ask. */
+  public boolean wasOpened() {
+    return opened;
+  }
+
+  Supply supply() {
+    return login != null ? login : pool;
+  }
+
+  boolean isLoggingIn() {
+    return state <= OPENING;
   }
 
   public Pool pool() {

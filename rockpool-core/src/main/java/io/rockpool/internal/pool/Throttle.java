@@ -128,8 +128,12 @@ final class Throttle {
             .toList();
   }
 
-  private long held(Ceiling ceiling) {
-    return under(ceiling).count();
+  private int held(Ceiling ceiling) {
+    int held = 0;
+    for (Slot slot : budget.slots) {
+      held += ceiling.covers(slot.pool) ? 1 : 0;
+    }
+    return held;
   }
 
   /** The connections that the server has let in, and that are not on their way out. */
@@ -160,6 +164,10 @@ final class Throttle {
     private Ceiling(Name name, long now) {
       this.name = name;
       this.gaveBackAt = now;
+    }
+
+    boolean coversServer() {
+      return name.scope == Scope.SERVER;
     }
 
     boolean covers(Pool pool) {

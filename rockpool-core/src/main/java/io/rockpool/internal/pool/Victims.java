@@ -2,8 +2,6 @@ package io.rockpool.internal.pool;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
-import io.rockpool.internal.pool.Throttle.Ceiling;
-import java.util.List;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,19 +31,24 @@ final class Victims {
    */
   private static final double MARGIN = 2;
 
+  // These are the times that a login is given before another may take its slot.
+  private static final long QUICK_ANSWER = MILLISECONDS.toNanos(150);
+  private static final long SLOW_ANSWER = MILLISECONDS.toNanos(1000);
+
   private final Forecast forecast = new Forecast();
 
   /** An idle connection and its worth. */
   record Candidate(Slot slot, double worth) {}
 
-  /** Finds the idle connection that will be missed least, among those under all the ceilings. */
-  @Nullable Candidate findCheapest(Budget budget, List<Ceiling> ceilings, long now) {
+  /** Finds the idle connection that will be missed least, among those that fit the need. */
+  @Nullable Candidate findCheapest(Need need, long now) {
     Slot cheapest = null;
     double least = Double.POSITIVE_INFINITY;
-    for (Slot slot : budget.slots) {
-      if (slot.state() == Slot.IDLE && !awaitsFirstQuery(slot, now) && isUnder(ceilings, slot)) {
-        update(slot.pool, now);
-        double worth = slot.retired ? 0 : worth(slot.pool, slot.pool.live(), slot.server);
+    for (Slot slot : need.budget().slots) {
+      if (slot.state() == Slot.IDLE && !awaitsFirstQuery(slot, now) && need.fits(slot)) {
+        Supply supply = slot.supply();
+        update(supply, now);
+        double worth = slot.retired ? 0 : worth(supply, supply.live(), slot.gate);
         if (worth < least) {
           cheapest = slot;
           least = worth;
@@ -55,40 +58,60 @@ final class Victims {
     return cheapest == null ? null : new Candidate(cheapest, least);
   }
 
-  static boolean isUnder(List<Ceiling> ceilings, Slot slot) {
-    return ceilings.isEmpty() || ceilings.stream().allMatch(ceiling -> ceiling.covers(slot.pool));
+  /**
+   * Finds the login on another route that has waited longest for a server that may never answer, if
+   * it has had its time. A route that has been cut short itself must leave others more time, so
+   * that slow servers get through as well.
+   */
+  static @Nullable Slot findOverdue(Need need, LoginGate forGate, boolean unprovenOnly, long now) {
+    Slot oldest = null;
+    for (Slot slot : need.budget().slots) {
+      long allowed = slot.heard || forGate.suspect ? SLOW_ANSWER : QUICK_ANSWER;
+      if (slot.state() == Slot.OPENING
+          && slot.gate != forGate
+          && (!slot.gate.proven || (!slot.heard && !unprovenOnly))
+          && slot.gate.isOverdue(slot, allowed, now)
+          && (oldest == null || slot.openingSince - oldest.openingSince < 0)
+          && need.fits(slot)) {
+        oldest = slot;
+      }
+    }
+    return oldest;
   }
 
   /**
    * The worth that a victim must stay under for this waiting pool to take it. It is infinite if the
    * pool must have a connection, and zero if it had better wait for one of its own.
    */
-  double worthLimit(Pool pool, Server server, long now) {
-    int live = pool.live();
+  double worthLimit(Pool pool, LoginGate gate, long now) {
+    Supply supply = pool.supply();
+    int live = supply.live();
     // Taking a victim costs this caller a login, and the victim's pool another one later.
-    double cost = 2 * server.gate.missNanos;
-    long stalled = Math.min(pool.longestWait(now), now - pool.progressAt);
+    double cost = 2 * gate.missNanos;
+    long stalled = Math.min(pool.longestWait(now), now - supply.progressAt);
     if (live == 0
-        || pool.waiting() * pool.demand.holdNanos() / live > cost
-        || (stalled > Math.min(cost, STALLED) && !pool.isLoggingIn())) {
+        || supply.waiting() * supply.demand.holdNanos() / live > cost
+        || (stalled > Math.min(cost, STALLED) && !supply.isLoggingIn())) {
       return Double.POSITIVE_INFINITY;
     }
     // Taking a one-off visitor's cheap connection makes the next visitor displace a better one, so
     // the extra connection must also be worth more than the usual victim.
-    double limit = worth(pool, live + 1, server) / MARGIN;
-    return limit > Math.max(1, server.usualVictimWorth) ? limit : 0;
+    double limit = worth(supply, live + 1, gate) / MARGIN;
+    return limit > Math.max(1, gate.server.usualVictimWorth) ? limit : 0;
   }
 
   /** Whether a returned connection must go to this pool, although its own pool has waiters. */
   boolean mustYield(Slot slot, Pool other, long now) {
-    return other.live() == 0 && other.longestWait(now) > STARVING && now - slot.openedAt > STARVING;
+    return other.supply().live() == 0
+        && other.longestWait(now) > STARVING
+        && now - slot.openedAt > STARVING;
   }
 
   /** Notes that a connection was closed for another pool. */
   void moved(Slot victim, Pool to, Server server, int connections, long now) {
     if (to.live() == 0) {
-      update(victim.pool, now);
-      double worth = worth(victim.pool, victim.pool.live() + 1, victim.server);
+      update(victim.supply(), now);
+      double worth = worth(victim.supply(), victim.supply().live() + 1, victim.gate);
       double usual = server.usualVictimWorth;
       // These two steps balance where one victim in ten is worth more than the estimate.
       server.usualVictimWorth = worth > usual ? Math.min(worth, usual * 1.2 + 1) : usual * 0.98;
@@ -100,13 +123,13 @@ final class Victims {
     forecast.grow(nanos / QUIET_TURNOVER);
   }
 
-  /** Takes in the pool's latest borrows, which {@link #worthLimit} relies on. */
-  void update(Pool pool, long now) {
-    pool.demand.update(pool.slots, forecast, now);
+  /** Takes in the latest borrows, which {@link #worthLimit} relies on. */
+  void update(Supply supply, long now) {
+    supply.demand.update(supply.slots, forecast, now);
   }
 
-  private double worth(Pool pool, int nth, Server server) {
-    return forecast.popularity(pool.demand.history) * pool.demand.share(nth, server.gate.missNanos);
+  private double worth(Supply supply, int nth, LoginGate gate) {
+    return forecast.popularity(supply.demand.history) * supply.demand.share(nth, gate.missNanos);
   }
 
   private static boolean awaitsFirstQuery(Slot slot, long now) {

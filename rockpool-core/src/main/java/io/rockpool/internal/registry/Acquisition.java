@@ -1,44 +1,52 @@
 package io.rockpool.internal.registry;
 
-import static java.util.concurrent.TimeUnit.MICROSECONDS;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.rockpool.internal.pgjdbc.PhysicalConnection.CloseMode;
 import io.rockpool.internal.pool.Counters.Event;
 import io.rockpool.internal.pool.Pool;
 import io.rockpool.internal.pool.Pools;
 import io.rockpool.internal.pool.Request;
 import io.rockpool.internal.pool.Request.Answer;
+import io.rockpool.internal.pool.Slot;
 import io.rockpool.internal.target.Access;
 import io.rockpool.internal.target.Source;
 import java.sql.SQLException;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /**
  * One caller that found no pool or no idle connection. It does what the state machine answers, be
  * that to wait or to log in, until it has a connection or an error. Belongs to one thread.
  */
-final class Acquisition implements AutoCloseable {
-  private static final long SHORTEST_PARK = MILLISECONDS.toNanos(4);
-  private static final long LONGEST_PARK = MILLISECONDS.toNanos(50);
-  private static final long PARK_PER_WAITER = MICROSECONDS.toNanos(100);
+final class Acquisition {
+  /** How often the timekeeper wakes, and how long any other waiter stays ready to become it. */
+  private static final long TICK = MILLISECONDS.toNanos(5);
+
+  /** The least time between a waiter's looks at its other hosts. */
+  private static final long HOST_CHECK = MILLISECONDS.toNanos(50);
 
   private final Registry registry;
   private final Pools<Profile, PoolEntry> pools;
   private final Source source;
   private final Countdown time;
-  private @Nullable Request request;
+  private final BooleanSupplier handleClosed;
+  private int lateValidations;
 
-  Acquisition(Registry registry, Source source, long start) {
+  /** Whoever makes {@code handleClosed} true must then unpark this thread. */
+  Acquisition(Registry registry, Source source, long start, BooleanSupplier handleClosed) {
     this.registry = registry;
     this.pools = registry.pools;
     this.source = source;
+    this.handleClosed = handleClosed;
     this.time = new Countdown(registry.clock, start, registry.settings.acquireTimeout().toNanos());
   }
 
-  /** Returns once the source's pool is in the registry, where it stays until this is closed. */
-  Request admit() throws SQLException {
-    return serve(enter(null, false));
+  /** Has the source's pool admitted, and calls {@code then} while it cannot be evicted. */
+  <T> T admit(Function<Request, T> then) throws SQLException {
+    return run(null, false, then);
   }
 
   /**
@@ -50,38 +58,44 @@ final class Acquisition implements AutoCloseable {
   PoolEntry borrow(@Nullable Pool pool, @Nullable PoolEntry candidate) throws SQLException {
     return candidate != null && validate(candidate)
         ? candidate
-        : registry.entry(serve(enter(pool, true)).slot());
+        : run(pool, true, request -> registry.entry(request.slot()));
   }
 
-  @Override
-  public void close() {
-    if (request != null) {
+  private <T> T run(@Nullable Pool pool, boolean wantsSlot, Function<Request, T> then)
+      throws SQLException {
+    Request request = new Request(wantsSlot, registry.clock.getAsLong(), time.remaining());
+    try {
+      enter(request, pool);
+      serve(request);
+      return then.apply(request);
+    } finally {
+      request.ended = true;
+      registry.close(pools.leave(request));
       pools.counters().count(Event.WAITS);
       pools.counters().add(Event.WAIT_MICROS, time.elapsed() / 1000);
-      registry.close(pools.leave(request));
+      Log.poolCount(request, registry.settings);
     }
   }
 
-  private Request enter(@Nullable Pool pool, boolean wantsSlot) throws SQLException {
+  private void enter(Request request, @Nullable Pool pool) throws SQLException {
     if (pool != null && pool.isAdmitted()) {
-      request =
-          pools.enter(pool.key(), pool.target(), pool.size(), pools.profileOf(pool), wantsSlot);
+      pools.enter(request, pool.key(), pool.target(), pool.size(), pools.profileOf(pool));
     } else {
       Access access = registry.access(source);
-      Profile profile = registry.settings.profiles().of(access.withoutSecrets());
-      request =
-          pools.enter(registry.key(access), access.target(), profile.poolSize, profile, wantsSlot);
+      Profile profile = registry.settings.profiles().of(access);
+      pools.enter(request, profile.key, access.target(), profile.poolSize, profile);
     }
-    return request;
   }
 
-  private Request serve(Request request) throws SQLException {
+  private void serve(Request request) throws SQLException {
     Connector connector = new Connector(registry, source, request, time);
     while (true) {
       switch (request.answer()) {
         case ASK -> {
-          checkTime(request, connector);
-          pools.ask(request, connector.route(), connector.hasPassword(), connector.hasOtherHosts());
+          checkCanGoOn(request, connector);
+          registry.close(
+              pools.ask(
+                  request, connector.route(), connector.hasPassword(), connector.hasOtherHosts()));
         }
         case WAIT -> await(request, connector);
         case PREPARE -> {
@@ -90,14 +104,14 @@ final class Acquisition implements AutoCloseable {
         }
         case OPEN -> connector.open();
         case TAKE -> {
-          PoolEntry entry = registry.entry(request.slot());
+          PoolEntry entry = registry.borrowed(request.slot());
           if (entry.probe(registry.clock.getAsLong()) || validate(entry)) {
-            return request;
+            return;
           }
           request.retry();
         }
         case ADMITTED -> {
-          return request;
+          return;
         }
         case UNREACHABLE -> {
           request.retry();
@@ -111,45 +125,54 @@ final class Acquisition implements AutoCloseable {
     }
   }
 
-  /** Parks until there is an answer, the time is up, or a silent host is left for the next one. */
+  /** Parks until there is an answer, the caller must stop, or another host is a better choice. */
   private void await(Request request, Connector connector) throws SQLException {
     long failOverAt = time.elapsed() + connector.nanosForHost();
-    while (true) {
-      // Some rules depend on time alone, so waiters wake to apply them. They do so less often the
-      // longer the queue and the wait.
-      long longest = Math.max(LONGEST_PARK, pools.waiting() * PARK_PER_WAITER);
-      long park = Math.max(SHORTEST_PARK, Math.min(longest, time.elapsed() / 2));
-      LockSupport.parkNanos(this, Math.min(park, time.remaining()));
-      if (request.answer() == Answer.WAIT) {
-        pools.review();
-      }
-      if (request.answer() != Answer.WAIT) {
-        return;
-      }
-      if (Thread.currentThread().isInterrupted() || time.remaining() <= 0) {
+    boolean keepsTime = true;
+    while (request.answer() == Answer.WAIT) {
+      long park = keepsTime ? Math.min(TICK, time.remaining()) : time.remaining();
+      if (park <= 0 || Thread.currentThread().isInterrupted() || handleClosed.getAsBoolean()) {
         pools.withdraw(request);
         return;
       }
-      if (connector.hasOtherHosts()
-          && time.elapsed() > failOverAt
-          && pools.isBehindSilence(request)) {
-        if (pools.withdraw(request)) {
+      if (connector.hasOtherHosts()) {
+        long untilFailOver = failOverAt - time.elapsed();
+        if (untilFailOver <= 0 && pools.isBehindSilence(request) && pools.withdraw(request)) {
           connector.failOver(Failures.unanswered(connector.route().address()));
+          return;
         }
-        return;
+        if (connector.tryHostWithRoom()) {
+          return;
+        }
+        long check = Math.max(HOST_CHECK, time.elapsed() / 2);
+        park = Math.min(park, untilFailOver > 0 ? Math.min(untilFailOver, check) : check);
       }
+      LockSupport.parkNanos(this, park);
+      keepsTime = request.answer() == Answer.WAIT && pools.keepTime(request);
     }
   }
 
   private boolean validate(PoolEntry entry) throws SQLException {
+    Slot slot = entry.slot;
     // A frozen connection must leave time to log in for a fresh one.
-    return entry.validate(
-        registry.clock.getAsLong(), Math.min(time.remaining(), time.timeoutNanos() / 4));
+    long nanos = Math.min(time.remaining(), time.timeoutNanos() / 4);
+    if (entry.validate(registry.clock.getAsLong(), nanos)) {
+      return true;
+    }
+    if (entry.physical.timedOut() && ++lateValidations > 1) {
+      // One late answer can be chance. What froze two connections has likely frozen the rest, and
+      // the deadline has no room to try them all.
+      registry.close(pools.discardWithSiblings(slot), CloseMode.DEAD);
+    }
+    return false;
   }
 
-  private void checkTime(Request request, Connector connector) throws SQLException {
+  private void checkCanGoOn(Request request, Connector connector) throws SQLException {
     if (Thread.currentThread().isInterrupted()) {
       throw Failures.interrupted();
+    }
+    if (handleClosed.getAsBoolean()) {
+      throw Failures.handleClosed();
     }
     if (time.remaining() <= 0) {
       pools.counters().count(Event.TIMEOUTS);

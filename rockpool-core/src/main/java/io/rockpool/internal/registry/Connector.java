@@ -3,7 +3,6 @@ package io.rockpool.internal.registry;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.rockpool.internal.pgjdbc.LoginFailure;
-import io.rockpool.internal.pgjdbc.LoginProperties;
 import io.rockpool.internal.pgjdbc.PhysicalConnection;
 import io.rockpool.internal.pgjdbc.PhysicalConnection.CloseMode;
 import io.rockpool.internal.pool.Counters.Event;
@@ -13,7 +12,10 @@ import io.rockpool.internal.pool.Request;
 import io.rockpool.internal.pool.Slot;
 import io.rockpool.internal.registry.Failover.Choice;
 import io.rockpool.internal.target.Access;
+import io.rockpool.internal.target.Address;
+import io.rockpool.internal.target.Policy;
 import io.rockpool.internal.target.Route;
+import io.rockpool.internal.target.SessionSettings;
 import io.rockpool.internal.target.Source;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
@@ -60,7 +62,7 @@ final class Connector {
                 profile.parameters.get("targetServerType"),
                 Boolean.parseBoolean(profile.parameters.get("loadBalanceHosts")),
                 profile.lastHost,
-                host -> pools.failedRecently(pool, Route.of(host, profile.parameters))));
+                host -> pools.failedRecently(pool, route(host))));
   }
 
   /** A login that has had less time than this proves nothing against its server. */
@@ -69,7 +71,11 @@ final class Connector {
   }
 
   Route route() {
-    return Route.of(choices.getFirst().host(), profile.parameters);
+    return route(choices.getFirst().host());
+  }
+
+  private Route route(Address host) {
+    return Route.of(request.pool().target(), host, profile.parameters);
   }
 
   boolean hasOtherHosts() {
@@ -92,6 +98,22 @@ final class Connector {
     }
     earlierFailure = failure;
     choices.removeFirst();
+  }
+
+  /** Stops waiting for a full server if another host has room, and puts that host first. */
+  boolean tryHostWithRoom() {
+    // The other hosts would only turn out not to be the primary.
+    if (choices.getFirst().serverType().equals("primary")) {
+      return false;
+    }
+    for (Choice choice : choices) {
+      if (pools.hasRoomOnlyAt(request, route(choice.host())) && pools.withdraw(request)) {
+        choices.remove(choice);
+        choices.addFirst(choice);
+        return true;
+      }
+    }
+    return false;
   }
 
   boolean hasPassword() {
@@ -123,11 +145,17 @@ final class Connector {
       }
       long began = time.elapsed();
       LoginFailure failure = logIn(entry, allowed);
-      if (failure == null) {
+      if (failure == null
+          ? !entry.loggedIn(slot.isShared(), Math.max(0, time.remaining()))
+          : slot.isShared() && rejectsASetting(failure)) {
+        PhysicalConnection.close(List.of(entry.physical), CloseMode.IDLE);
+        reported = true;
+        pools.cannotShare(request);
+      } else if (failure == null) {
         reported = true;
         profile.lastHost = route().address();
         registry.close(pools.opened(request));
-        Log.poolCount(request, registry.settings);
+
       } else if (!slot.isRetired() && !Thread.currentThread().isInterrupted()) {
         reported = true;
         report(failure, time.elapsed() - began);
@@ -146,18 +174,31 @@ final class Connector {
     // The string is parsed only now, because most waits end with another borrower's connection.
     Access access = source.access();
     String password = hasSupplier() ? suppliedPassword : access.password();
+    SessionSettings settings = slot.pool().key().settings();
+    Policy policy = registry.settings.policy();
     Properties properties =
-        LoginProperties.of(
-            registry.settings.policy(), slot.pool().target(), choice.host(), password);
-    properties.putAll(profile.driverProperties);
+        profile.loginProperties(
+            policy,
+            access,
+            choice.host(),
+            password,
+            slot.isShared() ? settings.neutral() : settings);
     properties.setProperty("targetServerType", choice.serverType());
-    LoginFailure failure =
-        entry.physical.logIn(
-            properties, access.sslPassword(), registry.resolver, () -> pools.heard(slot), nanos);
-    if (failure == null) {
-      entry.loggedIn();
-    }
-    return failure;
+    return entry.physical.logIn(
+        properties,
+        access,
+        policy.forTarget(access.target()),
+        registry.network,
+        () -> pools.heard(slot),
+        nanos);
+  }
+
+  /**
+   * Some settings have no neutral value. A login with the target's own then shows what is wrong.
+   */
+  private static boolean rejectsASetting(LoginFailure failure) {
+    String state = String.valueOf(failure.error().getSQLState());
+    return state.startsWith("22") || state.startsWith("42");
   }
 
   private void report(LoginFailure failure, long took) throws SQLException {
@@ -177,6 +218,10 @@ final class Connector {
         return;
       }
       case REJECTED -> {
+        if (request.isOptional()) {
+          pools.failed(request);
+          return;
+        }
         if (hasSupplier() && String.valueOf(error.getSQLState()).startsWith("28")) {
           // The callers behind us may have a newer token, so they get their own try.
           pools.failed(request);
@@ -187,7 +232,9 @@ final class Connector {
       }
       case OTHER -> pools.failed(request);
     }
-    failOver(error);
+    if (!request.isOptional()) {
+      failOver(error);
+    }
   }
 
   private long connectTimeout() {

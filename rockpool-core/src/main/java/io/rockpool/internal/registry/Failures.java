@@ -52,13 +52,13 @@ public final class Failures {
 
   static SQLException draining(Target target) {
     return new SQLTransientConnectionException(
-        "The database of " + target + " is drained, and takes no new work", "57P03");
+        "The target " + target + " is drained, and takes no new work", "57P03");
   }
 
-  static SQLException drainTimedOut(Target target, Duration timeout) {
+  static SQLException drainTimedOut(String what, Duration timeout) {
     return new SQLTimeoutException(
-        "The database of %s still had sessions of ours after %d ms, and is not drained"
-            .formatted(target, timeout.toMillis()),
+        "%s still had sessions of ours after %d ms, and is not drained"
+            .formatted(what, timeout.toMillis()),
         TIMEOUT);
   }
 
@@ -94,18 +94,17 @@ public final class Failures {
     return registry.pools.inspect(
         (pools, servers, all, now) -> {
           Server server = request.server();
-          boolean silent = isSilent(registry, server);
+          boolean silent = isSilent(registry, request);
           Limit limit =
               silent ? null : reachedLimit(registry.settings, request.pool(), server, all);
           if (limit == null && (tooMany != null || server.throttles(request.pool()))) {
             return new SQLTransientConnectionException(
                 start + ": the server has too many connections", "53300", tooMany);
           }
-          if (limit == null && (silent || !server.isReachable())) {
-            return unanswered(server.address());
+          if (silent) {
+            return unanswered(server.share().address());
           }
-          String cause =
-              limit == null ? "logins to " + server.address() + " are too slow" : limit.usage();
+          String cause = limit != null ? limit.usage() : withoutLimit(registry, request);
           return new SQLTransientConnectionException(
               "%s: %s; %d others are waiting for that server%s"
                   .formatted(
@@ -118,17 +117,29 @@ public final class Failures {
         });
   }
 
+  private static String withoutLimit(Registry registry, Request request) {
+    String reserve =
+        "its pool has %d connections, and the rest of %s is kept for targets with none";
+    int held = request.pool().slots().size();
+    if (request.meetsServerReserve()) {
+      return reserve.formatted(held, "maxConnectionsPerServer=" + request.server().limit());
+    }
+    return registry.pools.meetsReserve(request.pool())
+        ? reserve.formatted(held, "maxConnections=" + registry.settings.limits().maxConnections())
+        : "logins to " + request.server().share().address() + " are too slow";
+  }
+
   private static String noConnection(Settings settings, Target target) {
     return "No connection for %s within %d ms (acquireTimeout)"
         .formatted(target, settings.acquireTimeout().toMillis());
   }
 
   /** Every login starts out unanswered, so one that has just begun does not count. */
-  private static boolean isSilent(Registry registry, Server server) {
+  private static boolean isSilent(Registry registry, Request request) {
     long fairTry = Connector.fairTry(registry.settings);
-    return server.isSilent()
-        && (!server.isReachable()
-            || server.slots().stream()
+    return request.isBehindSilence()
+        && (request.isRouteSuspect()
+            || request.server().slots().stream()
                 .filter(slot -> slot.state() == Slot.OPENING)
                 .map(registry.pools::connectionIn)
                 .anyMatch(entry -> entry != null && entry.physical.ageNanos() >= fairTry));

@@ -10,7 +10,9 @@ import io.rockpool.internal.pool.Slot;
 import io.rockpool.internal.target.Target;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 
 /** The registry's one standing thread. It closes what is idle or abandoned, and never logs in. */
@@ -20,12 +22,21 @@ public final class Housekeeper {
   /** Pools are swept less often than connections, because there are far more of them. */
   private static final int ROUNDS_PER_POOL_SWEEP = 4;
 
+  /** Cleaning or closing a connection never takes this long. */
+  private static final long LONGEST_STEP = MILLISECONDS.toNanos(2500);
+
   private final Registry registry;
   private final Pools<?, ?> pools;
   private final Thread thread;
 
   /** Lets one sweep run at a time. It is taken before the state machine's lock. */
   private final Object sweeping = new Object();
+
+  /** The slots that were in Rockpool's own hands at the last sweep. */
+  @GuardedBy("sweeping")
+  private Map<Slot, Sighting> inTransit = Map.of();
+
+  private record Sighting(int state, long use, long since) {}
 
   Housekeeper(Registry registry) {
     this.registry = registry;
@@ -35,14 +46,24 @@ public final class Housekeeper {
   }
 
   private void run() {
-    for (int round = 1; !pools.isClosed(); round++) {
-      LockSupport.parkNanos(this, EVERY);
-      // Only closing the registry ends this thread, and a set flag would keep it from parking.
-      Thread.interrupted();
+    Throwable failure = null;
+    for (int round = 1; ; round++) {
       try {
+        if (failure != null) {
+          Throwable unreported = failure;
+          failure = null;
+          Log.sweepFailed(unreported);
+        }
+        if (pools.isClosed()) {
+          return;
+        }
+        LockSupport.parkNanos(this, EVERY);
+        // Only closing the registry ends this thread, and a set flag would keep it from parking.
+        Thread.interrupted();
         sweep(round % ROUNDS_PER_POOL_SWEEP == 0);
-      } catch (RuntimeException | OutOfMemoryError e) {
-        Log.sweepFailed(e);
+      } catch (Throwable e) {
+        // Logging can fail for the same reason, so it happens inside the next round's try.
+        failure = e;
       }
     }
   }
@@ -51,6 +72,7 @@ public final class Housekeeper {
     synchronized (sweeping) {
       registry.close(pools.sweepConnections());
       checkBorrowers();
+      closeLostSlots();
       if (poolsToo) {
         pools.sweepPools().forEach(Log::leakedHandles);
       }
@@ -78,7 +100,7 @@ public final class Housekeeper {
     long use = slot.uses();
     Duration held = Duration.ofNanos(slot.heldFor(registry.clock.getAsLong()));
     if (entry.tryReclaim()) {
-      abandoned.addAll(pools.discard(slot));
+      abandoned.addAll(pools.discard(entry.slot));
       pools.counters().count(Event.LEAKED_CONNECTIONS);
       Log.leakedConnection(target, entry.borrowerName, true);
     } else if (entry.warnedUse == use) {
@@ -92,6 +114,35 @@ public final class Housekeeper {
       pools.counters().count(Event.LEAK_WARNINGS);
       Log.heldLong(target, entry.borrowerName, held);
     }
+  }
+
+  /**
+   * Closes the connections that an {@code Error} made their thread drop. A slot that is closing, or
+   * is borrowed but has no borrower, is in a step with a deadline, so one that stays there is lost.
+   */
+  @GuardedBy("sweeping")
+  private void closeLostSlots() {
+    long now = registry.clock.getAsLong();
+    long longest =
+        Math.max(LONGEST_STEP, registry.settings.acquireTimeout().toNanos() / 4 + EVERY * 4);
+    Map<Slot, Sighting> seen = new HashMap<>();
+    List<Slot> lost = new ArrayList<>();
+    for (Slot slot : pools.slots()) {
+      int state = slot.state();
+      if (state == Slot.CLOSING
+          || (state == Slot.BORROWED && !registry.entry(slot).hasBorrower())) {
+        Sighting first = inTransit.get(slot);
+        if (first == null || first.state != state || first.use != slot.uses()) {
+          first = new Sighting(state, slot.uses(), now);
+        }
+        seen.put(slot, first);
+        if (now - first.since > longest) {
+          lost.addAll(state == Slot.CLOSING ? List.of(slot) : pools.discard(slot));
+        }
+      }
+    }
+    inTransit = seen;
+    registry.close(lost, CloseMode.BUSY);
   }
 
   /** Waits for the thread, which ends once the state machine is closed. */

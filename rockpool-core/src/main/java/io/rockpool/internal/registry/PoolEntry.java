@@ -69,12 +69,8 @@ public final class PoolEntry implements PooledConnection {
   PoolEntry(Registry registry, Slot slot, Route route) {
     this.registry = registry;
     this.slot = slot;
-    this.physical = new PhysicalConnection(route);
+    this.physical = new PhysicalConnection(route.address());
     this.loginVersion = registry.knowledge.loginVersion();
-  }
-
-  void loggedIn() throws SQLException {
-    loggedIn(false, 0);
   }
 
   /**
@@ -139,8 +135,7 @@ public final class PoolEntry implements PooledConnection {
       valid = false;
     }
     if (!valid) {
-      // What froze one has likely frozen the rest, and the deadline has no room to try them all.
-      discard(CloseMode.DEAD, physical.timedOut());
+      discard(CloseMode.DEAD, false);
     }
     return valid;
   }
@@ -254,6 +249,13 @@ public final class PoolEntry implements PooledConnection {
     if (watch.getAndSet(null) != null) {
       discard(CloseMode.BUSY, false);
     }
+  }
+
+  /**
+   * False while the connection is idle, or on its way to or from a borrower. Any thread may ask.
+   */
+  boolean hasBorrower() {
+    return token == null && watch.get() != null;
   }
 
   /** Whether the borrower's objects have all been collected. Any thread may ask. */

@@ -2,24 +2,26 @@ package io.rockpool.internal.registry;
 
 import io.rockpool.Database;
 import io.rockpool.internal.jdbc.PooledConnection;
-import io.rockpool.internal.net.Resolver;
+import io.rockpool.internal.net.Network;
 import io.rockpool.internal.pgjdbc.DriverCheck;
 import io.rockpool.internal.pgjdbc.PhysicalConnection;
 import io.rockpool.internal.pgjdbc.PhysicalConnection.CloseMode;
 import io.rockpool.internal.pool.Pins.Pin;
 import io.rockpool.internal.pool.Pool;
 import io.rockpool.internal.pool.Pools;
-import io.rockpool.internal.pool.Request;
 import io.rockpool.internal.pool.Slot;
 import io.rockpool.internal.session.Knowledge;
 import io.rockpool.internal.target.Access;
-import io.rockpool.internal.target.Fingerprinter;
 import io.rockpool.internal.target.PoolKey;
 import io.rockpool.internal.target.Source;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Objects;
 import java.util.Random;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
 
@@ -32,9 +34,9 @@ public final class Registry {
   final LongSupplier clock;
   public final Pools<Profile, PoolEntry> pools;
   public final Housekeeper housekeeper;
-  final Resolver resolver;
+  final Network network;
   final Knowledge knowledge = new Knowledge();
-  private final Fingerprinter fingerprinter = new Fingerprinter();
+
   private final KnownSources known;
 
   public Registry(Settings settings) {
@@ -42,7 +44,7 @@ public final class Registry {
     this.settings = settings;
     this.clock = settings.clock();
     this.pools = new Pools<>(settings.poolLimits(), clock, new Random());
-    this.resolver = new Resolver(settings.policy(), task -> daemon(task, "rockpool-resolver"));
+    this.network = new Network(settings.nameLookup(), Registry::daemon);
     this.known = new KnownSources(settings.limits().maxPools());
     this.housekeeper = new Housekeeper(this);
   }
@@ -66,32 +68,38 @@ public final class Registry {
     if (pool != null && pin != null) {
       return new Handle(new Pinned(source, pool, pin));
     }
-    try (Acquisition acquisition = new Acquisition(this, source, clock.getAsLong())) {
-      Request request = acquisition.admit();
-      known.put(source, request.pool());
-      return new Handle(new Pinned(source, request.pool(), pools.pin(request)));
-    }
+    return new Acquisition(this, source, clock.getAsLong(), () -> false)
+        .admit(
+            request -> {
+              known.put(source, request.pool());
+              return new Handle(new Pinned(source, request.pool(), pools.pin(request)));
+            });
   }
 
   /** Borrows without a handle. */
   PooledConnection borrow(Source source) throws SQLException {
     Pool pool = known.get(source);
     if (pool != null && pool.isAdmitted()) {
-      return borrow(source, pool);
+      return borrow(source, pool, null);
     }
-    PoolEntry entry = borrow(source, find(source));
+    PoolEntry entry = borrow(source, find(source), null);
     known.put(source, entry.slot.pool());
     return entry;
   }
 
-  private PoolEntry borrow(Source source, @Nullable Pool pool) throws SQLException {
+  private PoolEntry borrow(Source source, @Nullable Pool pool, @Nullable Pinned handle)
+      throws SQLException {
     long now = clock.getAsLong();
     Slot slot = pool == null ? null : pool.take(now);
-    PoolEntry entry = slot == null ? null : entry(slot);
+    if (slot == null && pool != null) {
+      slot = pools.tryMove(pool);
+    }
+    PoolEntry entry = slot == null ? null : borrowed(slot);
     if (entry == null || !entry.probe(now)) {
-      try (Acquisition acquisition = new Acquisition(this, source, now)) {
-        entry = acquisition.borrow(pool, entry);
-      }
+      entry =
+          handle != null
+              ? handle.acquire(source, entry, now)
+              : new Acquisition(this, source, now, () -> false).borrow(pool, entry);
     }
     return entry.markBorrower();
   }
@@ -113,12 +121,22 @@ public final class Registry {
   }
 
   public PoolKey key(Access access) {
-    return fingerprinter.key(access);
+    return settings.fingerprinter().key(access);
   }
 
   /** The connection in a slot that has got as far as a login. */
   PoolEntry entry(Slot slot) {
     return Objects.requireNonNull(pools.connectionIn(slot));
+  }
+
+  /** The connection in a slot that this thread has just borrowed. */
+  PoolEntry borrowed(Slot slot) {
+    PoolEntry entry = entry(slot);
+    if (entry.slot != slot) {
+      // The connection has moved here from another pool.
+      entry.slot = slot;
+    }
+    return entry;
   }
 
   public void checkOpen() throws SQLException {
@@ -135,7 +153,18 @@ public final class Registry {
   void close(List<Slot> slots, CloseMode mode) {
     if (!slots.isEmpty()) {
       try {
-        PhysicalConnection.close(slots.stream().map(slot -> entry(slot).physical).toList(), mode);
+        List<PhysicalConnection> connections = new ArrayList<>();
+        for (Slot slot : slots) {
+          // A login that has no entry yet will see that its slot is retired.
+          PoolEntry entry = pools.connectionIn(slot);
+          if (entry != null) {
+            if (!slot.wasOpened()) {
+              entry.physical.abortLogin();
+            }
+            connections.add(entry.physical);
+          }
+        }
+        PhysicalConnection.close(connections, mode);
       } finally {
         pools.closed(slots);
       }
@@ -148,9 +177,12 @@ public final class Registry {
 
     // A borrow that races with close may or may not see these cleared. The handle then returns the
     // connection itself.
-    private @Nullable Source source;
+    private volatile @Nullable Source source;
     private @Nullable Pin pin;
     private boolean borrowed;
+
+    /** The threads that may be waiting for a connection, or null if none ever has. */
+    private volatile @Nullable Set<Thread> waiting;
 
     Pinned(Source source, Pool pool, Pin pin) {
       this.source = source;
@@ -165,7 +197,27 @@ public final class Registry {
         throw Failures.handleClosed();
       }
       borrowed = true;
-      return Registry.this.borrow(current, pool);
+      return Registry.this.borrow(current, pool, this);
+    }
+
+    PoolEntry acquire(Source current, @Nullable PoolEntry candidate, long now) throws SQLException {
+      Set<Thread> threads = waitingThreads();
+      try {
+        threads.add(Thread.currentThread());
+        return new Acquisition(Registry.this, current, now, () -> source == null)
+            .borrow(pool, candidate);
+      } finally {
+        threads.remove(Thread.currentThread());
+      }
+    }
+
+    private synchronized Set<Thread> waitingThreads() {
+      Set<Thread> threads = waiting;
+      if (threads == null) {
+        threads = ConcurrentHashMap.newKeySet(1);
+        waiting = threads;
+      }
+      return threads;
     }
 
     @Override
@@ -173,6 +225,10 @@ public final class Registry {
       Pin held = pin;
       source = null;
       pin = null;
+      Set<Thread> threads = waiting;
+      if (threads != null) {
+        threads.forEach(LockSupport::unpark);
+      }
       if (held != null) {
         Registry.this.close(pools.unpin(pool, held, borrowed));
       }

@@ -6,17 +6,26 @@ import io.rockpool.Drain;
 import io.rockpool.internal.pgjdbc.BackendExits;
 import io.rockpool.internal.pgjdbc.PhysicalConnection.CloseMode;
 import io.rockpool.internal.pool.Fence;
+import io.rockpool.internal.pool.Pool;
 import io.rockpool.internal.pool.Pools;
 import io.rockpool.internal.pool.Slot;
+import io.rockpool.internal.target.Access;
+import io.rockpool.internal.target.Route;
+import io.rockpool.internal.target.SessionSettings;
+import io.rockpool.internal.target.Share;
 import io.rockpool.internal.target.Target;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
+import java.util.function.Predicate;
+import java.util.stream.Stream;
 
-/** Winds down one database, or the whole registry. */
+/** Winds down one target, one database, or the whole registry. */
 public final class Shutdown {
   private static final long POLL = MILLISECONDS.toNanos(2);
 
@@ -25,11 +34,52 @@ public final class Shutdown {
 
   private Shutdown() {}
 
+  /** Drains every target on the string's servers and database. */
   public static Drain drain(Registry registry, Target target, Duration timeout)
+      throws SQLException {
+    Predicate<Pool> database = onDatabase(target);
+    return drain(registry, new Fence(database, database), "The database of " + target, timeout);
+  }
+
+  /** Drains the targets on the string's database that have its settings, whatever their name. */
+  public static Drain drainTarget(Registry registry, Access access, Duration timeout)
+      throws SQLException {
+    Predicate<Pool> database = onDatabase(access.target());
+    Map<String, String> tenant = tenant(registry.settings.profiles().of(access).key.settings());
+    Fence fence =
+        new Fence(
+            pool -> tenant(pool.key().settings()).equals(tenant) && database.test(pool), database);
+    return drain(registry, fence, "The target " + access.target(), timeout);
+  }
+
+  public static Drain drainAll(Registry registry, Duration timeout) throws SQLException {
+    return drain(registry, new Fence(pool -> true, pool -> true), "The registry", timeout);
+  }
+
+  private static Map<String, String> tenant(SessionSettings settings) {
+    Map<String, String> values = new HashMap<>(settings.values());
+    values.remove(SessionSettings.APPLICATION_NAME);
+    return values;
+  }
+
+  private static Predicate<Pool> onDatabase(Target target) {
+    List<Share> drained = shares(target).toList();
+    return pool ->
+        pool.target().database().equals(target.database())
+            && shares(pool.target())
+                .anyMatch(share -> drained.stream().anyMatch(each -> each.includes(share)));
+  }
+
+  /** These follow from the string alone, so a drain need not know what {@code perTarget} adds. */
+  private static Stream<Share> shares(Target target) {
+    return target.hosts().stream()
+        .map(host -> Share.of(target, Route.of(target, host, target.loginParameters())));
+  }
+
+  private static Drain drain(Registry registry, Fence fence, String what, Duration timeout)
       throws SQLException {
     registry.checkOpen();
     Pools<Profile, PoolEntry> pools = registry.pools;
-    Fence fence = new Fence(target);
     boolean drained = false;
     try (BackendExits exits = new BackendExits()) {
       List<Slot> idle = pools.raise(fence);
@@ -52,13 +102,13 @@ public final class Shutdown {
     }
     throw Thread.currentThread().isInterrupted()
         ? Failures.interrupted()
-        : Failures.drainTimedOut(target, timeout);
+        : Failures.drainTimedOut(what, timeout);
   }
 
   private static void watch(Pools<Profile, PoolEntry> pools, Fence fence, BackendExits exits) {
-    for (Slot slot : pools.slots()) {
+    for (Slot slot : pools.slotsBehind(fence)) {
       PoolEntry entry = pools.connectionIn(slot);
-      if (entry != null && fence.covers(slot.pool())) {
+      if (entry != null) {
         exits.watch(entry.physical);
       }
     }
@@ -90,7 +140,7 @@ public final class Shutdown {
     } catch (InterruptedException e) {
       interrupted = true;
     }
-    registry.resolver.close();
+    registry.network.close();
     if (interrupted) {
       Thread.currentThread().interrupt();
     }

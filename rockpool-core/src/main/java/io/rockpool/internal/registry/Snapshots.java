@@ -91,7 +91,7 @@ public final class Snapshots {
 
   private static RegistryStats.Server server(Server server) {
     return new RegistryStats.Server(
-        server.address().toString(),
+        server.share().toString(),
         server.limit(),
         usage(server.slots()),
         server.waiting(),

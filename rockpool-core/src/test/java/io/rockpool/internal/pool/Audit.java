@@ -1,5 +1,8 @@
 package io.rockpool.internal.pool;
 
+import static java.util.stream.Collectors.groupingBy;
+import static java.util.stream.Collectors.toSet;
+
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.HashSet;
@@ -17,8 +20,11 @@ public final class Audit {
     pools.locked(
         state -> {
           Collection<Pool> all = pools.published.pools.values();
-          audit.budgets(limits, state.servers.all(), state.dispatcher.total.slots);
+          audit.budgets(limits, state.servers.all(), state.total.slots);
           audit.directory(pools, state, limits, all);
+          audit.logins(state, all);
+          audit.reserve(state.total);
+          state.servers.all().forEach(server -> audit.reserve(server.budget));
           audit.waiters(pools, state, all, state.servers.all());
           return audit;
         });
@@ -60,9 +66,9 @@ public final class Audit {
       require(!pool.admitted || directory.order.get(pool.place) == pool, "a pool's place");
       require(pool.requests >= pool.waiting(), "a waiter keeps its pool active");
       require(pool.pins.count() >= 0, "no handle is closed twice");
-      require(state.dispatcher.total.slots.containsAll(pool.slots()), "a pool's slots count");
+      require(state.total.slots.containsAll(pool.slots()), "a pool's slots count");
     }
-    for (Slot slot : state.dispatcher.total.slots) {
+    for (Slot slot : state.total.slots) {
       require(
           pools.isClosed() || pools.find(slot.pool.key) == slot.pool,
           "a target has one pool, which has all its connections");
@@ -75,8 +81,56 @@ public final class Audit {
     require(all.stream().mapToInt(Pool::waiting).sum() == waiting, "waiters by pool");
     require(servers.stream().mapToInt(Server::waiting).sum() == waiting, "waiters by server");
     for (Pool pool : all) {
+      Request first = pool.waiting() == 0 ? null : pool.firstWaiter();
+      require(pool.queued == first, "a pool's first waiter stands for it");
       require(
-          (pool.waiting() > 0) == state.dispatcher.waitingPools.contains(pool), "waiting pools");
+          first == null
+              || (first.gate().queue.contains(first) && state.waiters.gates.contains(first.gate())),
+          "a waiting pool is queued at a known gate");
+    }
+    require(
+        state.waiters.gates.stream().mapToInt(gate -> gate.queue.size()).sum()
+            == all.stream().filter(pool -> pool.waiting() > 0).count(),
+        "only waiting pools are queued");
+  }
+
+  private void reserve(Budget budget) {
+    long pools = budget.slots.stream().map(Slot::pool).distinct().count();
+    require(budget.extras == budget.slots.size() - pools, "the count of extra connections");
+  }
+
+  private void logins(State state, Collection<Pool> all) {
+    all.stream()
+        .filter(pool -> pool.login != null)
+        .collect(groupingBy(pool -> pool.key.login()))
+        .forEach(
+            (key, pools) -> {
+              SharedLogin login = pools.get(0).login;
+              require(
+                  pools.stream().allMatch(pool -> pool.login == login), "one group for each login");
+              require(login.pools == pools.size(), "a login's pools");
+              require(
+                  login.admittedPools == pools.stream().filter(Pool::isAdmitted).count(),
+                  "a login's admitted pools");
+              require(
+                  login.waitingPools.equals(
+                      pools.stream().filter(pool -> pool.waiting() > 0).collect(toSet())),
+                  "a login's waiting pools");
+              require(
+                  login.hasWaiters == !login.waitingPools.isEmpty(), "a login's flag for waiters");
+              require(
+                  Set.of(login.slots)
+                      .equals(
+                          pools.stream()
+                              .flatMap(pool -> pool.slots().stream())
+                              .filter(Slot::isShared)
+                              .collect(toSet())),
+                  "a shared connection stays among its login's pools");
+            });
+    for (Slot slot : state.total.slots) {
+      require(slot.login == null || slot.login == slot.pool.login, "a slot's login is its pool's");
+      require(
+          !slot.isLoggingIn() || slot.gate.inFlight.contains(slot), "a login counts at its gate");
     }
   }
 

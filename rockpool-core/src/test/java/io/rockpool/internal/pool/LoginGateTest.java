@@ -2,6 +2,7 @@ package io.rockpool.internal.pool;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rockpool.internal.target.Route;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;
@@ -13,8 +14,9 @@ class LoginGateTest {
   private final Machine machine = new Machine(10, 1, 10);
   private final Pool pool = machine.use(0).pool;
   private final Pool other = machine.use(1).pool;
-  private final Server server = pool.slots[0].server;
-  private final LoginGate gate = new LoginGate(40, 80);
+  private final Route route = pool.slots[0].gate.route;
+  private final Server server = new Server(pool.slots[0].server.share, 40, 0);
+  private final LoginGate gate = new LoginGate(server, route, 80, 0);
 
   @Test
   void moreLoginsRunAtOnceWhileThatDoesNotSlowThem() {
@@ -63,16 +65,17 @@ class LoginGateTest {
   void aLoginThatHangsMidwayHoldsUpItsOwnPoolOnly() {
     gate.heard(start(), machine.now);
     gate.heard(start(), machine.now);
-    assertThat(gate.isOpen(other, machine.now)).isFalse();
+    assertThat(gate.isOpen(machine.now)).isFalse();
     machine.pass(251);
-    assertThat(gate.isOpen(other, machine.now)).isTrue();
-    assertThat(gate.isOpen(pool, machine.now)).isFalse();
+    assertThat(gate.isOpen(machine.now)).isTrue();
+    assertThat(gate.holdsUp(pool, machine.now)).isTrue();
+    assertThat(gate.holdsUp(other, machine.now)).isFalse();
   }
 
   @Test
   void hangingLoginsTakeAtMostHalfOfTheRegistry() {
     int started = 0;
-    for (; gate.isOpen(other, machine.now) && started < 100; started++) {
+    for (; gate.isOpen(machine.now) && started < 100; started++) {
       gate.heard(start(), machine.now);
       machine.pass(251);
     }
@@ -83,7 +86,7 @@ class LoginGateTest {
   void theBackOffDoublesUpToTwoSeconds() {
     for (int millis : new int[] {50, 100, 200, 400, 800, 1600, 2000, 2000}) {
       Slot slot = start();
-      gate.ended(slot);
+      gate.inFlight.remove(slot);
       gate.unanswered(slot, new Exception(), machine.now);
       machine.pass(millis - 1);
       assertThat(gate.isBackingOff(machine.now)).isTrue();
@@ -97,6 +100,7 @@ class LoginGateTest {
     List<Slot> wave = List.of();
     for (int i = 0; i < count; i++) {
       wave = startAll();
+      wave.forEach(slot -> gate.heard(slot, machine.now));
       machine.pass(millisFor.applyAsInt(wave.size()));
       wave.forEach(slot -> gate.succeeded(slot, slot.openingSince, machine.now));
     }
@@ -105,15 +109,16 @@ class LoginGateTest {
 
   private List<Slot> startAll() {
     List<Slot> started = new ArrayList<>();
-    while (gate.isOpen(pool, machine.now)) {
+    while (gate.isOpen(machine.now)) {
       started.add(start());
     }
     return started;
   }
 
   private Slot start() {
-    Slot slot = new Slot(pool, server, Slot.OPENING, machine.now);
-    gate.started(slot);
+    Slot slot = new Slot(pool, gate, null, Slot.OPENING, machine.now);
+    gate.inFlight.add(slot);
+    pool.add(slot);
     return slot;
   }
 }

@@ -9,8 +9,10 @@ import io.rockpool.internal.target.SessionSettings;
 import io.rockpool.internal.target.Target;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Predicate;
 import java.util.stream.IntStream;
 
 /** Drives the state machine by hand, on a clock that stands still and with no connections. */
@@ -47,19 +49,33 @@ final class Machine {
   }
 
   Request ask(int tenant, boolean wantsSlot) {
-    Request request =
-        pools.enter(
-            new PoolKey(new Login(0, tenant), SessionSettings.NONE),
-            TARGETS.get(tenant),
-            poolSize,
-            "",
-            wantsSlot);
+    return ask(new PoolKey(new Login(0, tenant), SessionSettings.NONE), tenant, wantsSlot);
+  }
+
+  /** The key of one of the schemas that a tenant's login serves. */
+  static PoolKey schema(int tenant, int schema) {
+    return new PoolKey(
+        new Login(1, tenant), new SessionSettings(Map.of("search_path", "s" + schema)));
+  }
+
+  Request ask(PoolKey key, int tenant, boolean wantsSlot) {
+    Request request = new Request(wantsSlot, now, Long.MAX_VALUE);
+    pools.enter(request, key, TARGETS.get(tenant), poolSize, "");
     askAgain(request);
     return request;
   }
 
   void askAgain(Request request) {
-    pools.ask(request, new Route(request.pool().target().hosts().get(0), true), true, false);
+    close(pools.ask(request, route(request), true, false));
+  }
+
+  static Route route(Request request) {
+    return new Route(request.pool().target().hosts().get(0), null, Map.of());
+  }
+
+  static Fence fence(int tenant) {
+    Predicate<Pool> covers = pool -> pool.target == TARGETS.get(tenant);
+    return new Fence(covers, covers);
   }
 
   /** Does the login if one is due, and leaves. Null if the request got no slot. */

@@ -39,6 +39,7 @@ public class PoolsLincheckTest {
               LoginGate.class,
               Servers.class,
               Throttle.class,
+              Waiters.class,
               Fence.class)
           .map(Class::getName)
           .toArray(String[]::new);
@@ -55,6 +56,9 @@ public class PoolsLincheckTest {
         AnIdleConnectionIsBorrowedOrMovedNeverBoth.class,
         AReturnDuringADrainIsClosedExactlyOnce.class,
         AWaiterThatGivesUpLosesNoConnection.class,
+        AnIdleSharedConnectionIsBorrowedOrMovedNeverBoth.class,
+        AWaiterNeverMissesAReturnToAnotherPoolOfItsLogin.class,
+        AnEvictionLeavesASharedConnectionOpen.class,
         WholeRequestsKeepEveryInvariant.class
       })
   void holdsInEveryInterleaving(Class<? extends Race> race) throws Exception {
@@ -269,7 +273,7 @@ public class PoolsLincheckTest {
 
   public static class AReturnDuringADrainIsClosedExactlyOnce extends Race {
     final Slot slot = machine.borrow(0);
-    final Fence fence = new Fence(slot.pool.target);
+    final Fence fence = Machine.fence(0);
     int closedByReturn;
     int closedByDrain;
 
@@ -318,6 +322,85 @@ public class PoolsLincheckTest {
     void verify() {
       assertNotEquals(withdrew, waiter.answer() == Answer.TAKE);
       assertEquals(withdrew ? Slot.IDLE : Slot.BORROWED, slot.state());
+    }
+  }
+
+  /** Starts with one idle connection, which the second of a login's two pools has. */
+  public abstract static class SharedRace extends Race {
+    final Pool other;
+    final Slot slot;
+
+    SharedRace() {
+      super(2, 1, 1);
+      Slot plain = machine.finish(machine.ask(Machine.schema(0, 0), 0, true));
+      machine.release(plain);
+      other = plain.pool;
+      slot = machine.finish(machine.ask(Machine.schema(0, 1), 0, true));
+      machine.release(slot);
+    }
+  }
+
+  public static class AnIdleSharedConnectionIsBorrowedOrMovedNeverBoth extends SharedRace {
+    Slot taken;
+    Slot moved;
+
+    @Override
+    void first() {
+      taken = slot.pool.take(0);
+    }
+
+    @Override
+    void second() {
+      moved = pools.tryMove(other);
+    }
+
+    @Override
+    void verify() {
+      assertNotEquals(taken == null, moved == null);
+      assertEquals(taken == null ? other : slot.pool, pools.slots().get(0).pool);
+    }
+  }
+
+  public static class AWaiterNeverMissesAReturnToAnotherPoolOfItsLogin extends SharedRace {
+    final Slot borrowed = slot.pool.take(0);
+    Request waiter;
+
+    @Override
+    void first() {
+      machine.release(borrowed);
+    }
+
+    @Override
+    void second() {
+      waiter = machine.ask(other.key, 0, true);
+    }
+
+    @Override
+    void verify() {
+      assertEquals(Answer.TAKE, waiter.answer());
+      assertEquals(List.of(waiter.slot()), other.slots());
+    }
+  }
+
+  public static class AnEvictionLeavesASharedConnectionOpen extends SharedRace {
+    final Pin pin = pools.pin(other);
+    Slot taken;
+    Request newcomer;
+
+    @Override
+    void first() {
+      taken = slot.pool.take(0);
+    }
+
+    @Override
+    void second() {
+      newcomer = machine.ask(Machine.schema(0, 2), 0, true);
+    }
+
+    @Override
+    void verify() {
+      assertNotEquals(taken != null, newcomer.answer() == Answer.TAKE);
+      assertEquals(List.of(Slot.BORROWED), pools.slots().stream().map(Slot::state).toList());
     }
   }
 

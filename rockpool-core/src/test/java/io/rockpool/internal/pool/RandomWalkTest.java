@@ -1,10 +1,11 @@
 package io.rockpool.internal.pool;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rockpool.internal.pool.Pins.Pin;
 import io.rockpool.internal.pool.Request.Answer;
-import io.rockpool.internal.target.Route;
+import io.rockpool.internal.target.PoolKey;
 import java.util.ArrayList;
 import java.util.EnumSet;
 import java.util.List;
@@ -18,15 +19,18 @@ import org.junit.jupiter.api.Test;
 class RandomWalkTest {
   private final Set<Answer> seen = EnumSet.noneOf(Answer.class);
 
+  private long moves;
+
   @Test
   void everyWalkKeepsTheInvariantsAndServesEveryWaiterInTheEnd() {
-    for (int seed = 0; seed < 150; seed++) {
+    for (int seed = 0; seed < Integer.getInteger("rockpool.walks", 300); seed++) {
       try {
         new Walk(new Random(seed)).run();
       } catch (AssertionError | RuntimeException e) {
         throw new AssertionError("seed " + seed, e);
       }
     }
+    assertThat(moves).isGreaterThan(100);
     assertThat(seen).containsAll(EnumSet.complementOf(EnumSet.of(Answer.CLOSED)));
   }
 
@@ -35,6 +39,10 @@ class RandomWalkTest {
   private final class Walk {
     private final Random random;
     private final Machine machine;
+
+    /** How many in three of the requests are for schemas of a shared login. */
+    private final int sharing;
+
     private final Pools<Object, Void> pools;
     private final List<Request> requests = new ArrayList<>();
     private final List<Slot> borrowed = new ArrayList<>();
@@ -52,6 +60,7 @@ class RandomWalkTest {
           new Limits(maxPools, random.nextBoolean(), 1, total, host -> perServer, minute, minute);
       machine = new Machine(limits, 1 + random.nextInt(3));
       pools = machine.pools;
+      sharing = random.nextInt(4);
     }
 
     void run() {
@@ -63,12 +72,38 @@ class RandomWalkTest {
         assertThat(borrowed).doesNotHaveDuplicates();
       }
       windDown();
+      moves += pools.counters().get(Counters.Event.MOVES);
     }
 
     private void step() {
       int tenant = random.nextInt(4) + 32 * random.nextInt(2);
-      switch (random.nextInt(14)) {
-        case 0, 1, 2 -> requests.add(machine.ask(tenant, random.nextInt(4) > 0));
+      PoolKey schema = Machine.schema(tenant & ~3, random.nextInt(4));
+      boolean wantsSlot = random.nextInt(4) > 0;
+      switch (random.nextInt(17)) {
+        case 0, 1, 2 ->
+            requests.add(
+                random.nextInt(3) < sharing
+                    ? machine.ask(schema, tenant & ~3, wantsSlot)
+                    : machine.ask(tenant, wantsSlot));
+        case 14, 15 -> {
+          Pool pool = pools.find(schema);
+          Slot moved = pool == null ? null : pools.tryMove(pool);
+          if (moved != null) {
+            assertThat(moved.pool).isSameAs(pool);
+            borrowed.add(moved);
+          }
+        }
+        case 16 -> {
+          if (random.nextInt(8) == 0) {
+            assertThatThrownBy(
+                    () ->
+                        pools.locked(
+                            state -> {
+                              throw new StackOverflowError();
+                            }))
+                .isInstanceOf(StackOverflowError.class);
+          }
+        }
         case 3, 4, 5, 6 -> take(requests).forEach(request -> advance(request, true));
         case 7, 8 -> take(borrowed).forEach(this::giveBack);
         case 9 -> machine.close(take(closing));
@@ -88,7 +123,7 @@ class RandomWalkTest {
 
     private void drain(int tenant) {
       if (fences.isEmpty() && random.nextBoolean()) {
-        fences.add(new Fence(Machine.TARGETS.get(tenant)));
+        fences.add(Machine.fence(tenant));
         closing.addAll(pools.raise(fences.get(0)));
       } else {
         for (Fence fence : take(fences)) {
@@ -116,8 +151,7 @@ class RandomWalkTest {
         case ASK, PREPARE -> {
           boolean hasPassword =
               !faults || request.answer() == Answer.PREPARE || random.nextBoolean();
-          pools.ask(
-              request, new Route(request.pool.target.hosts().get(0), true), hasPassword, false);
+          closing.addAll(pools.ask(request, Machine.route(request), hasPassword, false));
         }
         case WAIT -> {
           if (faults && random.nextInt(8) == 0 && pools.withdraw(request)) {
@@ -128,6 +162,7 @@ class RandomWalkTest {
         case OPEN -> logIn(request, faults ? random.nextInt(16) : -1);
         default -> {
           if (request.answer() == Answer.TAKE) {
+            assertThat(request.slot().pool).isSameAs(request.pool);
             borrowed.add(request.slot());
           } else if (request.answer() == Answer.ADMITTED) {
             handles.add(new Held(request.pool, pools.pin(request)));
@@ -141,12 +176,19 @@ class RandomWalkTest {
 
     private void logIn(Request request, int fault) {
       machine.closeVictim(request);
-      assertThat(request.slot().state()).isEqualTo(Slot.OPENING);
+      assertThat(request.slot().state() == Slot.OPENING || request.slot().retired).isTrue();
       switch (fault) {
         case 0 -> pools.unanswered(request, new Exception());
         case 1 -> pools.throttled(request, List.of(Scope.values()).get(random.nextInt(3)));
         case 2 -> pools.rejected(request, new Exception());
         case 3 -> pools.failed(request);
+        case 4 -> {
+          if (request.slot().isShared() && random.nextInt(4) == 0) {
+            pools.cannotShare(request);
+          } else {
+            pools.failed(request);
+          }
+        }
         default -> closing.addAll(pools.opened(request));
       }
     }

@@ -11,6 +11,7 @@ import io.rockpool.internal.target.SessionSettings;
 import java.util.ArrayDeque;
 import java.util.Deque;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 
@@ -136,14 +137,14 @@ class VictimsTest {
   void theMemoryOfFailedServersIsBounded() {
     Machine machine = new Machine(10, 1, 1);
     for (int port = 1; port <= 5000; port++) {
-      Request request =
-          machine.pools.enter(
-              new PoolKey(new Login(0, 0), SessionSettings.NONE),
-              Machine.TARGETS.get(0),
-              1,
-              "",
-              true);
-      machine.pools.ask(request, new Route(new Address("gone", port), true), true, false);
+      Request request = new Request(true, machine.now, Long.MAX_VALUE);
+      machine.pools.enter(
+          request,
+          new PoolKey(new Login(0, 0), SessionSettings.NONE),
+          Machine.TARGETS.get(0),
+          1,
+          "");
+      machine.pools.ask(request, new Route(new Address("gone", port), null, Map.of()), true, false);
       machine.pools.unanswered(request, new Exception());
       machine.pools.leave(request);
     }

@@ -1,0 +1,130 @@
+package io.rockpool.internal.pool;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import io.rockpool.internal.pool.Counters.Event;
+import io.rockpool.internal.pool.Request.Answer;
+import java.util.Iterator;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Hands open connections to waiters: a pool's own, and those that can move to it from another pool
+ * of its login. Needs the lock.
+ */
+final class Lending {
+  /**
+   * A returned connection stays with its pool's waiters, and keeps its prepared statements, unless
+   * another pool of the login has waited this much longer.
+   */
+  private static final long HEAD_START = MILLISECONDS.toNanos(2);
+
+  private final State state;
+
+  Lending(State state) {
+    this.state = state;
+  }
+
+  /** Gives idle connections to the waiters of this pool, and then to those of its login. */
+  void serveFromIdle(Pool pool) {
+    Slot slot;
+    while (pool.waiters != null && (slot = pool.take(state.now)) != null) {
+      hand(slot);
+    }
+    SharedLogin login = pool.login;
+    if (login == null || login.slots.length == 0) {
+      return;
+    }
+    // The pools that are passed over hold slots, so there are few of them.
+    for (Iterator<Pool> pools = login.waitingPools.iterator(); pools.hasNext(); ) {
+      Pool next = pools.next();
+      slot = tryMoveTo(next);
+      if (slot != null) {
+        hand(slot);
+        pools = login.waitingPools.iterator();
+      } else if (next.slots.length == 0) {
+        return;
+      }
+    }
+  }
+
+  /**
+   * Gives a returned slot, which is still BORROWED, to a waiter. Returns false if none wants it.
+   */
+  boolean tryPass(Slot slot) {
+    Pool other = findOtherTaker(slot);
+    if (other != null
+        && (slot.pool.waiters == null
+            || other.longestWait(state.now) > slot.pool.longestWait(state.now) + HEAD_START)) {
+      hand(requireNonNull(tryMove(slot, Slot.BORROWED, other)));
+    } else if (slot.pool.waiters != null) {
+      slot.beginUse(state.now);
+      hand(slot);
+    } else {
+      return false;
+    }
+    return true;
+  }
+
+  private @Nullable Pool findOtherTaker(Slot slot) {
+    if (slot.login != null) {
+      for (Pool pool : slot.login.waitingPools) {
+        if (pool != slot.pool && hasRoom(pool) && mayMove(slot, pool)) {
+          return pool;
+        }
+      }
+    }
+    return null;
+  }
+
+  /** Borrows an idle connection of the pool's login for it, or returns null if there is none. */
+  @Nullable Slot tryMoveTo(Pool pool) {
+    SharedLogin login = pool.login;
+    while (login != null && hasRoom(pool)) {
+      Slot coldest = login.findColdest(slot -> slot.pool == pool || mayMove(slot, pool));
+      if (coldest == null) {
+        break;
+      }
+      // The pool's own connection can have been returned just now.
+      Slot slot = coldest.pool == pool ? pool.take(state.now) : tryMove(coldest, Slot.IDLE, pool);
+      if (slot != null) {
+        return slot;
+      }
+    }
+    return null;
+  }
+
+  private static boolean hasRoom(Pool pool) {
+    return pool.admitted && pool.slots.length < pool.size;
+  }
+
+  private boolean mayMove(Slot slot, Pool to) {
+    return slot.pool.slots.length > 1
+        || !(slot.server.budget.isReserved(to) || state.total.isReserved(to));
+  }
+
+  private @Nullable Slot tryMove(Slot slot, int from, Pool to) {
+    if (!slot.move(from, Slot.CLOSING)) {
+      return null;
+    }
+    Slot moved = slot.movedTo(to, state.now);
+    slot.pool.remove(slot);
+    state.total.replace(slot, moved);
+    slot.server.budget.replace(slot, moved);
+    requireNonNull(slot.login).replace(slot, moved, state.now);
+    to.add(moved);
+    slot.move(Slot.CLOSING, Slot.GONE);
+    state.published.counters.count(Event.MOVES);
+    if (!slot.pool.admitted) {
+      state.directory.removeIfEmpty(slot.pool);
+    }
+    return moved;
+  }
+
+  private void hand(Slot slot) {
+    Request request = slot.pool.firstWaiter();
+    slot.supply().progressAt = state.now;
+    request.slot = slot;
+    state.waiters.answer(request, Answer.TAKE, state.now);
+  }
+}
