@@ -5,6 +5,7 @@ import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.locks.Lock;
 import java.util.stream.Stream;
 import org.postgresql.core.QueryExecutor;
 import org.postgresql.core.QueryExecutorBase;
@@ -14,7 +15,8 @@ import org.postgresql.util.LruCache;
 
 /**
  * What pgjdbc remembers about a session's statements, types and columns. None of it is cleared by
- * {@code DISCARD ALL}. No method does I/O, and each needs the connection to itself.
+ * {@code DISCARD ALL}. No method does I/O. Each needs the connection to itself, as {@link
+ * #exclusively} gives it.
  */
 public final class DriverCaches {
   private static final Field EPOCH = DriverCheck.field(QueryExecutorImpl.class, "deallocateEpoch");
@@ -31,6 +33,7 @@ public final class DriverCaches {
           .toList();
 
   private final QueryExecutor executor;
+  private final Lock lock;
   private final LruCache<?, ?> columns;
   private final List<Table<?, ?>> types = new ArrayList<>();
 
@@ -52,9 +55,22 @@ public final class DriverCaches {
 
   public DriverCaches(DriverConnection driver) {
     executor = driver.executor;
+    lock = driver.executorLock;
     columns = driver.raw.getFieldMetadataCache();
     for (Field table : TYPE_TABLES) {
       types.add(new Table<>((Map<?, ?>) DriverCheck.read(table, driver.raw.getTypeInfo())));
+    }
+  }
+
+  /**
+   * Waits for a statement that another thread of the borrower's is running, as the next one would.
+   */
+  public void exclusively(Runnable change) {
+    lock.lock();
+    try {
+      change.run();
+    } finally {
+      lock.unlock();
     }
   }
 

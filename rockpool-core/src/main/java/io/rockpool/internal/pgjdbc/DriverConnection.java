@@ -3,19 +3,15 @@ package io.rockpool.internal.pgjdbc;
 import static io.rockpool.internal.pgjdbc.DriverCheck.read;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.io.IOException;
 import java.lang.reflect.Field;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.sql.SQLNonTransientConnectionException;
 import java.sql.SQLWarning;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.locks.ReentrantLock;
-import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
-import org.postgresql.core.PGStream;
 import org.postgresql.core.Query;
 import org.postgresql.core.QueryExecutor;
 import org.postgresql.core.QueryExecutorBase;
@@ -34,17 +30,16 @@ public final class DriverConnection {
   private static final Field EXECUTOR_LOCK = DriverCheck.field(QueryExecutorBase.class, "lock");
   private static final Field AUTO_COMMIT = DriverCheck.field(PgConnection.class, "autoCommit");
   private static final Field COPY = DriverCheck.field(QueryExecutorImpl.class, "lockedFor");
-  private static final Field STREAM = DriverCheck.field(QueryExecutorBase.class, "pgStream");
+
   private static final Field READ_ONLY_MODE =
       DriverCheck.field(PgConnection.class, "readOnlyBehavior");
 
   final PgConnection raw;
   final QueryExecutor executor;
   private final ReentrantLock connectionLock;
-  private final ReentrantLock executorLock;
+  final ReentrantLock executorLock;
 
-  /** Null until it is first needed, and for good under GSS encryption. */
-  private volatile @Nullable Pipeline pipeline;
+  private final SideChannel side = new SideChannel(this);
 
   private long roundTrips;
 
@@ -127,96 +122,23 @@ public final class DriverConnection {
     return column;
   }
 
-  /**
-   * Sends the statements, and leaves their answer to be read before the driver's next one.
-   *
-   * @param marked whether the server is to refuse the driver's next statement if these fail. If
-   *     not, call {@link #awaitOwnAnswers} before anything else is sent
-   */
-  public void sendAhead(List<String> statements, boolean marked) throws SQLException {
-    Pipeline own = pipeline();
-    if (own == null) {
-      run(String.join(";", statements));
-      return;
-    }
-    try {
-      own.sendAhead(statements, marked);
-    } catch (IOException e) {
-      throw broken(e);
-    }
-  }
-
-  /**
-   * Has the statements travel with the driver's next message, which the server skips if they fail.
-   * They must end their own transaction. Null withdraws those that are still unsent.
-   */
-  public void prefix(@Nullable Supplier<List<String>> statements) throws SQLException {
-    Pipeline own = pipeline();
-    if (own != null) {
-      own.prefix(statements);
-    } else if (statements != null) {
-      run(String.join(";", statements.get()));
-    }
-  }
-
   /** How often {@link #run} has waited for the server. */
   public long roundTrips() {
     return roundTrips;
   }
 
-  /** Whether {@link #prefix} works without a round trip. */
-  public boolean canPipeline() {
-    return !((PGStream) read(STREAM, executor)).isGssEncrypted();
+  public SideChannel side() {
+    return side;
   }
 
   /** Whether the answer to something of ours is still unread. Any thread may ask. */
   public boolean isAwaitingOwnAnswers() {
-    Pipeline own = pipeline;
-    return own != null && own.answers.isAwaiting();
+    return side.isAwaiting();
   }
 
   /** Reads the answers to what was sent ahead. False if the server has sent more than those. */
   public boolean awaitOwnAnswers() throws SQLException {
-    Pipeline own = pipeline;
-    try {
-      if (own != null) {
-        own.answers.await();
-      }
-    } catch (IOException e) {
-      throw broken(e);
-    }
-    return own == null || !own.answers.hasMore();
-  }
-
-  /** Finishes all that is ours, so that the driver's own objects know the session's true state. */
-  public void flush() throws SQLException {
-    Pipeline own = pipeline;
-    if (own != null && (own.hasUnsent() || own.answers.isAwaiting())) {
-      run("");
-    }
-  }
-
-  private @Nullable Pipeline pipeline() throws SQLException {
-    if (pipeline == null && canPipeline()) {
-      PGStream stream = (PGStream) read(STREAM, executor);
-      try {
-        int timeout = stream.getNetworkTimeout();
-        boolean noDelay = stream.getSocket().getTcpNoDelay();
-        Pipeline made = new Pipeline(stream.getSocket());
-        stream.changeSocket(made);
-        stream.setNetworkTimeout(timeout);
-        made.setTcpNoDelay(noDelay);
-        pipeline = made;
-      } catch (IOException e) {
-        throw broken(e);
-      }
-    }
-    return pipeline;
-  }
-
-  private SQLException broken(IOException cause) {
-    executor.abort();
-    return new SQLNonTransientConnectionException("The connection is broken.", "08006", cause);
+    return side.await();
   }
 
   /** The driver learns of a new name only with the server's next answer. */

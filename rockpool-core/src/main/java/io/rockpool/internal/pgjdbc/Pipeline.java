@@ -8,8 +8,11 @@ import java.io.OutputStream;
 import java.net.Socket;
 import java.net.SocketException;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
-import java.util.function.Supplier;
+import java.util.Map;
+import java.util.Objects;
+import java.util.concurrent.atomic.AtomicReference;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -27,7 +30,7 @@ import org.jspecify.annotations.Nullable;
  * </ul>
  *
  * <p>The driver reads an answer before it writes past a Sync, and {@link OwnAnswers} then fails it.
- * Belongs to whoever has the connection, like the driver's own streams.
+ * Like the driver's own streams, this needs the driver's lock, except for {@link #prefix}.
  */
 @SuppressWarnings("UnsynchronizedOverridesSynchronized") // the real socket does its own locking
 final class Pipeline extends ForwardingSocket {
@@ -35,12 +38,17 @@ final class Pipeline extends ForwardingSocket {
 
   final OwnAnswers answers;
   private final OutputStream out;
-  private long markers;
+
+  /** The names of our statements that the server has prepared, by their SQL. */
+  private final Map<String, String> prepared = new HashMap<>();
+
+  private long names;
 
   /** The marker that the server has or will have, until we close it. */
   private @Nullable String marker;
 
-  private @Nullable Supplier<List<String>> prefix;
+  /** What goes before whatever is sent next. Whoever takes it out must send it. */
+  final AtomicReference<@Nullable List<Step>> prefix = new AtomicReference<>();
 
   Pipeline(Socket socket) throws IOException {
     super(socket);
@@ -54,12 +62,11 @@ final class Pipeline extends ForwardingSocket {
    * @param marked false if the caller will await the answer before anything else is sent, which it
    *     must behind a pooler, where the next write may reach another backend than the marker's
    */
-  void sendAhead(List<String> statements, boolean marked) throws IOException {
-    answers.await();
+  void sendAhead(List<Step> steps, boolean marked) throws IOException {
     Frames frames = start();
-    statements.forEach(frames::execute);
+    add(frames, steps);
     if (marked) {
-      marker = "rockpool_" + ++markers;
+      marker = "rockpool_" + ++names;
       frames.parse(marker, "");
     }
     answers.expect(OwnAnswers.READY);
@@ -67,13 +74,13 @@ final class Pipeline extends ForwardingSocket {
     out.flush();
   }
 
-  /** Puts statements before whatever is sent next. They are asked for at that moment. */
-  void prefix(@Nullable Supplier<List<String>> statements) {
-    prefix = statements;
+  /** To be called when the server drops its prepared statements other than through this. */
+  void forgetPrepared() {
+    prepared.clear();
   }
 
   boolean hasUnsent() {
-    return prefix != null || marker != null;
+    return prefix.get() != null || marker != null;
   }
 
   /** What must come before any other message. */
@@ -83,15 +90,29 @@ final class Pipeline extends ForwardingSocket {
       if (marker != null && answers.isAwaiting()) {
         frames.describe(marker);
       }
-      if (prefix != null) {
-        prefix.get().forEach(frames::execute);
-      }
+      add(frames, Objects.requireNonNullElse(prefix.getAndSet(null), List.of()));
       frames.close(marker == null ? "" : marker);
       answers.expect(OwnAnswers.CLOSED);
       marker = null;
-      prefix = null;
     }
     return frames;
+  }
+
+  private void add(Frames frames, List<Step> steps) {
+    for (Step step : steps) {
+      String name = prepared.get(step.sql());
+      if (name == null) {
+        name = step.reused() ? "rockpool_" + ++names : "";
+        frames.parse(name, step.sql());
+        if (step.reused()) {
+          prepared.put(step.sql(), name);
+        }
+      }
+      frames.execute(name, step.values());
+      if (step.dropsStatements()) {
+        prepared.clear();
+      }
+    }
   }
 
   @Override

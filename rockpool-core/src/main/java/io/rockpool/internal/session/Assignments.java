@@ -8,10 +8,14 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.StringJoiner;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
- * Writes the SQL that gives settings their values. Names and values stay data, whatever they hold.
+ * Builds the SELECT that gives settings their values. Names and values stay data, whatever they
+ * hold.
  */
 final class Assignments {
   /** What a pooler applies with SET for any client, so that a reset loses it. */
@@ -22,13 +26,48 @@ final class Assignments {
   private static final List<String> SENT_IF_ASKED =
       List.of("IntervalStyle", "standard_conforming_strings", ReportedSettings.READ_ONLY);
 
-  private Assignments() {}
+  private final StringJoiner items = new StringJoiner(", ", "SELECT ", "").setEmptyValue("");
 
-  /** One expression for each setting, as items of a select list. */
-  static List<String> of(Map<String, String> settings) {
-    List<String> items = new ArrayList<>(settings.size() + 2);
-    settings.forEach((name, value) -> items.add(set(name, value)));
-    return items;
+  /** Null if values are written as literals. */
+  private final @Nullable List<String> values;
+
+  /** {@code bound} says whether values become parameters, so that the statement can be reused. */
+  Assignments(boolean bound) {
+    values = bound ? new ArrayList<>(4) : null;
+  }
+
+  Assignments add(String expression) {
+    items.add(expression);
+    return this;
+  }
+
+  Assignments setAll(Map<String, String> settings) {
+    settings.forEach((name, value) -> add(set(value(name), value(value))));
+    return this;
+  }
+
+  Assignments seed(double seed) {
+    return add("pg_catalog.setseed(" + value(Double.toString(seed)) + ")");
+  }
+
+  boolean isEmpty() {
+    return items.length() == 0;
+  }
+
+  String sql() {
+    return items.toString();
+  }
+
+  List<String> values() {
+    return values == null ? List.of() : values;
+  }
+
+  private String value(String text) {
+    if (values == null) {
+      return Literals.quote(text);
+    }
+    values.add(text);
+    return "$" + values.size();
   }
 
   /** Sets only those that have their neutral value, which a borrower's own RESET leads to. */
@@ -44,7 +83,9 @@ final class Assignments {
                         .formatted(
                             Literals.quote(name),
                             Literals.quote(neutral),
-                            set(name, settings.values().getOrDefault(name, neutral)))));
+                            set(
+                                Literals.quote(name),
+                                Literals.quote(settings.values().getOrDefault(name, neutral))))));
     return String.join(", ", items);
   }
 
@@ -65,15 +106,17 @@ final class Assignments {
     }
     // Reapplying "off" would hide a demotion.
     sent.remove(ReportedSettings.READ_ONLY, "off");
-    return "CASE WHEN pg_catalog.pg_backend_pid() <> %s THEN pg_catalog.concat(%s) END"
-        .formatted(driver.backendPid(), sent.isEmpty() ? "''" : String.join(", ", of(sent)));
+    return "CASE WHEN pg_catalog.pg_backend_pid() <> %s THEN pg_catalog.concat(''%s) END"
+        .formatted(
+            driver.backendPid(),
+            sent.entrySet().stream()
+                .map(
+                    each ->
+                        ", " + set(Literals.quote(each.getKey()), Literals.quote(each.getValue())))
+                .collect(Collectors.joining()));
   }
 
   private static String set(String name, String value) {
-    return "pg_catalog.set_config("
-        + Literals.quote(name)
-        + ", "
-        + Literals.quote(value)
-        + ", false)";
+    return "pg_catalog.set_config(" + name + ", " + value + ", false)";
   }
 }

@@ -2,22 +2,33 @@ package io.rockpool.internal.session;
 
 import io.rockpool.internal.pgjdbc.DriverCaches;
 import io.rockpool.internal.pgjdbc.DriverConnection;
+import io.rockpool.internal.pgjdbc.SideChannel;
 import io.rockpool.internal.target.SessionSettings;
 import java.security.SecureRandom;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.StringJoiner;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Brings one server session to the state of a fresh login for its target, with as few round trips
- * as it can. Belongs to whoever has the connection.
+ * as it can. Belongs to whoever has the connection. It has three ways to send its statements:
+ *
+ * <ul>
+ *   <li><em>Run</em>: it waits for the answer.
+ *   <li><em>Send ahead</em>: it sends them now, and the answer is read at the next borrow or later.
+ *   <li><em>Defer</em>: they travel with the next borrower's first statement, which spares a busy
+ *       server a wake-up. The housekeeper sends them if no borrower comes.
+ * </ul>
  *
  * <p>A <em>shared</em> session logged in with neutral settings, so its target's settings must be
- * set after every reset and at every switch. Those statements travel with the borrower's first one.
+ * set after every reset and at every switch.
  */
 final class Reset {
   private static final SecureRandom SEEDS = new SecureRandom();
@@ -25,7 +36,6 @@ final class Reset {
   /** All that DISCARD ALL does but for statements, plans and advisory locks. */
   private static final List<String> LIGHT =
       List.of(
-          "BEGIN",
           "CLOSE ALL",
           "SET SESSION AUTHORIZATION DEFAULT",
           "RESET ALL",
@@ -33,13 +43,24 @@ final class Reset {
           "DISCARD TEMP",
           "DISCARD SEQUENCES");
 
+  /** What has to be done besides giving the session its target's settings. */
+  private enum Work {
+    LIGHT_RESET,
+    FULL_RESET,
+    DROP_STATEMENTS
+  }
+
   private final DriverConnection driver;
+  private final SideChannel side;
   private final DriverCaches caches;
   private final boolean shared;
   private final String forPooler;
 
   /** What the driver set after the login, and a reset therefore loses. */
   private final Map<String, String> afterLogin;
+
+  /** The work in the statements that were last deferred, which may have been sent since. */
+  private final Set<Work> deferred = EnumSet.noneOf(Work.class);
 
   private SessionSettings settings;
 
@@ -52,10 +73,6 @@ final class Reset {
   /** Whether a reset was sent ahead that {@link #finish} must confirm before the next borrow. */
   private boolean unconfirmed;
 
-  // What the statements that travel with the borrower's first one must do besides the settings.
-  private boolean seedDue;
-  private boolean deallocateDue;
-
   /** {@code atLogin} has the neutral settings if the session is {@code shared}. */
   Reset(
       DriverConnection driver,
@@ -65,6 +82,7 @@ final class Reset {
       String options)
       throws SQLException {
     this.driver = driver;
+    this.side = driver.side();
     this.caches = caches;
     this.settings = atLogin;
     this.shared = shared;
@@ -80,47 +98,43 @@ final class Reset {
     return unconfirmed;
   }
 
-  /** Sends the light reset ahead. It keeps prepared statements and their plans. */
-  void sendLight(long schemaVersion, long now) throws SQLException {
-    List<String> statements = new ArrayList<>(LIGHT);
-    List<String> items = assignments(true);
-    items.add("pg_catalog.pg_advisory_unlock_all()");
-    statements.addAll(afterReset(items));
-    statements.add("COMMIT");
-    send(statements, schemaVersion, now);
+  /** Clears all but prepared statements and their plans, without waiting. */
+  void light(long schemaVersion, long now) throws SQLException {
+    submit(Work.LIGHT_RESET, true, schemaVersion, now);
   }
 
-  /** Sends the full reset ahead, and returns whether the session is still of use. */
-  boolean sendFull(long schemaVersion, long now) throws SQLException {
+  /** Clears everything, without waiting if it can. Returns whether the session is still of use. */
+  boolean full(boolean mayDefer, long schemaVersion, long now) throws SQLException {
     if (surroundings != null && !surroundings.disconnects().isEmpty()) {
       return runFull(true, false, schemaVersion, now);
     }
     // The driver's types stay. Only a schema path that a hidden function had set could have misled
-    // it,
-    // and the server then refuses the type, which makes the driver forget it.
+    // it, and the server then refuses the type, which makes the driver forget it.
     caches.forgetStatements();
-    List<String> statements = new ArrayList<>(List.of("DISCARD ALL"));
-    if (shared && driver.canPipeline()) {
-      // The next borrower may be another tenant, so the settings wait until we know.
-      driver.prefix(null);
-      statements.addAll(afterReset(List.of()));
-      send(statements, schemaVersion, now);
-      seedDue = true;
-      deallocateDue = false;
-      driver.prefix(this::takeSwitch);
-    } else {
-      statements.add("BEGIN");
-      statements.addAll(afterReset(assignments(true)));
-      statements.add("COMMIT");
-      send(statements, schemaVersion, now);
-    }
+    submit(Work.FULL_RESET, mayDefer, schemaVersion, now);
     return true;
   }
 
-  private void send(List<String> statements, long schemaVersion, long now) throws SQLException {
+  private void submit(Work work, boolean mayDefer, long schemaVersion, long now)
+      throws SQLException {
+    withdraw();
+    deferred.add(work);
     Surroundings known = current(schemaVersion, now);
     unconfirmed = known == null || known.behindPooler() || known.loginTrigger();
-    driver.sendAhead(statements, !unconfirmed);
+    if (mayDefer && !unconfirmed) {
+      side.setPrefix(steps());
+    } else {
+      side.sendAhead(steps(), !unconfirmed);
+    }
+  }
+
+  /**
+   * Takes back what was deferred, so that it can be sent with more. Forgets it if it has gone out.
+   */
+  private void withdraw() {
+    if (!side.withdrawPrefix()) {
+      deferred.clear();
+    }
   }
 
   /** Waits for a reset that was sent ahead, and returns whether the session is still of use. */
@@ -143,21 +157,29 @@ final class Reset {
    */
   boolean runFull(boolean reseed, boolean checkLogin, long schemaVersion, long now)
       throws SQLException {
+    // What is still deferred is an earlier borrower's, whose seed is not known to be harmless.
+    reseed |= side.withdrawPrefix();
     driver.awaitOwnAnswers();
     unconfirmed = false;
+    side.forgetPrepared();
     caches.forgetStatements();
     caches.forgetTypes();
-    List<String> statements =
-        new ArrayList<>(
-            driver.isInTransaction() ? List.of("ROLLBACK", "DISCARD ALL") : List.of("DISCARD ALL"));
-    statements.addAll(afterReset(assignments(reseed)));
+    StringJoiner sql =
+        new StringJoiner(";", driver.isInTransaction() ? "ROLLBACK;" : "", ";").add("DISCARD ALL");
+    if (losesDefaultRole()) {
+      sql.add("RESET ROLE");
+    }
+    Assignments select = assignments(false, reseed);
+    if (!select.isEmpty()) {
+      sql.add(select.sql());
+    }
     Surroundings known = current(schemaVersion, now);
     if (!reseed && !checkLogin && known != null) {
       // One SET calls no function, so it cannot have opened a connection to another server.
-      driver.run(String.join(";", statements));
+      driver.run(sql.toString());
       return !known.loginTrigger();
     }
-    return survey(String.join(";", statements) + ";", checkLogin, schemaVersion, now);
+    return survey(sql.toString(), checkLogin, schemaVersion, now);
   }
 
   /** Takes a round trip to find out whether a pooler answers. */
@@ -191,88 +213,90 @@ final class Reset {
   }
 
   /**
-   * Switches a clean, shared session to another target, with the borrower's first statement.
+   * Switches a clean, shared session to another target.
    *
    * @param dropStatements whether there are statements whose names may now mean other objects
+   * @param confirm whether to wait for the server's answer. If that is an error, the session falls
+   *     to no tenant and stays of use
    */
-  void switchTo(SessionSettings other, boolean dropStatements) throws SQLException {
-    settings = other;
+  void switchTo(SessionSettings other, boolean dropStatements, boolean confirm)
+      throws SQLException {
+    withdraw();
     if (dropStatements) {
       caches.forgetStatements();
-      deallocateDue = true;
+      deferred.add(Work.DROP_STATEMENTS);
     }
+    if (confirm) {
+      settings = other.neutral();
+      // This goes first and commits, whatever becomes of the new values.
+      if (side.isAvailable()) {
+        side.setPrefix(steps());
+      } else {
+        driver.run("DEALLOCATE ALL;" + assignments(false, false).sql());
+      }
+      driver.run(new Assignments(false).setAll(other.values()).sql());
+    }
+    settings = other;
     String name = other.values().get(SessionSettings.APPLICATION_NAME);
     if (name != null) {
       driver.assumeApplicationName(name);
     }
-    driver.prefix(this::takeSwitch);
-  }
-
-  /** Carries the switch out now. If the server rejects a value, the session falls to no tenant. */
-  void runSwitch() throws SQLException {
-    driver.prefix(null);
-    try {
-      driver.run(String.join(";", takeSwitch()));
-    } catch (SQLException e) {
-      if (!driver.isClosed()) {
-        driver.rollBack();
-        seedDue = true;
-        switchTo(settings.neutral(), true);
-      }
-      throw e;
+    if (!confirm) {
+      side.setPrefix(steps());
     }
   }
 
-  /** They commit by themselves, so the settings hold when the borrower rolls back. */
-  private List<String> takeSwitch() {
-    String select = "SELECT " + String.join(", ", assignments(seedDue));
-    List<String> statements =
-        deallocateDue
-            ? List.of("BEGIN", "DEALLOCATE ALL", select, "COMMIT")
-            : List.of("BEGIN", select, "COMMIT");
-    seedDue = false;
-    deallocateDue = false;
-    return statements;
+  /** The deferred work and the settings. They commit, so they hold when the borrower rolls back. */
+  private List<Step> steps() {
+    boolean full = deferred.contains(Work.FULL_RESET);
+    boolean light = !full && deferred.contains(Work.LIGHT_RESET);
+    boolean drops = !full && deferred.contains(Work.DROP_STATEMENTS);
+    // Behind a pooler a prepared statement would stay with one backend.
+    boolean reused = !full && !drops && surroundings != null && !surroundings.behindPooler();
+    List<Step> steps = new ArrayList<>(12);
+    Consumer<String> add = sql -> steps.add(new Step(sql, List.of(), reused));
+    if (full || drops) {
+      add.accept(full ? "DISCARD ALL" : "DEALLOCATE ALL");
+    }
+    add.accept("BEGIN");
+    if (light) {
+      LIGHT.forEach(add);
+    }
+    if ((full || light) && losesDefaultRole()) {
+      add.accept("RESET ROLE");
+    }
+    Assignments select = assignments(true, full || light);
+    if (light) {
+      select.add("pg_catalog.pg_advisory_unlock_all()");
+    }
+    steps.add(new Step(select.sql(), select.values(), reused));
+    add.accept("COMMIT");
+    return steps;
   }
 
   /** Restores the JDBC attributes that the server holds, and no other part of the session. */
   void restoreAttributes() throws SQLException {
     Map<String, String> own = new HashMap<>(shared ? settings.values() : Map.of());
     own.keySet().retainAll(Set.of(SessionSettings.SEARCH_PATH, SessionSettings.APPLICATION_NAME));
-    own.putAll(afterLogin);
-    List<String> items = Assignments.of(own);
-    items.add(forPooler);
     driver.run(
         "RESET default_transaction_isolation; RESET default_transaction_read_only; RESET search_path;"
-            + " RESET application_name; SELECT "
-            + String.join(", ", items));
+            + " RESET application_name;"
+            + new Assignments(false).setAll(own).setAll(afterLogin).add(forPooler).sql());
   }
 
-  /** What follows DISCARD ALL or RESET ALL. */
-  private List<String> afterReset(List<String> items) {
-    List<String> statements = new ArrayList<>(2);
-    if (driver.serverVersion() < 170_002) {
-      // Until the minor releases of November 2024, resetting the session's user dropped its default
-      // role.
-      statements.add("RESET ROLE");
-    }
-    if (!items.isEmpty()) {
-      statements.add("SELECT " + String.join(", ", items));
-    }
-    return statements;
+  /** Until the minor releases of November 2024, resetting the session's user dropped that role. */
+  private boolean losesDefaultRole() {
+    return driver.serverVersion() < 170_002;
   }
 
-  private List<String> assignments(boolean reseed) {
-    List<String> items = Assignments.of(afterLogin);
+  private Assignments assignments(boolean bound, boolean reseed) {
+    Assignments select = new Assignments(bound).setAll(afterLogin);
     if (shared) {
-      items.addAll(Assignments.of(settings.values()));
+      select.setAll(settings.values());
     } else if (surroundings == null || surroundings.behindPooler()) {
-      items.add(forPooler);
+      select.add(forPooler);
     }
-    if (reseed) {
-      // No reset clears the seed of random(). SET would fill pg_stat_statements with its values.
-      items.add("pg_catalog.setseed(" + SEEDS.nextDouble() + ")");
-    }
-    return items;
+    // No reset clears the seed of random(). SET would fill pg_stat_statements with its values.
+    return reseed ? select.seed(SEEDS.nextDouble()) : select;
   }
 }

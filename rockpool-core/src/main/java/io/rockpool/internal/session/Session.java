@@ -7,6 +7,7 @@ import static io.rockpool.internal.session.Activity.LASTING;
 import static io.rockpool.internal.session.Activity.NEEDS_FULL_RESET;
 import static io.rockpool.internal.session.Activity.NOT_FOUND;
 import static io.rockpool.internal.session.Activity.RAN_SET;
+import static io.rockpool.internal.session.Activity.RISKY_NAME;
 import static io.rockpool.internal.session.Activity.RUINED;
 import static io.rockpool.internal.session.Activity.SET_ATTRIBUTE;
 import static io.rockpool.internal.session.Activity.SET_AUTO_COMMIT;
@@ -165,11 +166,11 @@ public final class Session {
     }
     if (needsSwitch(settings)) {
       Namespace next = enter(settings);
-      if (hasLeftovers || !driver.canPipeline() || !isSureToBeAccepted(settings, next)) {
+      if (hasLeftovers || !driver.side().isAvailable() || !isSureToBeAccepted(settings, next)) {
         return false;
       }
       try {
-        switchTo(settings, next);
+        switchTo(settings, next, false);
       } catch (SQLException closed) {
         return false;
       }
@@ -194,23 +195,16 @@ public final class Session {
       }
       hasLeftovers = false;
       Namespace next = enter(settings);
-      boolean sure = isSureToBeAccepted(settings, next);
-      switchTo(settings, next);
-      if (!sure) {
-        confirmSwitch(next);
+      boolean confirm = !driver.side().isAvailable() || !isSureToBeAccepted(settings, next);
+      try {
+        switchTo(settings, next, confirm);
+      } catch (SQLException e) {
+        throw driver.isClosed() || !confirm ? e : new RejectedSetting(e);
       }
+      next.accepted |= confirm;
     }
     start(borrowersMode, now);
     return true;
-  }
-
-  private void confirmSwitch(Namespace next) throws SQLException {
-    try {
-      reset.runSwitch();
-      next.accepted = true;
-    } catch (SQLException e) {
-      throw driver.isClosed() ? e : new RejectedSetting(e);
-    }
   }
 
   /** The server's error about a value of the target's settings. */
@@ -242,17 +236,19 @@ public final class Session {
     return namespace;
   }
 
-  private void switchTo(SessionSettings settings, Namespace next) throws SQLException {
+  private void switchTo(SessionSettings settings, Namespace next, boolean confirm)
+      throws SQLException {
     changedNamespace = !next.equals(tracker.namespace);
     // Statements that outlive a borrow use plain names only, so no custom setting is in their
     // plans.
     boolean dropsStatements = changedNamespace && tracker.hasInheritedStatements;
-    reset.switchTo(settings, dropsStatements);
+
     tracker.hasInheritedStatements &= !dropsStatements;
     tracker.namespace = next;
     if (changedNamespace) {
       caches.forgetTypes();
     }
+    reset.switchTo(settings, dropsStatements, confirm);
   }
 
   private void start(Mode borrowersMode, long now) {
@@ -266,6 +262,11 @@ public final class Session {
         caches.invalidateStatements();
       }
     }
+  }
+
+  /** Sends a reset that has been waiting for the next borrower. Any thread may call this. */
+  public void sendWaitingReset() {
+    driver.side().sendPrefix();
   }
 
   /** Whether the borrower has done anything. Asked before cleaning. */
@@ -354,7 +355,11 @@ public final class Session {
     if ((did & (SET_ATTRIBUTE | EXPOSED)) != 0) {
       attributes.restoreLocal();
     }
-    boolean waits = mode == Mode.ALWAYS || (mode == Mode.AUTO && (did & NEEDS_FULL_RESET) != 0);
+    // Under GSS encryption nothing can be sent ahead.
+    boolean needs =
+        (did & NEEDS_FULL_RESET) != 0
+            || ((did & (WROTE | UNPROVEN)) != 0 && !driver.side().isAvailable());
+    boolean waits = mode == Mode.ALWAYS || (mode == Mode.AUTO && needs);
     if (!waits || !attributes.isTransactionModeIntact()) {
       // Restoring the mode may itself change the session, so it goes before the reset.
       driver.rollBack();
@@ -373,7 +378,7 @@ public final class Session {
             && (lookupDue
                 || (mode == Mode.AUTO
                     && (did & UNKNOWN_NAME) != 0
-                    && !waits
+                    && (did & NEEDS_FULL_RESET) == 0
                     && !changedNamespace
                     && tracker.namespace.countMiss(now)));
     lookupDue = false;
@@ -389,7 +394,7 @@ public final class Session {
   private Outcome resetSession(int did, boolean waits, long version, long now) throws SQLException {
     if (!waits && (did & UNPROVEN) == 0) {
       if ((did & WROTE) != 0) {
-        reset.sendLight(version, now);
+        reset.light(version, now);
       }
       return keep();
     }
@@ -397,7 +402,7 @@ public final class Session {
     boolean usable =
         waits
             ? reset.runFull(!onlySet, (did & NOT_FOUND) != 0, version, now)
-            : reset.sendFull(version, now);
+            : reset.full(changedNamespace && (did & RISKY_NAME) == 0, version, now);
     tracker.hasInheritedStatements = false;
     changedNamespace = false;
     hasLeftovers = false;

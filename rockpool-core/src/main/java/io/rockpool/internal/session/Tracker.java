@@ -184,7 +184,7 @@ public final class Tracker {
   /** Notes that one of the driver's own objects is going out, after which anything may happen. */
   public void exposed() throws SQLException {
     note(EXPOSED);
-    driver.flush();
+    driver.side().finish();
   }
 
   /** This is apart from the other setters because every transaction calls it. */
@@ -281,18 +281,14 @@ public final class Tracker {
   }
 
   private void invalidate(boolean typesToo) {
-    // The lock is free unless the borrower runs two statements at once, or has a COPY unfinished.
-    if (driver.tryLock()) {
-      try {
-        caches.invalidateStatements();
-        if (typesToo) {
-          caches.forgetTypes();
-        }
-        hasInheritedStatements = false;
-      } finally {
-        driver.unlock();
-      }
-    }
+    hasInheritedStatements = false;
+    caches.exclusively(
+        () -> {
+          caches.invalidateStatements();
+          if (typesToo) {
+            caches.forgetTypes();
+          }
+        });
   }
 
   private Verdict verdictOf(String sql) {

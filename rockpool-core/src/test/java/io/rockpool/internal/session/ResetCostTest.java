@@ -228,4 +228,25 @@ class ResetCostTest extends Borrowers {
     }
     assertThat(request("select pg_backend_pid()")).isEqualTo(backend);
   }
+
+  @Test
+  void aResetThatWaitsForTheNextBorrowerIsSentIfNoneComes() throws SQLException {
+    outside(SCHEMA);
+    warm("delete from item");
+    outside(
+        """
+        create function grab() returns trigger language plpgsql as 'begin perform pg_advisory_lock(4711); return null; end';
+        create trigger t after delete on item execute function grab()""");
+    String locks = "select count(*) from pg_locks where locktype = 'advisory' and objid = 4711";
+
+    borrow(
+        connection -> {
+          run(connection, "delete from item");
+          assertThat(SERVER.value(Long.class, locks)).isOne();
+        });
+
+    eventually(() -> assertThat(SERVER.value(Long.class, locks)).isZero());
+    assertThat(request("select count(*) from item")).isEqualTo("0");
+    assertThat(pools.stats().totals().logins()).isOne();
+  }
 }
