@@ -109,6 +109,10 @@ public final class Borrow {
       // The driver may have stopped in the middle of a message, whose rest the next borrower would
       // take for its own.
       STATE.getAndBitwiseOr(this, UNUSABLE);
+      if (failure instanceof Error) {
+        // An error can strike anywhere, so this borrower must not read on either.
+        session.driver().abort();
+      }
     }
   }
 

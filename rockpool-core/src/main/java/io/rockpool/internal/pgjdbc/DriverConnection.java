@@ -58,6 +58,11 @@ public final class DriverConnection {
     return executor.isClosed();
   }
 
+  /** Cuts the socket, with no wait. */
+  public void abort() {
+    executor.abort();
+  }
+
   public boolean isInTransaction() {
     return executor.getTransactionState() != TransactionState.IDLE;
   }

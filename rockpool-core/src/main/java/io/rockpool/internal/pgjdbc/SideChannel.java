@@ -79,7 +79,7 @@ public final class SideChannel {
           own.sendAhead(steps, true);
         }
       } catch (IOException e) {
-        driver.executor.abort(); // The next borrower's check finds it closed.
+        driver.abort(); // The next borrower's check finds it closed.
       } finally {
         driver.executorLock.unlock();
       }
@@ -118,7 +118,7 @@ public final class SideChannel {
       work.run(own);
       return own;
     } catch (IOException e) {
-      driver.executor.abort();
+      driver.abort();
       throw new SQLNonTransientConnectionException("The connection is broken.", "08006", e);
     } finally {
       driver.executorLock.unlock();

@@ -3,6 +3,7 @@ package io.rockpool.internal.session;
 import io.rockpool.internal.pgjdbc.DriverCaches;
 import io.rockpool.internal.pgjdbc.DriverConnection;
 import io.rockpool.internal.pgjdbc.SideChannel;
+import io.rockpool.internal.pgjdbc.Step;
 import io.rockpool.internal.target.SessionSettings;
 import java.security.SecureRandom;
 import java.sql.SQLException;
