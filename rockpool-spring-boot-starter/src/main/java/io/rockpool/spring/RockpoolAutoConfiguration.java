@@ -107,7 +107,7 @@ public final class RockpoolAutoConfiguration {
         details != null
             ? details.getPassword()
             : hikari.password().orElse(properties.getPassword());
-    ConnectionString target = hikari.forDatabase(ConnectionString.parse(url));
+    ConnectionString target = hikari.forDatabase(ConnectionString.parseTrusted(url));
     if (StringUtils.hasLength(user)) {
       target = target.withUser(user);
     }

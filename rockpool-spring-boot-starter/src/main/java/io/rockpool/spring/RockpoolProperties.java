@@ -27,8 +27,14 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param maxLifetime Age at which a connection is retired. Defaults to 30m.
  * @param leakWarningAfter Time a connection may be held before a warning. Defaults to 5m.
  * @param closeTimeout Time that borrowed connections get to come back at shutdown. Defaults to 5s.
+ * @param statementTimeout Longest time that a statement may run. Defaults to no limit.
+ * @param serverTimeZone Whether sessions have the server's time zone and not the JVM's. Defaults to
+ *     false.
  * @param sessionReset When a returned connection's session is reset. Defaults to auto.
  * @param allowedHosts Names, wildcards and CIDR ranges that may be dialled. Defaults to any.
+ * @param deniedHosts Names, wildcards and CIDR ranges that may not be dialled. Defaults to none.
+ * @param publicHostsOnly Whether to refuse loopback, private and link-local addresses. Defaults to
+ *     false.
  * @param trustedParameters Connection string parameters to accept although they load classes or
  *     lend local identity.
  * @param ambientCredentials Whether a string without a password may use .pgpass, and logins the
@@ -53,8 +59,12 @@ public record RockpoolProperties(
     @Nullable Duration maxLifetime,
     @Nullable Duration leakWarningAfter,
     @Nullable Duration closeTimeout,
+    @Nullable Duration statementTimeout,
+    @Nullable Boolean serverTimeZone,
     @Nullable SessionReset sessionReset,
     @Nullable List<String> allowedHosts,
+    @Nullable List<String> deniedHosts,
+    @Nullable Boolean publicHostsOnly,
     @Nullable List<String> trustedParameters,
     @Nullable Boolean ambientCredentials,
     @Nullable Boolean shareAcrossRoles,
@@ -68,11 +78,15 @@ public record RockpoolProperties(
    *
    * @param poolSize Most connections of one pool.
    * @param sessionReset When a returned connection's session is reset.
+   * @param statementTimeout Longest time that a statement may run. Zero lifts the registry's limit.
+   * @param serverTimeZone Whether sessions have the server's time zone and not the JVM's.
    * @param driverProperties Driver properties for its connections.
    */
   public record Database(
       @Nullable Integer poolSize,
       @Nullable SessionReset sessionReset,
+      @Nullable Duration statementTimeout,
+      @Nullable Boolean serverTimeZone,
       @DefaultValue Map<String, String> driverProperties) {}
 
   /**
@@ -102,8 +116,12 @@ public record RockpoolProperties(
     map.from(maxLifetime).to(builder::maxLifetime);
     map.from(leakWarningAfter).to(builder::leakWarningAfter);
     map.from(closeTimeout).to(builder::closeTimeout);
+    map.from(statementTimeout).to(builder::statementTimeout);
+    map.from(serverTimeZone).to(builder::serverTimeZone);
     map.from(sessionReset).to(builder::sessionReset);
     map.from(allowedHosts).to(hosts -> builder.allowedHosts(hosts.toArray(String[]::new)));
+    map.from(deniedHosts).to(hosts -> builder.deniedHosts(hosts.toArray(String[]::new)));
+    map.from(publicHostsOnly).to(builder::publicHostsOnly);
     map.from(trustedParameters)
         .to(names -> builder.trustedParameters(names.toArray(String[]::new)));
     map.from(ambientCredentials).to(builder::ambientCredentials);
@@ -119,6 +137,8 @@ public record RockpoolProperties(
       PropertyMapper map = PropertyMapper.get();
       map.from(database.poolSize()).to(settings::poolSize);
       map.from(database.sessionReset()).to(settings::sessionReset);
+      map.from(database.statementTimeout()).to(settings::statementTimeout);
+      map.from(database.serverTimeZone()).to(settings::serverTimeZone);
       database.driverProperties().forEach(settings::driverProperty);
     }
   }

@@ -136,6 +136,7 @@ class HikariPropertiesTest {
                 "max-lifetime=0",
                 "leak-detection-threshold=0",
                 "minimum-idle=1",
+                "data-source-properties.cachePrepStmts=true",
                 "connection-init-sql=SELECT 1",
                 "driver-class-name=org.postgresql.Driver"));
     sized.run(context -> assertThat(poolSize(context)).isOne());

@@ -209,6 +209,41 @@ class RockpoolAutoConfigurationTest {
   }
 
   @Test
+  void hostRulesApplyToTenantsButNotToTheApplicationsOwnUrl() {
+    for (String rule : List.of("public-hosts-only=true", "denied-hosts=127.0.0.0/8")) {
+      runner
+          .withPropertyValues("spring.datasource.url=" + login.url(), "rockpool." + rule)
+          .run(
+              context -> {
+                assertServedByRockpool(context);
+                assertThatThrownBy(() -> context.getBean(PoolRegistry.class).connect(login.url()))
+                    .hasFieldOrPropertyWithValue("SQLState", "08004");
+              });
+    }
+  }
+
+  @Test
+  void statementTimeoutAndTimeZoneApplyUnlessTheDatabaseHasItsOwn() {
+    Tenant own = server.newTenant();
+    server.execute("alter role " + own.user() + " set timezone = 'Pacific/Chatham'");
+    ApplicationContextRunner limited =
+        runner.withPropertyValues(
+            "spring.datasource.url=" + own.url(),
+            "rockpool.statement-timeout=70s",
+            "rockpool.server-time-zone=true");
+    String both =
+        "select current_setting('statement_timeout') || ' ' || current_setting('timezone')";
+    limited.run(context -> assertThat(value(context, both)).isEqualTo("70s Pacific/Chatham"));
+    String database = "rockpool.databases." + own.database();
+    limited
+        .withPropertyValues(
+            database + ".statement-timeout=80s", database + ".server-time-zone=false")
+        .run(
+            context ->
+                assertThat(value(context, both)).startsWith("80s").doesNotContain("Chatham"));
+  }
+
+  @Test
   void badSettingStopsStartupWithItsName() {
     runner
         .withPropertyValues("rockpool.pool-size=0")
