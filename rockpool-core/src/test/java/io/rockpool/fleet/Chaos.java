@@ -42,7 +42,13 @@ final class Chaos {
     ABANDON_TRANSACTION,
     ABANDON_CONNECTION,
     CANCEL,
-    LOCK
+    LOCK,
+    SILENT_HOST,
+    HANGING_NAME,
+    DEAF_SERVER,
+    ENDLESS_NOTICES,
+    HUGE_MESSAGE,
+    ECHOED_PASSWORD
   }
 
   private static final int RETRY_MILLIS = 50;
@@ -60,6 +66,7 @@ final class Chaos {
   private final Ledger ledger;
   private final Excuses excuses;
   private final Traffic traffic;
+  private final Strangers strangers;
 
   Chaos(Estate estate, PoolRegistry pools, Ledger ledger, Excuses excuses, Traffic traffic) {
     this.estate = estate;
@@ -69,6 +76,7 @@ final class Chaos {
     this.ledger = ledger;
     this.excuses = excuses;
     this.traffic = traffic;
+    strangers = new Strangers(estate, pools);
   }
 
   /** Restarts excuse the most errors, so their thread rests longest between faults. */
@@ -79,6 +87,8 @@ final class Chaos {
     deal(crew, seeds, restMillis, Kind.ABANDON_HANDLE, Kind.ABANDON_CONNECTION);
     deal(crew, seeds, 50, Kind.CANCEL, Kind.CANCEL);
     deal(crew, seeds, 4 * restMillis, Kind.LOCK, Kind.LOCK);
+    deal(crew, seeds, restMillis, Kind.SILENT_HOST, Kind.HANGING_NAME);
+    deal(crew, seeds, restMillis, Kind.DEAF_SERVER, Kind.ECHOED_PASSWORD);
   }
 
   boolean hasDoneEverything() {
@@ -124,6 +134,12 @@ final class Chaos {
       case INTERRUPT -> worker.interrupt();
       case CANCEL -> traffic.workers.stream().anyMatch(each -> each.caller.cancel());
       case LOCK -> lockLedger(millis);
+      case SILENT_HOST -> strangers.silentHost();
+      case DEAF_SERVER -> strangers.deafServer();
+      case ENDLESS_NOTICES -> strangers.endlessNotices();
+      case HUGE_MESSAGE -> strangers.hugeMessage();
+      case ECHOED_PASSWORD -> strangers.echoedPassword();
+      case HANGING_NAME -> strangers.hangingName();
       case CLOSE_ANOTHER_THREADS_HANDLE -> worker.caller.rob();
       case ABANDON_HANDLE, ABANDON_TRANSACTION, ABANDON_CONNECTION -> {
         boolean done = abandon(kind, busy);

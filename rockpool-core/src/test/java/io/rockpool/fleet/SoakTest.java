@@ -9,6 +9,7 @@ import io.rockpool.LogCapture;
 import io.rockpool.PoolRegistry;
 import io.rockpool.Registries;
 import io.rockpool.RegistryStats;
+import io.rockpool.Seams;
 import io.rockpool.fleet.Caller.Request;
 import io.rockpool.fleet.Estate.Target;
 import io.rockpool.fleet.Traffic.Worker;
@@ -50,7 +51,8 @@ class SoakTest {
   private final PoolRegistry pools =
       registries.build(
           it ->
-              it.maxPools(12)
+              Seams.nameLookup(it, Strangers::addressesOf)
+                  .maxPools(12)
                   .poolSize(3)
                   .maxConnectionsPerServer(8)
                   .maxConnections(12)
