@@ -179,9 +179,10 @@ public final class ConnectionString {
   }
 
   /**
-   * Returns a copy that logs in with this certificate. Like a password, it stays with the caller,
-   * and only callers who have the same texts share its connections. The texts are read at each
-   * login, which fails with 22023 and says which one is unusable.
+   * Returns a copy that logs in with this certificate, in place of any {@code sslcert}. Like a
+   * password, it stays with the caller, and only callers who have the same texts share its
+   * connections. The texts are read at each login, which fails with 22023 and says which one is
+   * unusable.
    *
    * @param certificatePem the certificate as PEM text, followed by any intermediate ones
    * @param keyPem its RSA, EC or EdDSA key as PEM text: PKCS#8, PKCS#1 or SEC1

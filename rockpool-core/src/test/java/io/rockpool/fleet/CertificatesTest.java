@@ -14,18 +14,23 @@ import io.rockpool.testkit.PostgresServer;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.lang.ref.WeakReference;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
 import java.security.KeyStore;
 import java.security.cert.CertificateFactory;
 import java.sql.SQLException;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
+import java.util.TreeMap;
+import java.util.function.Supplier;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -238,6 +243,82 @@ class CertificatesTest {
                 Map.of("version", bound.substring(bound.indexOf('=') + 1), "zone", "Asia/Tokyo"));
       }
     }
+  }
+
+  @Test
+  void uploadedTextsReplaceTheFilesThatAPastedStringNames() throws Exception {
+    ConnectionString pasted =
+        ConnectionString.parse(
+            "host=localhost port=%d dbname=postgres user=%s sslrootcert=ca.pem sslcert=c.pem sslkey=k.pem"
+                .formatted(server.port(), ROLE));
+
+    assertThat(
+            subject(
+                pools,
+                pasted
+                    .withRootCertificate(Files.readString(server.rootCertificate()))
+                    .withClientCertificate(file("ec.crt"), file("ec.key"))))
+        .isEqualTo("/CN=" + ROLE);
+  }
+
+  @Test
+  void aPoolDoesNotKeepTheTextOfTheKey() throws Exception {
+    WeakReference<String> key = useOnce(file("ec.key"));
+
+    Support.eventually(
+        () -> {
+          System.gc();
+          assertThat(key.get()).isNull();
+        });
+    assertThat(pools.stats().connections()).isOne();
+  }
+
+  private WeakReference<String> useOnce(String key) throws Exception {
+    backend(verified().withClientCertificate(file("ec.crt"), key));
+    return new WeakReference<>(key);
+  }
+
+  /** Prints the figures for docs/performance.md, and checks that no way logs in twice. */
+  @Test
+  @EnabledIfSystemProperty(named = "rockpool.test.timing", matches = "true")
+  void timeOfARequest() throws Exception {
+    String root = Files.readString(server.rootCertificate());
+    String certificate = file("rsa.crt");
+    String key = converted("rsa", "pkcs8 -topk8");
+    ConnectionString bare =
+        ConnectionString.parse(
+            "host=localhost dbname=postgres user=" + ROLE + " port=" + server.port());
+    ConnectionString password =
+        ConnectionString.parse(server.newTenant().url() + "?sslmode=require");
+    Supplier<ConnectionString> build =
+        () -> bare.withRootCertificate(root).withClientCertificate(certificate, key, PASSWORD);
+    ConnectionString kept = build.get();
+    Map<String, Supplier<ConnectionString>> ways =
+        new TreeMap<>(
+            Map.of(
+                "password",
+                () -> password,
+                "certificates, kept",
+                () -> kept,
+                "certificates, rebuilt",
+                build));
+    Map<String, List<Long>> nanos = new TreeMap<>();
+    for (int round = 0; round < 15; round++) {
+      for (var way : ways.entrySet()) {
+        int first = backend(way.getValue().get());
+        long start = System.nanoTime();
+        for (int i = 0; i < 4000; i++) {
+          assertThat(backend(way.getValue().get())).isEqualTo(first);
+        }
+        nanos
+            .computeIfAbsent(way.getKey(), name -> new ArrayList<>())
+            .add((System.nanoTime() - start) / 4000);
+      }
+    }
+    nanos.forEach(
+        (way, times) ->
+            System.out.printf(
+                "%s: median %.1f us%n", way, times.stream().sorted().toList().get(7) / 1e3));
   }
 
   private void assertFails(ConnectionString url, String message) {

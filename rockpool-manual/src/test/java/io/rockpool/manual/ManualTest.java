@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
+import org.commonmark.node.Node;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -15,6 +16,34 @@ class ManualTest {
   void everyJavaBlockCompiles() throws IOException {
     List<Snippet> snippets = Page.all().stream().flatMap(page -> page.snippets().stream()).toList();
     assertThat(snippets).isNotEmpty().flatMap(snippet -> snippet.compile(classes)).isEmpty();
+  }
+
+  @Test
+  void everyConnectionStringParses() throws IOException {
+    assertThat(Page.all())
+        .flatMap(page -> page.nodes(Node.class))
+        .flatMap(ConnectionStrings::in)
+        .hasSizeGreaterThan(20);
+    assertThat(Page.all()).flatMap(ConnectionStrings::refusedOn).isEmpty();
+  }
+
+  @Test
+  void aRefusedConnectionStringNamesPageAndLine() {
+    Page page =
+        page(
+            """
+            `options=-c%20work_mem%3D8MB` `postgres://h/d` `colour=red`
+            `options=-c%20work_mem=8MB`
+            `sslMode=require`
+            ```java
+            pools.connect("postgres://h/d" + "?sslmode=on");
+            pools.connect("host=h port=x");
+            ```
+            """);
+    assertThat(ConnectionStrings.refusedOn(page))
+        .map(error -> error.substring(0, error.indexOf(": ")))
+        .containsExactly(
+            "docs/sample.md:2", "docs/sample.md:3", "docs/sample.md:4", "docs/sample.md:4");
   }
 
   @Test

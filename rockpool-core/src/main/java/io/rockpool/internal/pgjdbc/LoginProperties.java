@@ -48,7 +48,7 @@ public final class LoginProperties {
       @Nullable String password)
       throws SQLException {
     Target target = access.target();
-    policy.check(target);
+    policy.check(target, overrides);
     if (!overrides.containsKey("sslrootcert")) {
       policy.checkRootCertificate(target);
     }

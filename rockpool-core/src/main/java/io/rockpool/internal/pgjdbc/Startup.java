@@ -158,7 +158,11 @@ final class Startup {
         && !dateStyle.startsWith("ISO")) {
       // pgjdbc can read dates only in ISO style. The order of day and month is still the server's.
       dateStyle = "ISO, " + order.group();
-    } else if (addsOptions && message.contains("unsupported startup parameter")) {
+    } else if (addsOptions
+        && (message.contains("unsupported startup parameter")
+            || "0A000".equals(failure.getSQLState()))) {
+      // PgBouncer refuses options in these words, and another proxy may call them an unsupported
+      // feature.
       addsOptions = false;
     } else if (TlsFactory.offeredClientKey(properties)
         && failure.getCause() instanceof IOException) {

@@ -171,7 +171,7 @@ public final class Access implements Source {
     String verifying =
         mode.equals("require") || mode.equals("verify-ca") ? "verify-ca" : "verify-full";
     return new Access(
-        target.withParameters(Map.of("sslmode", verifying)),
+        target.without("sslrootcert").withParameters(Map.of("sslmode", verifying)),
         secrets.withTls(sslPassword(), changed));
   }
 
@@ -182,7 +182,7 @@ public final class Access implements Source {
             certificates().root(),
             pemText("the client certificate", certificate),
             pemText("the client key", key));
-    return new Access(target, secrets.withTls(sslPassword(), changed));
+    return new Access(target.without("sslcert", "sslkey"), secrets.withTls(sslPassword(), changed));
   }
 
   private void checkTlsIsAllowed() {

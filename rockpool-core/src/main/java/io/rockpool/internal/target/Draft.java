@@ -96,6 +96,11 @@ final class Draft {
       }
       defaults.forEach(values::putIfAbsent);
     }
+    String instance = values.get("cloudSqlInstance");
+    if (instance != null) {
+      // Google's URLs have no host, and budgets need a name for the server.
+      values.putIfAbsent("host", instance.replace(':', '.'));
+    }
     List<Address> hosts = hosts();
     if (!trusted && hosts.stream().anyMatch(Address::isUnixSocket)) {
       throw malformed("a host is a Unix socket on this machine" + ONLY_TRUSTED);
@@ -112,10 +117,7 @@ final class Draft {
       values.putIfAbsent("ApplicationName", fallbackName);
     }
     SslModes.resolve(values, jdbc);
-    if (!values.containsKey("authenticationPluginClassName")) {
-      // Only Azure's plugin reads these.
-      values.keySet().removeIf(name -> name.startsWith(Parameters.AZURE));
-    }
+
     for (String key : List.copyOf(values.keySet())) {
       if (key.startsWith(Parameters.SETTING)) {
         ServerOptions.append(

@@ -182,7 +182,9 @@ final class Parameters {
     optIn(
         CLOUD_IDENTITY,
         TEXT,
-        "cloudSqlInstance cloudSqlRefreshStrategy enableIamAuth ipTypes azure.*");
+        "cloudSqlInstance cloudSqlRefreshStrategy cloudSqlTargetPrincipal cloudSqlDelegates"
+            + " cloudSqlAdminRootUrl cloudSqlAdminServicePath cloudSqlAdminQuotaProject"
+            + " cloudSqlUniverseDomain enableIamAuth ipTypes unixSocketPath azure.*");
   }
 
   /**

@@ -17,6 +17,7 @@ import org.jspecify.annotations.Nullable;
 public final class Policy {
   public static final String JVM_TRUST_FACTORY = "org.postgresql.ssl.DefaultJavaSSLFactory";
 
+  private static final String PLUGIN = "authenticationPluginClassName";
   private static final String NEEDS_AMBIENT =
       " needs this application's Kerberos identity; allow that with ambientCredentials";
 
@@ -97,6 +98,11 @@ public final class Policy {
    * #checkDialled}.
    */
   public void check(Target target) throws SQLException {
+    check(target, Map.of());
+  }
+
+  /** As {@link #check(Target)}, given the driver properties that the application adds. */
+  public void check(Target target, Map<String, String> added) throws SQLException {
     Map<String, String> parameters = target.loginParameters();
     Gateway gateway = target.gateway();
     if (gateway != null
@@ -108,8 +114,12 @@ public final class Policy {
     }
     if (!target.isTrusted()) {
       checkHosts(target.hosts(), gateway);
+      boolean hasPlugin = parameters.containsKey(PLUGIN) || added.containsKey(PLUGIN);
       for (Map.Entry<String, String> parameter : parameters.entrySet()) {
-        checkParameter(parameter.getKey(), parameter.getValue());
+        // Azure's parameters have no effect without its plugin.
+        if (hasPlugin || !parameter.getKey().startsWith(Parameters.AZURE)) {
+          checkParameter(parameter.getKey(), parameter.getValue());
+        }
       }
     }
     if (!ambientCredentials) {

@@ -98,6 +98,12 @@ public final class Target {
     return of(hosts, namedDatabase, user, driverParameters(), trusted).withGateway(gateway);
   }
 
+  Target without(String... parameters) {
+    Map<String, String> rest = new HashMap<>(driverParameters());
+    rest.keySet().removeAll(List.of(parameters));
+    return of(hosts, namedDatabase, user, rest, trusted).withGateway(gateway);
+  }
+
   Target withGateway(@Nullable Gateway other) {
     return new Target(
         hosts, namedDatabase, user, loginParameters, settings, trusted, other, written);

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -55,7 +56,6 @@ class OtherDriversTest {
         "max=20&idleTimeoutMillis=30000&min_size=1",
         "useUnicode=true&characterEncoding=utf8&useSSL=false&allowPublicKeyRetrieval=true",
         "sslaccept=accept_invalid_certs&sslsni=1&sslcertmode=allow&ssl_min_protocol_version=TLSv1.2",
-        "azure.clientId=1&azure.managedIdentityEnabled=true",
         "sslfactory=org.postgresql.ssl.NonValidatingFactory"
       })
   void whatHasNoEffectIsDropped(String written) throws SQLException {
@@ -95,7 +95,22 @@ class OtherDriversTest {
   }
 
   @Test
+  void aCloudSqlUrlNeedsNoHost() throws SQLException {
+    assertThat(
+            Access.parse("jdbc:postgresql:///d?cloudSqlInstance=shop:europe-west1:main")
+                .target()
+                .hosts())
+        .containsExactly(new Address("shop.europe-west1.main", 5432));
+  }
+
+  @Test
   void azuresParametersReachItsPluginOnlyByOptIn() throws SQLException {
+    Policy strict = new Policy(List.of(), Set.of(), false);
+    Target idle = Access.parse(JDBC + "azure.clientId=1").target();
+    strict.check(idle);
+    assertThat(refused(() -> strict.check(idle, Map.of("authenticationPluginClassName", "Plugin"))))
+        .contains("azure.*");
+
     Target target =
         Access.parse(JDBC + "authenticationPluginClassName=Plugin&azure.Zorb=1").target();
     assertThat(target.parameters()).containsEntry("azure.Zorb", "1");
