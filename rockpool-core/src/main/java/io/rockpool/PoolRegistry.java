@@ -142,6 +142,28 @@ public final class PoolRegistry implements AutoCloseable {
         registry, url.access().target(), Settings.notNegative("timeout", timeout));
   }
 
+  /**
+   * As {@link #drain(String, Duration)}, for one schema or row tenant. It retires only the targets
+   * on that database whose session settings are the string's, whatever their login and application
+   * name. Their neighbours keep working.
+   */
+  public Drain drainTarget(String url, Duration timeout) throws SQLException {
+    return drainTarget(ConnectionString.parse(url), timeout);
+  }
+
+  /** As {@link #drainTarget(String, Duration)}. */
+  public Drain drainTarget(ConnectionString url, Duration timeout) throws SQLException {
+    return Shutdown.drainTarget(registry, url.access(), Settings.notNegative("timeout", timeout));
+  }
+
+  /**
+   * As {@link #drain(String, Duration)}, for every target. On return the registry has no
+   * connection, and it refuses work with 57P03 until the result is closed.
+   */
+  public Drain drainAll(Duration timeout) throws SQLException {
+    return Shutdown.drainAll(registry, Settings.notNegative("timeout", timeout));
+  }
+
   /** A snapshot of pools, handles and connections, in total, per server and per pool. */
   public RegistryStats stats() {
     return Snapshots.take(registry);

@@ -147,8 +147,7 @@ class CertificatesTest {
         url.withClientCertificate(file("stranger.crt"), file("stranger.key")),
         "client certificate");
     assertFails(
-        url.withClientCertificate(
-            openssl("x509 -in ec.crt -CA ca.crt -CAkey ca.key -days -1"), key),
+        url.withClientCertificate(openssl("x509 -in ec.crt -CA ca.crt -CAkey ca.key -days 0"), key),
         "the client certificate is valid only");
   }
 

@@ -157,11 +157,6 @@ public final class Target {
     return namedDatabase;
   }
 
-  /** What a connection to one of the hosts counts against. */
-  public Share share(Address host) {
-    return new Share(host);
-  }
-
   /** Returns the user as written. It may exceed 63 bytes, because poolers route by long names. */
   public String user() {
     return user;
