@@ -147,7 +147,7 @@ class CertificatesTest {
         url.withClientCertificate(file("stranger.crt"), file("stranger.key")),
         "client certificate");
     assertFails(
-        url.withClientCertificate(openssl("x509 -in ec.crt -CA ca.crt -CAkey ca.key -days 0"), key),
+        url.withClientCertificate(openssl("x509 -in ca.crt -key ca.key -days 0"), file("ca.key")),
         "the client certificate is valid only");
   }
 

@@ -26,12 +26,6 @@ public final class LoginProperties {
 
   private LoginProperties() {}
 
-  /** Returns the properties for a target with no driver properties and its own session settings. */
-  public static Properties of(Policy policy, Target target, Address host, @Nullable String password)
-      throws SQLException {
-    return of(policy, Access.of(target), Map.of(), SessionSettings.NONE, host, password);
-  }
-
   /**
    * Returns the properties for one login to one of the target's hosts. May read files. The result
    * holds the secrets, so drop it after the login.

@@ -47,11 +47,6 @@ public final class Access implements Source {
     return Parser.parse(text == null ? "" : text, true);
   }
 
-  /** Returns the target with no secrets. */
-  public static Access of(Target target) {
-    return new Access(target, Secrets.NONE);
-  }
-
   @Override
   public Access access() {
     return this;
@@ -204,7 +199,7 @@ public final class Access implements Source {
 
   /** Returns the same target with no password, supplier, key or certificate. */
   public Access withoutSecrets() {
-    return of(target);
+    return new Access(target, Secrets.NONE);
   }
 
   public boolean hasSupplier() {

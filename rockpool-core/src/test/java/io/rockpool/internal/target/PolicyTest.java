@@ -228,7 +228,7 @@ class PolicyTest {
   @Test
   void aLoginCarriesNoAmbientIdentityByDefault() throws SQLException {
     Target target = target("a.test,[2001:db8::1]:6432", "gssencmode=prefer");
-    assertThat(LoginProperties.of(DEFAULT, target, target.hosts().get(1), "pw"))
+    assertThat(login(DEFAULT, target, target.hosts().get(1), "pw"))
         .isEqualTo(
             Map.of(
                 "user", "u",
@@ -240,7 +240,7 @@ class PolicyTest {
                 "sslkey", "",
                 "gssEncMode", "disable",
                 "requireAuth", "!gss,!sspi"));
-    assertThat(LoginProperties.of(AMBIENT, target, target.hosts().get(0), "pw"))
+    assertThat(login(AMBIENT, target, target.hosts().get(0), "pw"))
         .containsEntry("gssEncMode", "prefer")
         .doesNotContainKeys("sslcert", "sslkey", "requireAuth");
   }
@@ -262,7 +262,7 @@ class PolicyTest {
     Target target = target("h", "sslrootcert=system");
     assertThat(SocketFactoryFactory.getSslSocketFactory(properties(DEFAULT, target)))
         .isInstanceOf(TlsFactory.class);
-    assertThat(LoginProperties.of(AMBIENT, target, target.hosts().get(0), "pw"))
+    assertThat(login(AMBIENT, target, target.hosts().get(0), "pw"))
         .containsEntry("sslfactory", Policy.JVM_TRUST_FACTORY);
   }
 
@@ -273,11 +273,9 @@ class PolicyTest {
     Address listed = target.hosts().get(1);
     System.setProperty("org.postgresql.pgpassfile", file.toString());
     try {
-      assertThat(LoginProperties.of(DEFAULT, target, listed, null)).doesNotContainKey("password");
-      assertThat(LoginProperties.of(AMBIENT, target, listed, null))
-          .containsEntry("password", "Kvq7");
-      assertThat(LoginProperties.of(AMBIENT, target, listed, "own"))
-          .containsEntry("password", "own");
+      assertThat(login(DEFAULT, target, listed, null)).doesNotContainKey("password");
+      assertThat(login(AMBIENT, target, listed, null)).containsEntry("password", "Kvq7");
+      assertThat(login(AMBIENT, target, listed, "own")).containsEntry("password", "own");
       assertThat(properties(AMBIENT, target)).doesNotContainKey("password");
     } finally {
       System.clearProperty("org.postgresql.pgpassfile");
@@ -306,7 +304,13 @@ class PolicyTest {
   }
 
   private static Properties properties(Policy policy, Target target) throws SQLException {
-    return LoginProperties.of(policy, target, target.hosts().get(0), null);
+    return login(policy, target, target.hosts().get(0), null);
+  }
+
+  private static Properties login(Policy policy, Target target, Address host, String password)
+      throws SQLException {
+    return LoginProperties.of(
+        policy, new Access(target, Secrets.NONE), Map.of(), SessionSettings.NONE, host, password);
   }
 
   private static Policy hosts(String... rules) {
