@@ -31,7 +31,7 @@ import org.junit.jupiter.params.provider.MethodSource;
 class DifferentialTest {
   private static final long FIRST_SEED = Long.getLong("rockpool.differential.seed", 1);
   private static final int SEEDS = Integer.getInteger("rockpool.differential.seeds", 1);
-  private static final int EPISODES = 8;
+  private static final int EPISODES = Topic.ALL.size() / Tenants.values().length;
 
   /** The strings that share one login. */
   enum Tenants {
