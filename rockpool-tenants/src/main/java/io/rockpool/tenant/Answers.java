@@ -13,6 +13,7 @@ import java.util.List;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.LongSupplier;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
@@ -162,6 +163,16 @@ final class Answers {
       }
     }
     return urls;
+  }
+
+  /** Whether a tenant other than {@code id} was last seen in the database of {@code url}. */
+  boolean hasOthersIn(ConnectionString url, String id) {
+    return alive.asMap().values().stream()
+        .filter(tenant -> !tenant.id.equals(id))
+        .flatMap(tenant -> Stream.ofNullable(tenant.answer()))
+        .flatMap(answer -> answer.urls().stream())
+        .anyMatch(
+            other -> other.database().equals(url.database()) && other.hosts().equals(url.hosts()));
   }
 
   void forget(String id) {

@@ -1,5 +1,6 @@
 package io.rockpool.tenant;
 
+import io.rockpool.ConnectionString;
 import io.rockpool.PoolRegistry;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -230,9 +231,12 @@ public final class Tenants {
   }
 
   /**
-   * Drains the tenant's database, runs {@code removal} while new work on it is refused, then
-   * forgets all that was kept for the tenant. {@code removal} is where to drop the database and
-   * delete the tenant from the catalog.
+   * Drains the tenant, runs {@code removal} while its new work is refused, then forgets all that
+   * was kept for it. {@code removal} is where to drop its database, schema or rows, and delete it
+   * from the catalog.
+   *
+   * <p>If the tenant's string names a schema, a role or a custom setting, the other tenants in its
+   * database keep working. Otherwise the whole database is drained.
    *
    * @throws SQLException if the tenant is unknown, or its running work outlasts {@code timeout};
    *     {@code removal} has then not run
@@ -240,7 +244,9 @@ public final class Tenants {
   public <E extends Throwable> void offboard(String tenant, Duration timeout, Task<E> removal)
       throws SQLException, E {
     try (Drains drains = new Drains(pools, timeout)) {
-      drains.drain(answers.lastAddresses(tenant));
+      for (ConnectionString url : answers.lastAddresses(tenant)) {
+        drains.drain(url, answers.hasOthersIn(url, tenant));
+      }
       try {
         removal.run();
       } finally {
