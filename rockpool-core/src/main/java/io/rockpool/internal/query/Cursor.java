@@ -6,6 +6,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.Map;
+import java.util.Optional;
 import java.util.Spliterator;
 import java.util.Spliterators;
 import java.util.function.Consumer;
@@ -87,23 +88,23 @@ public final class Cursor implements AutoCloseable {
     }
     try {
       checkNotFailed();
-      return DriverCalls.<@Nullable Row>call(connection, this::fetch);
+      return DriverCalls.call(connection, this::fetch).orElse(null);
     } catch (SQLException e) {
       failure = e;
       throw new Failure(e);
     }
   }
 
-  private @Nullable Row fetch() throws SQLException {
+  private Optional<Row> fetch() throws SQLException {
     if (result == null || reader == null || !result.next()) {
-      return null;
+      return Optional.empty();
     }
     int bytes = DriverResults.bytesOfRow(result);
     if (bytes >= widestRow) {
       widestRow = bytes + 1;
       result.setFetchSize(Math.max(1, Math.min(MAX_ROWS, PORTION_BYTES / widestRow)));
     }
-    return reader.read();
+    return Optional.of(reader.read());
   }
 
   /** Throws the error that cut the rows short, which the reader may have swallowed. */

@@ -3,7 +3,6 @@ package io.rockpool.internal.query;
 import io.rockpool.internal.jdbc.BorrowedConnection;
 import io.rockpool.internal.jdbc.Guard.Call;
 import java.sql.SQLException;
-import org.jspecify.annotations.Nullable;
 
 /**
  * Makes calls to the driver, and gives the connection up if one ends in an {@link Error}.
@@ -18,8 +17,7 @@ public final class DriverCalls implements Runnable {
     this.connection = connection;
   }
 
-  static <T extends @Nullable Object> T call(
-      BorrowedConnection connection, Call<T, SQLException> call) throws SQLException {
+  static <T> T call(BorrowedConnection connection, Call<T, SQLException> call) throws SQLException {
     try {
       return connection.counted(call);
     } catch (Error e) {
