@@ -4,18 +4,23 @@ import io.rockpool.ConnectionString;
 import io.rockpool.PoolRegistry;
 import io.rockpool.tenant.TenantDirectory;
 import java.sql.SQLException;
+import java.time.Duration;
 import javax.sql.DataSource;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.ConfigurableListableBeanFactory;
 import org.springframework.boot.autoconfigure.AutoConfiguration;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnBean;
 import org.springframework.boot.autoconfigure.condition.ConditionalOnMissingBean;
+import org.springframework.boot.autoconfigure.context.LifecycleProperties;
 import org.springframework.boot.context.properties.EnableConfigurationProperties;
+import org.springframework.boot.context.properties.bind.Binder;
 import org.springframework.boot.jdbc.autoconfigure.DataSourceAutoConfiguration;
 import org.springframework.boot.jdbc.autoconfigure.DataSourceProperties;
 import org.springframework.boot.jdbc.autoconfigure.JdbcConnectionDetails;
+import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Conditional;
+import org.springframework.context.annotation.Configuration;
 import org.springframework.core.env.ConfigurableEnvironment;
 import org.springframework.core.env.Environment;
 import org.springframework.util.StringUtils;
@@ -39,6 +44,21 @@ public final class RockpoolAutoConfiguration {
   @Bean
   DataSourceSettings rockpoolDataSourceSettings(HikariProperties hikari, Environment environment) {
     return DataSourceSettings.of(hikari, environment);
+  }
+
+  /** A registry of the application's own may serve other contexts too, so it is left running. */
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnMissingBean(PoolRegistry.class)
+  static class WithOurRegistry {
+    @Bean
+    RegistryLifecycle rockpoolLifecycle(
+        PoolRegistry pools, ConfigurableApplicationContext context, Environment environment) {
+      Duration timeout =
+          Binder.get(environment)
+              .bindOrCreate("spring.lifecycle", LifecycleProperties.class)
+              .getTimeoutPerShutdownPhase();
+      return new RegistryLifecycle(pools, context, timeout);
+    }
   }
 
   @Bean

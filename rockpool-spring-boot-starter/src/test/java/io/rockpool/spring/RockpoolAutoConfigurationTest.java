@@ -13,11 +13,16 @@ import io.rockpool.testkit.Tenant;
 import java.lang.reflect.Method;
 import java.lang.reflect.RecordComponent;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+import org.springframework.beans.factory.DisposableBean;
+import org.springframework.beans.factory.annotation.Qualifier;
 import org.springframework.boot.autoconfigure.AutoConfigurations;
 import org.springframework.boot.context.properties.bind.DataObjectPropertyName;
 import org.springframework.boot.flyway.autoconfigure.FlywayAutoConfiguration;
@@ -64,6 +69,61 @@ class RockpoolAutoConfigurationTest {
                   .isPositive();
             });
     assertThat(server.sessions(own)).isZero();
+  }
+
+  @Test
+  void stopClosesTheConnectionsAndStartResumes() {
+    Tenant own = server.newTenant();
+    runner
+        .withPropertyValues("spring.datasource.url=" + own.url())
+        .run(
+            context -> {
+              for (int round = 0; round < 2; round++) {
+                assertThat(value(context, "select current_user")).isEqualTo(own.user());
+                context.stop();
+                assertThat(server.sessions(own)).isZero();
+                assertThatThrownBy(() -> value(context, "select 1"))
+                    .hasRootCauseInstanceOf(java.sql.SQLTransientException.class);
+                context.start();
+              }
+            });
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void beanCanStillQueryWhileItIsDestroyed(boolean stopFirst) {
+    List<String> answers = new ArrayList<>();
+    runner
+        .withPropertyValues("spring.datasource.url=" + login.url())
+        .withBean("answers", List.class, () -> answers)
+        .withBean(LastQuery.class)
+        .run(
+            context -> {
+              if (stopFirst) {
+                context.stop();
+              }
+            });
+    assertThat(answers).containsExactly(login.user());
+  }
+
+  record LastQuery(DataSource source, @Qualifier("answers") List<String> answers)
+      implements DisposableBean {
+    @Override
+    public void destroy() {
+      answers.add(TenantAutoConfigurationTest.user(source));
+    }
+  }
+
+  @Test
+  void stopLeavesARegistryOfTheApplicationsOwnRunning() {
+    runner
+        .withPropertyValues("spring.datasource.url=" + login.url())
+        .withBean(PoolRegistry.class, () -> PoolRegistry.builder().build())
+        .run(
+            context -> {
+              context.stop();
+              assertServedByRockpool(context);
+            });
   }
 
   @Test

@@ -2,6 +2,7 @@ package io.rockpool.spring;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rockpool.Database;
 import io.rockpool.PoolRegistry;
 import io.rockpool.tenant.TenantDirectory;
 import io.rockpool.tenant.Tenants;
@@ -29,6 +30,8 @@ import org.springframework.context.annotation.Import;
 import org.springframework.jdbc.core.simple.JdbcClient;
 import org.springframework.jdbc.datasource.LazyConnectionDataSourceProxy;
 import org.springframework.jdbc.support.JdbcTransactionManager;
+import org.springframework.mock.web.MockHttpServletRequest;
+import org.springframework.mock.web.MockHttpServletResponse;
 import org.springframework.orm.jpa.LocalContainerEntityManagerFactoryBean;
 import org.springframework.orm.jpa.persistenceunit.PersistenceManagedTypes;
 import org.springframework.orm.jpa.vendor.HibernateJpaVendorAdapter;
@@ -96,6 +99,21 @@ class TenantAutoConfigurationTest {
             .orElseThrow();
     assertThat(forwarder.getMethods())
         .noneMatch(method -> method.getDeclaringClass() == TenantDirectory.class);
+  }
+
+  @Test
+  void fullRegistryIs503WithRetryAfter() throws Exception {
+    try (PoolRegistry pools = PoolRegistry.builder().maxPools(1).build();
+        Database held = pools.connect(catalog.url())) {
+      Tenants tenants = new Tenants(pools, id -> logins.get(0).url());
+      MockHttpServletResponse response = new MockHttpServletResponse();
+      new TenantFilter(tenants, request -> A)
+          .doFilter(
+              new MockHttpServletRequest(), response, (in, out) -> user(tenants.dataSource()));
+      assertThat(response.getStatus()).isEqualTo(503);
+      assertThat(response.getHeader("Retry-After")).isEqualTo("1");
+      assertThat(user(held)).isEqualTo(catalog.user());
+    }
   }
 
   @Test
