@@ -51,7 +51,7 @@ class BorrowedStatement extends ForwardingStatement {
   /** The server is about to execute or describe the text that was prepared. */
   final void refreshInferredTypes() throws SQLException {
     if (prepared != null) {
-      InferredTypes.refresh(connection().driver(), raw, prepared);
+      InferredTypes.refresh(connection(), raw, prepared);
     }
   }
 

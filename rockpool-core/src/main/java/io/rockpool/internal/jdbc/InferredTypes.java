@@ -25,8 +25,9 @@ public final class InferredTypes {
   private InferredTypes() {}
 
   /** Call this before the driver's prepared statement is executed or described. */
-  public static void refresh(DriverConnection driver, Statement raw, String sql)
+  public static void refresh(BorrowedConnection connection, Statement raw, String sql)
       throws SQLException {
+    DriverConnection driver = connection.driver();
     DriverStatement statement = new DriverStatement(raw);
     if (!statement.hasUntyped(index -> true)) {
       return;
@@ -35,8 +36,13 @@ public final class InferredTypes {
     if (statement.hasUntyped(
         index -> !text.hasFixedType(index) && !text.hasTypeOfResultColumn(index))) {
       statement.deallocate();
-      // In a transaction the first row's locks last, so the rest of a batch can share its parse.
-      if (!statement.hasBatch() || statement.rewritesBatch() || driver.jdbc().getAutoCommit()) {
+      // In a transaction the first row's locks last, so the rest of a batch can share its parse. A
+      // pooler may
+      // answer that parse with an old statement of its own, though.
+      if (!statement.hasBatch()
+          || !connection.borrow.session.isKnownDirect()
+          || statement.rewritesBatch()
+          || driver.jdbc().getAutoCommit()) {
         statement.stopPreparing();
       }
     }

@@ -81,7 +81,7 @@ final class Parameters {
     for (int i = 0; i < values.length; i++) {
       bind(statement, i);
     }
-    InferredTypes.refresh(connection.driver(), statement, sql);
+    InferredTypes.refresh(connection, statement, sql);
   }
 
   /**

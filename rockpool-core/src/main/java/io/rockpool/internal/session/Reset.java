@@ -95,6 +95,10 @@ final class Reset {
     return settings;
   }
 
+  boolean isKnownDirect() {
+    return surroundings != null && !surroundings.behindPooler();
+  }
+
   boolean isUnconfirmed() {
     return unconfirmed;
   }
@@ -253,7 +257,7 @@ final class Reset {
     boolean light = !full && deferred.contains(Work.LIGHT_RESET);
     boolean drops = !full && deferred.contains(Work.DROP_STATEMENTS);
     // Behind a pooler a prepared statement would stay with one backend.
-    boolean reused = !full && !drops && surroundings != null && !surroundings.behindPooler();
+    boolean reused = !full && !drops && isKnownDirect();
     List<Step> steps = new ArrayList<>(12);
     Consumer<String> add = sql -> steps.add(new Step(sql, List.of(), reused));
     if (full || drops) {
@@ -294,7 +298,7 @@ final class Reset {
     Assignments select = new Assignments(bound).setAll(afterLogin);
     if (shared) {
       select.setAll(settings.values());
-    } else if (surroundings == null || surroundings.behindPooler()) {
+    } else if (!isKnownDirect()) {
       select.add(forPooler);
     }
     // No reset clears the seed of random(). SET would fill pg_stat_statements with its values.

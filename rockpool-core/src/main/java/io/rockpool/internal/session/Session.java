@@ -154,6 +154,11 @@ public final class Session {
     return reset.findPooler(schemaVersion(), now);
   }
 
+  /** Whether we have seen that no pooler lies between us and the server. */
+  public boolean isKnownDirect() {
+    return reset.isKnownDirect();
+  }
+
   /** Whether DDL through the registry has changed the role or the database since the login. */
   public boolean isOutdated() {
     return knowledge.changes.hasLoginChanged(origin.loginVersion(), origin.target());

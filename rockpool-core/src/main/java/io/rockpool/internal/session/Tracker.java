@@ -26,6 +26,7 @@ import io.rockpool.internal.pgjdbc.DriverCaches;
 import io.rockpool.internal.pgjdbc.DriverConnection;
 import io.rockpool.internal.sql.Literals;
 import io.rockpool.internal.target.SessionSettings;
+import java.lang.ref.WeakReference;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.util.Arrays;
@@ -46,7 +47,15 @@ public final class Tracker {
   /** Errors of the data or of the moment: constraints, rollbacks, locks, cancels and RAISE. */
   private static final Pattern NOT_STALE = Pattern.compile("(2[135D]|40|5[3457]|P0)...|22012");
 
-  private record Seen(String sql, Verdict verdict) {}
+  /** Refers to its text weakly, since that may hold a secret. */
+  private static final class Seen extends WeakReference<String> {
+    final Verdict verdict;
+
+    Seen(String sql, Verdict verdict) {
+      super(sql);
+      this.verdict = verdict;
+    }
+  }
 
   final Activity activity = new Activity();
   private final DriverConnection driver;
@@ -55,10 +64,7 @@ public final class Tracker {
   private final Set<String> changedLogins = ConcurrentHashMap.newKeySet(0);
 
   /** Spares repeated texts the shared cache. Entries are immutable, so a race only loses one. */
-  private final @Nullable Seen[] recent = new Seen[16];
-
-  /** The borrower's last text, which it usually executes next. It may hold a secret. */
-  private @Nullable Seen last;
+  private final @Nullable Seen[] recent = new Seen[32];
 
   /** The texts that {@link #provenBy} has found plain, so that each is checked once. */
   private final @Nullable Verdict[] proven = new Verdict[32];
@@ -222,7 +228,6 @@ public final class Tracker {
       changedLogins.clear();
     }
     activity.clear();
-    last = null;
     reliedOn = null;
     return did;
   }
@@ -292,17 +297,11 @@ public final class Tracker {
   }
 
   private Verdict verdictOf(String sql) {
-    Seen seen = last;
-    if (seen == null || !seen.sql.equals(sql)) {
-      int index = sql.length() & (recent.length - 1); // Hashing would cost a new text a whole pass.
-      seen = recent[index];
-      if (seen == null || !seen.sql.equals(sql)) {
-        seen = new Seen(sql, knowledge.verdicts.of(sql));
-        if (Verdicts.mayKeep(sql, seen.verdict)) {
-          recent[index] = seen;
-        }
-      }
-      last = seen;
+    int index = sql.length() & (recent.length - 1); // Hashing would cost a new text a whole pass.
+    Seen seen = recent[index];
+    if (seen == null || !sql.equals(seen.get())) {
+      seen = new Seen(sql, knowledge.verdicts.of(sql));
+      recent[index] = seen;
     }
     return seen.verdict;
   }

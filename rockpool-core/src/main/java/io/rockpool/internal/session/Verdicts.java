@@ -43,7 +43,7 @@ final class Verdicts {
     return ENTRY_OVERHEAD_CHARS + CHARS_PER_NAME * verdict.names().all().size();
   }
 
-  static boolean mayKeep(String sql, Verdict verdict) {
+  private static boolean mayKeep(String sql, Verdict verdict) {
     return verdict.secretFree() && sql.length() <= MAX_KEPT_LENGTH;
   }
 }
