@@ -5,6 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import io.rockpool.Database;
 import io.rockpool.PoolRegistry;
 import io.rockpool.fleet.Estate.Target;
+import java.io.InputStream;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -35,6 +36,7 @@ final class Caller {
     DISCARD_ALL,
     SET_TO_DEFAULT,
     HIDDEN_RESET,
+    ERROR_IN_DRIVER,
     READ_AFTER_ROLLBACK,
     CANCELLABLE
   }
@@ -132,6 +134,7 @@ final class Caller {
           }
         }
       }
+      case ERROR_IN_DRIVER -> errorInDriver(db);
       case RESET_ALL -> assertOwnAfter(db, target, "reset all");
       case DISCARD_ALL -> assertOwnAfter(db, target, "discard all");
       case SET_TO_DEFAULT ->
@@ -187,6 +190,27 @@ final class Caller {
               assertThat(who(connection, target))
                   .as("the tenant after a hidden reset")
                   .isIn(target.name(), null));
+    }
+  }
+
+  /** Leaves the driver in the middle of a message, so the connection must never be lent again. */
+  private static void errorInDriver(Database db) throws SQLException {
+    InputStream failing =
+        new InputStream() {
+          @Override
+          public int read() {
+            throw new FaultyClock.Injected();
+          }
+        };
+    try (Connection connection = db.getConnection();
+        PreparedStatement statement = connection.prepareStatement("select length(?::bytea)")) {
+      statement.setBinaryStream(1, failing, 10);
+      try {
+        statement.execute();
+      } catch (FaultyClock.Injected expected) {
+        return;
+      }
+      throw new AssertionError("The driver did not read the stream");
     }
   }
 

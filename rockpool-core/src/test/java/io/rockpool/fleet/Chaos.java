@@ -42,13 +42,15 @@ final class Chaos {
     ABANDON_TRANSACTION,
     ABANDON_CONNECTION,
     CANCEL,
+    ERROR,
     LOCK,
     SILENT_HOST,
     HANGING_NAME,
     DEAF_SERVER,
     ENDLESS_NOTICES,
     HUGE_MESSAGE,
-    ECHOED_PASSWORD
+    ECHOED_PASSWORD,
+    DRAIN_ONE_SHARER
   }
 
   private static final int RETRY_MILLIS = 50;
@@ -67,8 +69,16 @@ final class Chaos {
   private final Excuses excuses;
   private final Traffic traffic;
   private final Strangers strangers;
+  private final FaultyClock clock;
 
-  Chaos(Estate estate, PoolRegistry pools, Ledger ledger, Excuses excuses, Traffic traffic) {
+  Chaos(
+      Estate estate,
+      PoolRegistry pools,
+      Ledger ledger,
+      Excuses excuses,
+      Traffic traffic,
+      FaultyClock clock) {
+    this.clock = clock;
     this.estate = estate;
     this.server = estate.server;
     this.relay = estate.relay;
@@ -86,6 +96,8 @@ final class Chaos {
     deal(crew, seeds, 50, Kind.INTERRUPT, Kind.CLOSE_ANOTHER_THREADS_HANDLE);
     deal(crew, seeds, restMillis, Kind.ABANDON_HANDLE, Kind.ABANDON_CONNECTION);
     deal(crew, seeds, 50, Kind.CANCEL, Kind.CANCEL);
+    deal(crew, seeds, restMillis, Kind.ERROR, Kind.ERROR);
+    deal(crew, seeds, 2 * restMillis, Kind.DRAIN_ONE_SHARER, Kind.DRAIN_ONE_SHARER);
     deal(crew, seeds, 4 * restMillis, Kind.LOCK, Kind.LOCK);
     deal(crew, seeds, restMillis, Kind.SILENT_HOST, Kind.HANGING_NAME);
     deal(crew, seeds, restMillis, Kind.DEAF_SERVER, Kind.ECHOED_PASSWORD);
@@ -126,6 +138,7 @@ final class Chaos {
       case RESTART -> inflict(Excuses.SERVER, () -> server.restart(Stop.FAST));
       case CRASH -> inflict(Excuses.SERVER, () -> server.restart(Stop.IMMEDIATE));
       case DRAIN -> drain(busy, () -> Thread.sleep(50));
+      case DRAIN_ONE_SHARER -> drainAlone(estate.sharers.get(random.nextInt(4)));
       case DROP_AND_RECREATE -> drain(droppable(), this::recreate);
       case STALL -> disturbRelay(relay::stall, millis, relay::pass);
       case REFUSE -> disturbRelay(relay::refuse, millis, relay::pass);
@@ -133,6 +146,7 @@ final class Chaos {
       case CUT -> disturbRelay(() -> {}, 0, relay::cut);
       case INTERRUPT -> worker.interrupt();
       case CANCEL -> traffic.workers.stream().anyMatch(each -> each.caller.cancel());
+      case ERROR -> clock.strike(worker.thread, 1 + random.nextInt(12));
       case LOCK -> lockLedger(millis);
       case SILENT_HOST -> strangers.silentHost();
       case DEAF_SERVER -> strangers.deafServer();
@@ -199,6 +213,17 @@ final class Chaos {
         () -> {
           try (Drain ignored = pools.drain(target.url(), Duration.ofSeconds(30))) {
             meanwhile.run();
+          }
+        });
+  }
+
+  /** This excuses no refusal of the tenant's neighbours. */
+  private boolean drainAlone(Target sharer) throws Exception {
+    return inflict(
+        sharer.name(),
+        () -> {
+          try (Drain ignored = pools.drainTarget(sharer.url(), Duration.ofSeconds(30))) {
+            Thread.sleep(50);
           }
         });
   }

@@ -13,7 +13,7 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** Which fault, if any, explains an error. A fault excuses only its own targets, kinds and time. */
 final class Excuses {
-  /** The subjects of faults, beside the names of roles and databases. */
+  /** The subjects of faults, beside the names of roles, databases and tenants. */
   static final String SERVER = "the server";
 
   static final String RELAY = "the relay";
@@ -75,7 +75,7 @@ final class Excuses {
       return "termination";
     } else if (!(error instanceof SQLTransientException)) {
       return null;
-    } else if (refused && hit(target.tenant().database(), start)) {
+    } else if (refused && (hit(target.tenant().database(), start) || hit(target.name(), start))) {
       return "drain";
     } else if (state.equals("53400")) {
       return "every pool active";

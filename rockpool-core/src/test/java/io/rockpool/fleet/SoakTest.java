@@ -37,7 +37,7 @@ class SoakTest {
 
   /** The faults that some caller must have met as an error. */
   private static final Set<String> FELT =
-      Set.of("restart", "network", "drain", "interrupt", "cancel");
+      Set.of("restart", "network", "drain", "interrupt", "cancel", "error");
 
   private static final int FEWEST_REQUESTS = 1000;
   private static final int FOOTPRINTS = Math.max(6, Math.min(30, SECONDS_ASKED / 2));
@@ -46,12 +46,13 @@ class SoakTest {
   @RegisterExtension final LogCapture log = new LogCapture("io.rockpool");
   @AutoClose final Estate estate = new Estate(1000);
 
+  private final FaultyClock clock = new FaultyClock();
   private final Ledger ledger = new Ledger();
   private final Excuses excuses = new Excuses(estate, ACQUIRE_TIMEOUT);
   private final PoolRegistry pools =
       registries.build(
           it ->
-              Seams.nameLookup(it, Strangers::addressesOf)
+              Seams.nameLookup(Seams.clock(it, clock), Strangers::addressesOf)
                   .maxPools(12)
                   .poolSize(3)
                   .maxConnectionsPerServer(8)
@@ -60,7 +61,7 @@ class SoakTest {
                   .idleTimeout(IDLE_TIMEOUT)
                   .maxLifetime(Duration.ofSeconds(3)));
   private final Traffic traffic = new Traffic(estate, pools, ledger, excuses, 64);
-  private final Chaos chaos = new Chaos(estate, pools, ledger, excuses, traffic);
+  private final Chaos chaos = new Chaos(estate, pools, ledger, excuses, traffic, clock);
   private final List<Footprint> underLoad = new ArrayList<>();
 
   @Test
@@ -91,10 +92,11 @@ class SoakTest {
     ledger.verify();
     long shared = Ledger.sharedBackends(estate.server, estate.sharedDatabase);
     report(shared + " backends wrote for several tenants");
+    assertThat(shared).as("backends that were switched between tenants").isPositive();
     assertThat(chaos.happened).containsOnlyKeys(Chaos.Kind.values());
     assertThat(traffic.excused.keySet()).containsAll(FELT);
     assertThat(traffic.succeeded).hasValueGreaterThanOrEqualTo(FEWEST_REQUESTS);
-    assertThat(traffic.succeededForSharers).hasValueGreaterThanOrEqualTo(FEWEST_REQUESTS / 10);
+    assertThat(traffic.succeededForSharers).hasValueGreaterThanOrEqualTo(FEWEST_REQUESTS / 4);
     assertThat(traffic.excused.getOrDefault("deadline", 0).longValue())
         .as("requests that waited in vain")
         .isLessThan(traffic.succeeded.get() / 2);
@@ -102,8 +104,14 @@ class SoakTest {
     comeToRest();
     RegistryStats.Totals totals = pools.stats().totals();
     report(totals.toString());
-    assertThat(totals.leakedHandles()).isEqualTo(chaos.abandonedHandles.get());
-    assertThat(totals.leakedConnections()).isEqualTo(chaos.abandonedConnections.get());
+    // An error can make a thread drop what it was just being handed, or was giving back.
+    int errors = chaos.happened.get(Chaos.Kind.ERROR);
+    assertThat(totals.leakedHandles() - chaos.abandonedHandles.get())
+        .as("handles lost")
+        .isBetween(0L, (long) errors);
+    assertThat(totals.leakedConnections() - chaos.abandonedConnections.get())
+        .as("connections lost")
+        .isBetween(0L, (long) errors);
     assertThat(totals.poolEvictions()).isPositive();
     assertThat(totals.connectionEvictions()).isPositive();
     assertThat(log.containing("Housekeeping failed")).isEmpty();
@@ -159,7 +167,7 @@ class SoakTest {
           chaos.hasDoneEverything()
               && traffic.excused.keySet().containsAll(FELT)
               && traffic.succeeded.get() >= FEWEST_REQUESTS
-              && traffic.succeededForSharers.get() >= FEWEST_REQUESTS / 10;
+              && traffic.succeededForSharers.get() >= FEWEST_REQUESTS / 4;
       if (underLoad.size() == FOOTPRINTS && (enough || elapsed > asked + SECONDS.toNanos(60))) {
         return;
       }
@@ -171,7 +179,8 @@ class SoakTest {
     eventually(
         () -> {
           System.gc();
-          registries.advance(IDLE_TIMEOUT);
+          clock.skip(IDLE_TIMEOUT);
+          registries.sweep();
           RegistryStats stats = pools.stats();
           assertThat(List.of(stats.pools(), stats.handles(), stats.connections(), stats.waiters()))
               .containsOnly(0);

@@ -62,7 +62,7 @@ final class Traffic {
     final Caller caller;
     final AtomicLong served = new AtomicLong();
     private final AtomicBoolean interruptUnseen = new AtomicBoolean();
-    private Thread thread;
+    Thread thread;
 
     private Worker(Caller caller) {
       this.caller = caller;
@@ -93,6 +93,8 @@ final class Traffic {
       } catch (SQLException e) {
         excused.merge(excuse(e, request, target, start), 1, Integer::sum);
         LockSupport.parkNanos(MILLISECONDS.toNanos(100));
+      } catch (FaultyClock.Injected e) {
+        excused.merge("error", 1, Integer::sum);
       }
       if (Thread.interrupted()) {
         interruptUnseen.set(false);
