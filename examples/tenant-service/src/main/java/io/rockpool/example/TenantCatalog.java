@@ -19,50 +19,104 @@ import org.springframework.web.server.ResponseStatusException;
 class TenantCatalog implements TenantDirectory {
   private static final Pattern ID = Pattern.compile("[a-z][a-z0-9_]{0,39}");
 
-  private final JdbcClient jdbc;
-  private final String server;
+  /** The login of all schema and row tenants, which live in the catalog's database. */
+  private static final String SHARED_LOGIN = "shop";
 
-  TenantCatalog(@Catalog DataSource catalog, @Value("${spring.datasource.url}") String url)
+  private static final String SHARED_SCHEMA = "shop";
+
+  private final JdbcClient jdbc;
+  private final ConnectionString catalog;
+
+  TenantCatalog(@Catalog DataSource source, @Value("${spring.datasource.url}") String url)
       throws SQLException {
-    this.jdbc = JdbcClient.create(catalog);
-    this.server = ConnectionString.parse(url).hosts().get(0).toString();
+    this.jdbc = JdbcClient.create(source);
+    this.catalog = ConnectionString.parse(url);
     // A real catalog would encrypt the passwords, or keep them in a secret store.
-    jdbc.sql("create table if not exists tenant (id text primary key, url text not null)").update();
+    execute("create table login (name text primary key, url text not null)");
+    execute("create table tenant (id text primary key, kind text, login text, parameters text)");
+    execute("create role " + SHARED_LOGIN + " login");
+    execute("grant create on database " + catalog.database() + " to " + SHARED_LOGIN);
+    setNewPassword(SHARED_LOGIN, catalog.database());
   }
 
+  /** Strings that differ only in their schema and {@code app.tenant} share their connections. */
   @Override
   public @Nullable String url(String tenant) {
-    return jdbc.sql("select url from tenant where id = ?")
+    return jdbc.sql("select url || parameters from tenant join login on name = login where id = ?")
         .param(tenant)
         .query(String.class)
         .optional()
         .orElse(null);
   }
 
-  void create(String tenant) {
+  /** Leaves a tenant's schema and tables to {@code TenantMigrations}. */
+  void create(String tenant, Kind kind) {
     String name = nameOf(tenant);
-    jdbc.sql("create role " + name + " login").update();
-    jdbc.sql("create database " + name + " owner " + name).update();
-    jdbc.sql("revoke connect on database " + name + " from public").update();
-    setNewPassword(tenant);
+    if (kind == Kind.DATABASE) {
+      execute("create role " + name + " login");
+      execute("alter role " + name + " set app.tenant = '" + tenant + "'");
+      execute("create database " + name + " owner " + name);
+      execute("revoke connect on database " + name + " from public");
+      setNewPassword(name, name);
+      add(tenant, kind, name, "");
+    } else {
+      String schema = kind == Kind.SCHEMA ? name : SHARED_SCHEMA;
+      add(tenant, kind, SHARED_LOGIN, "?schema=" + schema + "&options=-c%20app.tenant%3D" + tenant);
+    }
   }
 
-  void setNewPassword(String tenant) {
-    String name = nameOf(tenant);
-    UUID password = UUID.randomUUID();
-    // One round trip, and so one transaction: the role and the catalog always agree.
-    jdbc.sql(
-            "insert into tenant values (?, ?) on conflict (id) do update set url = excluded.url;"
-                + "alter role %s password '%s'".formatted(name, password))
-        .params(tenant, "postgres://%s:%s@%s/%s".formatted(name, password, server, name))
-        .update();
+  void rotatePassword(String tenant) {
+    if (kindOf(tenant) == Kind.DATABASE) {
+      setNewPassword(nameOf(tenant), nameOf(tenant));
+    } else {
+      setNewPassword(SHARED_LOGIN, catalog.database());
+    }
   }
 
   void drop(String tenant) {
     String name = nameOf(tenant);
-    jdbc.sql("drop database " + name).update();
-    jdbc.sql("drop role " + name).update();
+    switch (kindOf(tenant)) {
+      case DATABASE -> {
+        execute("drop database " + name);
+        execute("drop role " + name);
+        jdbc.sql("delete from login where name = ?").param(name).update();
+      }
+      case SCHEMA -> execute("drop schema if exists " + name + " cascade");
+      case ROWS ->
+          jdbc.sql("delete from " + SHARED_SCHEMA + ".note where tenant = ?")
+              .param(tenant)
+              .update();
+    }
     jdbc.sql("delete from tenant where id = ?").param(tenant).update();
+  }
+
+  private void add(String tenant, Kind kind, String login, String parameters) {
+    jdbc.sql("insert into tenant values (?, ?, ?, ?)")
+        .params(tenant, kind.name(), login, parameters)
+        .update();
+  }
+
+  private Kind kindOf(String tenant) {
+    return jdbc.sql("select kind from tenant where id = ?")
+        .param(tenant)
+        .query(Kind.class)
+        .single();
+  }
+
+  private void setNewPassword(String login, String database) {
+    UUID password = UUID.randomUUID();
+    String url =
+        "postgres://%s:%s@%s/%s".formatted(login, password, catalog.hosts().get(0), database);
+    // One round trip, and so one transaction: the role and the catalog always agree.
+    jdbc.sql(
+            "insert into login values (?, ?) on conflict (name) do update set url = excluded.url;"
+                + "alter role %s password '%s'".formatted(login, password))
+        .params(login, url)
+        .update();
+  }
+
+  private void execute(String sql) {
+    jdbc.sql(sql).update();
   }
 
   /** Names cannot be bound as parameters, so only plain ones get into SQL. */

@@ -10,6 +10,7 @@ import org.springframework.web.bind.annotation.PathVariable;
 import org.springframework.web.bind.annotation.PostMapping;
 import org.springframework.web.bind.annotation.PutMapping;
 import org.springframework.web.bind.annotation.RequestMapping;
+import org.springframework.web.bind.annotation.RequestParam;
 import org.springframework.web.bind.annotation.ResponseStatus;
 import org.springframework.web.bind.annotation.RestController;
 import org.springframework.web.server.ResponseStatusException;
@@ -30,9 +31,9 @@ class TenantController {
 
   @PutMapping
   @ResponseStatus(HttpStatus.NO_CONTENT)
-  void onboard(@PathVariable String id) {
+  void onboard(@PathVariable String id, @RequestParam(defaultValue = "DATABASE") Kind kind) {
     if (catalog.url(id) == null) {
-      catalog.create(id);
+      catalog.create(id, kind);
     }
     migrations.migrate(id);
   }
@@ -42,7 +43,7 @@ class TenantController {
   @ResponseStatus(HttpStatus.NO_CONTENT)
   void rotate(@PathVariable String id) {
     requireKnown(id);
-    catalog.setNewPassword(id);
+    catalog.rotatePassword(id);
   }
 
   @DeleteMapping

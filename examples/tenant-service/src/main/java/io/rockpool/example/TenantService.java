@@ -10,7 +10,10 @@ import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.context.annotation.Bean;
 import org.springframework.core.env.MapPropertySource;
 
-/** Keeps notes for tenants, each in a database of its own on an embedded PostgreSQL. */
+/**
+ * Keeps notes for tenants, each in a database, a schema or rows of its own, on an embedded
+ * PostgreSQL.
+ */
 @SpringBootApplication(proxyBeanMethods = false)
 public class TenantService {
 

@@ -1,4 +1,4 @@
-/** A service with a database per tenant. */
+/** A service with database, schema and row tenants. */
 @NullMarked
 package io.rockpool.example;
 

@@ -9,6 +9,8 @@ import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.springframework.context.ConfigurableApplicationContext;
 import org.springframework.util.ClassUtils;
 
@@ -57,9 +59,33 @@ class TenantServiceTest {
     assertThat(send(200, "GET", "/actuator/rockpool", null)).contains("shop_umbra");
   }
 
+  @ParameterizedTest
+  @CsvSource({"SCHEMA, schema, shop_schema_a.note", "ROWS, rows, shop.note"})
+  void tenantsOfTheSharedDatabaseStayApartAndLeaveOneByOne(String kind, String name, String table)
+      throws Exception {
+    String leaving = name + "_a";
+    String staying = name + "_b";
+    send(204, "PUT", "/tenants/" + leaving + "?kind=" + kind, null);
+    send(204, "PUT", "/tenants/" + staying + "?kind=" + kind, null);
+    String left = "[" + send(201, "POST", "/notes?body=kelp", leaving) + "]";
+    String kept = "[" + send(201, "POST", "/notes?body=crab", staying) + "]";
+    assertThat(send(200, "GET", "/notes", leaving)).isEqualTo(left);
+    assertThat(postgres.value(String.class, "select tenant from " + table + " where body = 'kelp'"))
+        .isEqualTo(leaving);
+
+    send(204, "POST", "/tenants/" + leaving + "/rotate", null);
+    send(204, "DELETE", "/tenants/" + leaving, null);
+    send(404, "GET", "/notes", leaving);
+    assertThat(send(200, "GET", "/notes", staying)).isEqualTo(kept);
+
+    send(204, "PUT", "/tenants/" + leaving + "?kind=" + kind, null);
+    assertThat(send(200, "GET", "/notes", leaving)).isEqualTo("[]");
+  }
+
   @Test
   void refusesBadAndUnknownIds() throws Exception {
     send(400, "PUT", "/tenants/a%20b", null);
+    send(400, "PUT", "/tenants/acme?kind=cloud", null);
     send(404, "POST", "/tenants/nobody/rotate", null);
     send(404, "DELETE", "/tenants/nobody", null);
   }

@@ -1,5 +1,6 @@
 package io.rockpool.spring.shop;
 
+import static io.rockpool.spring.shop.ShopFixture.BUDGET;
 import static io.rockpool.spring.shop.ShopFixture.context;
 import static io.rockpool.spring.shop.ShopFixture.items;
 import static io.rockpool.spring.shop.ShopFixture.migrations;
@@ -14,10 +15,13 @@ import io.rockpool.spring.TenantLiquibase;
 import io.rockpool.spring.TenantMigrationException;
 import io.rockpool.testkit.Tenant;
 import java.net.URLEncoder;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import org.junit.jupiter.api.Test;
+import org.springframework.jdbc.core.simple.JdbcClient;
 
-class SchemaTenantsTest {
+class ShopSchemasTest {
   static final Tenant login = server.newTenantWithDatabase();
   static final TenantLiquibase liquibase = context.getBean(TenantLiquibase.class);
 
@@ -56,6 +60,33 @@ class SchemaTenantsTest {
     liquibase.migrate(first);
     assertThat(tablesIn("first")).isEqualTo(expected);
     assertThat(tablesIn("public")).isNull();
+  }
+
+  @Test
+  void jpaRequestsOverManySchemasShareAFewConnections() {
+    int schemas = 60;
+    server.execute(
+        login.database(),
+        """
+        set role %s;
+        do $$ begin for n in 1..%d loop
+          execute format('create schema s%%s create view item as select 1::bigint as id,
+            %%L::text as name, null::bigint as parent_id', n, 's' || n);
+        end loop; end $$
+        """
+            .formatted(login.user(), schemas));
+    JdbcClient jdbc = context.getBean(JdbcClient.class);
+    Set<Integer> backends = new HashSet<>();
+    for (int n = 1; n <= schemas; n++) {
+      String id = withPath("s" + n);
+      tenants.run(
+          id,
+          () -> {
+            assertThat(items.findById(1L).orElseThrow().getName()).isEqualTo(id);
+            backends.add(jdbc.sql("select pg_backend_pid()").query(int.class).single());
+          });
+    }
+    assertThat(backends).hasSizeLessThanOrEqualTo(2 * BUDGET);
   }
 
   private static String withPath(String path) {
