@@ -6,8 +6,10 @@ import io.rockpool.tenant.TenantDirectory;
 import io.rockpool.tenant.Tenants;
 import io.rockpool.testkit.PostgresServer;
 import io.rockpool.testkit.Tenant;
+import java.nio.file.Path;
 import java.util.List;
 import org.junit.jupiter.api.Test;
+import org.springframework.beans.factory.annotation.Value;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.EnableAutoConfiguration;
 import org.springframework.cache.Cache;
@@ -25,6 +27,38 @@ class BareClassPathTest {
     ChildJvm child = ChildJvm.run(List.of(), Bare.class, tenant.url());
     assertThat(child.output()).contains("served " + tenant.user());
     assertThat(child.exitCode()).isZero();
+  }
+
+  @Test
+  void liquibaseMigratesTenantsWithoutFlyway() throws Exception {
+    Tenant tenant = PostgresServer.shared().newTenant();
+    List<Path> jars =
+        ChildJvm.jarsNamed("spring-boot-liquibase|liquibase-core|snakeyaml|commons-.*");
+    ChildJvm child = ChildJvm.run(jars, OnlyLiquibase.class, tenant.url());
+    assertThat(child.output()).contains("failed [nobody]");
+    String count = "select count(*) from " + tenant.user() + ".item";
+    assertThat(PostgresServer.shared().value(Long.class, count)).isZero();
+  }
+
+  @EnableAutoConfiguration
+  static class OnlyLiquibase {
+    @Bean
+    TenantDirectory directory(@Value("${url}") String url) {
+      return id -> id.equals("a") ? url : null;
+    }
+
+    public static void main(String[] args) {
+      try (var context =
+          SpringApplication.run(
+              OnlyLiquibase.class,
+              "--url=" + args[0],
+              "--spring.liquibase.analytics-enabled=false",
+              "--spring.liquibase.change-log=classpath:db/postgresql/V1__items.sql")) {
+        context.getBean(TenantLiquibase.class).migrateAll(List.of("nobody", "a"));
+      } catch (TenantMigrationException e) {
+        System.out.println("failed " + e.failures().keySet());
+      }
+    }
   }
 
   @EnableAutoConfiguration

@@ -22,8 +22,7 @@ record ChildJvm(int exitCode, String output) {
   static ChildJvm run(List<Path> others, Class<?> main, String... args) throws Exception {
     List<String> replaced = others.stream().map(ChildJvm::artifact).toList();
     Stream<Path> required =
-        Arrays.stream(System.getProperty("java.class.path").split(File.pathSeparator, -1))
-            .map(Path::of)
+        ownClassPath()
             .filter(
                 entry ->
                     Files.isDirectory(entry) || entry.getFileName().toString().matches(REQUIRED))
@@ -45,6 +44,16 @@ record ChildJvm(int exitCode, String output) {
     try (Stream<Path> jars = Files.list(Path.of("target", directory))) {
       return jars.toList();
     }
+  }
+
+  /** The jars of the tests' own class path whose artifact matches {@code pattern}. */
+  static List<Path> jarsNamed(String pattern) {
+    return ownClassPath().filter(entry -> artifact(entry).matches(pattern)).toList();
+  }
+
+  private static Stream<Path> ownClassPath() {
+    return Arrays.stream(System.getProperty("java.class.path").split(File.pathSeparator, -1))
+        .map(Path::of);
   }
 
   private static String artifact(Path jar) {
