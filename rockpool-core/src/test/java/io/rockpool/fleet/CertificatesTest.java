@@ -10,6 +10,7 @@ import io.rockpool.Database;
 import io.rockpool.PoolRegistry;
 import io.rockpool.Registries;
 import io.rockpool.Support;
+import io.rockpool.Timing;
 import io.rockpool.testkit.PostgresServer;
 import java.io.IOException;
 import java.io.InputStream;
@@ -21,11 +22,9 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.security.KeyStore;
 import java.security.cert.CertificateFactory;
 import java.sql.SQLException;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
-import java.util.TreeMap;
 import java.util.function.Supplier;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
@@ -277,9 +276,8 @@ class CertificatesTest {
     return new WeakReference<>(key);
   }
 
-  /** Prints the figures for docs/performance.md, and checks that no way logs in twice. */
   @Test
-  @EnabledIfSystemProperty(named = "rockpool.test.timing", matches = "true")
+  @EnabledIfSystemProperty(named = Timing.ENABLED, matches = "true")
   void timeOfARequest() throws Exception {
     String root = Files.readString(server.rootCertificate());
     String certificate = file("rsa.crt");
@@ -292,32 +290,24 @@ class CertificatesTest {
     Supplier<ConnectionString> build =
         () -> bare.withRootCertificate(root).withClientCertificate(certificate, key, PASSWORD);
     ConnectionString kept = build.get();
-    Map<String, Supplier<ConnectionString>> ways =
-        new TreeMap<>(
-            Map.of(
-                "password",
-                () -> password,
-                "certificates, kept",
-                () -> kept,
-                "certificates, rebuilt",
-                build));
-    Map<String, List<Long>> nanos = new TreeMap<>();
-    for (int round = 0; round < 15; round++) {
-      for (var way : ways.entrySet()) {
-        int first = backend(way.getValue().get());
-        long start = System.nanoTime();
-        for (int i = 0; i < 4000; i++) {
-          assertThat(backend(way.getValue().get())).isEqualTo(first);
-        }
-        nanos
-            .computeIfAbsent(way.getKey(), name -> new ArrayList<>())
-            .add((System.nanoTime() - start) / 4000);
-      }
+
+    Timing.print(
+        4000,
+        Map.of(
+            "password",
+            i -> queryOnce(password),
+            "certificates, kept",
+            i -> queryOnce(kept),
+            "certificates, rebuilt",
+            i -> queryOnce(build.get())));
+
+    assertThat(pools.stats().connections()).isEqualTo(2);
+  }
+
+  private void queryOnce(ConnectionString url) throws SQLException {
+    try (Database db = pools.connect(url)) {
+      db.query("select 1");
     }
-    nanos.forEach(
-        (way, times) ->
-            System.out.printf(
-                "%s: median %.1f us%n", way, times.stream().sorted().toList().get(7) / 1e3));
   }
 
   private void assertFails(ConnectionString url, String message) {

@@ -85,7 +85,7 @@ public final class Access implements Source {
       }
       path.add(Text.identifier(objectName("schema", schema)));
     }
-    return withSetting(SessionSettings.SEARCH_PATH, path.toString());
+    return withSessionSetting(SessionSettings.SEARCH_PATH, path.toString());
   }
 
   public Access withRole(String role) {
@@ -93,7 +93,7 @@ public final class Access implements Source {
       throw new IllegalArgumentException(
           "role is none, which the server takes for the login's own role");
     }
-    return withSetting(SessionSettings.ROLE, role);
+    return withSessionSetting(SessionSettings.ROLE, role);
   }
 
   /** Sets any server setting. One that cannot be switched makes another login. */
@@ -105,11 +105,15 @@ public final class Access implements Source {
     }
     checked("value", value);
     if (SessionSettings.includes(setting)) {
-      return new Access(target.withSettings(Map.of(setting, value)), secrets, origin);
+      return withSessionSetting(setting, value);
     }
     Map<String, String> options = new HashMap<>();
     ServerOptions.append(options, setting, value);
     return withTarget(target.withParameters(options));
+  }
+
+  private Access withSessionSetting(String name, String value) {
+    return new Access(target.withSettings(Map.of(name, value)), secrets, origin);
   }
 
   /** As if a JDBC URL had ended with this parameter, except that {@code options} are merged. */

@@ -40,7 +40,7 @@ public final class SessionSettings {
     this(new TreeMap<>(values));
   }
 
-  private SessionSettings(TreeMap<String, String> owned) {
+  private SessionSettings(SortedMap<String, String> owned) {
     values = Collections.unmodifiableSortedMap(owned);
     int mixed = 0;
     // A map's own hash code is a sum, in which tenant numbers in two settings would cancel out.

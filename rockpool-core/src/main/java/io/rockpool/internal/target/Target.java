@@ -100,8 +100,8 @@ public final class Target {
 
   Target without(String... parameters) {
     Map<String, String> rest = new HashMap<>(driverParameters());
-    rest.keySet().removeAll(List.of(parameters));
-    return of(hosts, namedDatabase, user, rest, trusted).withGateway(gateway);
+    boolean changed = rest.keySet().removeAll(List.of(parameters));
+    return changed ? of(hosts, namedDatabase, user, rest, trusted).withGateway(gateway) : this;
   }
 
   Target withGateway(@Nullable Gateway other) {
