@@ -200,6 +200,20 @@ class TlsTest {
   }
 
   @Test
+  void binaryKeyFilesAlsoWorkWithAChoiceOfTlsVersions() throws Exception {
+    PoolRegistry trusting = registries.build(it -> it.trustedParameters("sslcert", "sslkey"));
+    String url = certified() + "&ssl_max_protocol_version=TLSv1.2&sslkey=";
+
+    assertCertified(trusting, url + identity.store() + "&sslpassword=" + KEY_PASSWORD);
+    assertCertified(
+        trusting,
+        url
+            + identity.certificate().resolveSibling("postgresql.pk8")
+            + "&sslcert="
+            + identity.certificate());
+  }
+
+  @Test
   void pgpassIsUsedOnlyWithAmbientCredentials() throws Exception {
     Path file = identity.home().resolve(".pgpass");
     Files.writeString(file, "localhost:*:*:%s:%s\n".formatted(tenant.user(), tenant.password()));

@@ -49,22 +49,22 @@ final class StartupPacket extends OutputStream {
   @Override
   public void flush() throws IOException {
     if (held != null && held.size() > 0) {
-      ByteBuffer message = ByteBuffer.wrap(held.toByteArray());
+      byte[] bytes = held.toByteArray();
+      ByteBuffer message = ByteBuffer.wrap(bytes);
       // A request for encryption is a header alone, and the packet may still follow it.
       held = message.limit() == HEADER ? new ByteArrayOutputStream() : null;
       boolean isStartup =
           message.limit() > HEADER
               && message.getInt(0) == message.limit()
               && message.getShort(4) == PROTOCOL_MAJOR;
-      out.write(isStartup ? changed(message) : message.array());
+      out.write(isStartup ? changed(bytes) : bytes);
     }
     out.flush();
   }
 
-  private byte[] changed(ByteBuffer packet) {
+  private byte[] changed(byte[] packet) {
     // The body is names and values with a NUL after each, and one more NUL at the end.
-    String[] fields =
-        new String(packet.array(), HEADER, packet.limit() - HEADER, UTF_8).split("\0", -1);
+    String[] fields = new String(packet, HEADER, packet.length - HEADER, UTF_8).split("\0", -1);
     StringBuilder text = new StringBuilder();
     for (int i = 0; !fields[i].isEmpty(); i += 2) {
       String change = changes.get(fields[i]);
@@ -79,7 +79,7 @@ final class StartupPacket extends OutputStream {
     onChanged.run();
     return ByteBuffer.allocate(HEADER + body.length)
         .putInt(HEADER + body.length)
-        .putInt(packet.getInt(4))
+        .put(packet, Integer.BYTES, Integer.BYTES)
         .put(body)
         .array();
   }
