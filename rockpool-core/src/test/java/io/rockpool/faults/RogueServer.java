@@ -129,9 +129,12 @@ public final class RogueServer implements AutoCloseable {
       real.getOutputStream().write(rest);
       Support.inThread(
           () -> {
-            real.getInputStream().transferTo(out);
-            endedByServer.incrementAndGet();
-            accepted.shutdownOutput();
+            try {
+              real.getInputStream().transferTo(out);
+            } finally {
+              endedByServer.incrementAndGet();
+              accepted.shutdownOutput();
+            }
             return null;
           });
       byte[] buffer = new byte[8192];

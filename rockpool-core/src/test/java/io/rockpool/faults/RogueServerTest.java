@@ -123,9 +123,9 @@ class RogueServerTest {
   @ValueSource(strings = {"sslmode=disable", "sslmode=require", OWN_TLS})
   void aServerThatStopsReadingFailsALoginByItsDeadline(String parameters) throws Exception {
     // The first login loads the classes of TLS, which would take up the short deadline.
-    request(
-        registries.build(it -> it.trustedParameters("socketFactory")),
-        far.url() + "?" + parameters);
+    try (PoolRegistry first = registries.build(it -> it.trustedParameters("socketFactory"))) {
+      request(first, far.url() + "?" + parameters);
+    }
     PoolRegistry pools =
         registries.build(
             it -> it.trustedParameters("socketFactory").acquireTimeout(Duration.ofMillis(600)));

@@ -55,6 +55,9 @@ public final class DeadlineSocket extends ForwardingSocket {
   private int peeked = -1;
   private long lastReadAt;
 
+  /** Set from a peek until the next write. What is read meanwhile may have arrived long before. */
+  private boolean readsAreStale;
+
   /** A socket that {@code lingers} outlives {@link #close}, until {@link #awaitExit}. */
   DeadlineSocket(Socket connected, Transport transport, boolean lingers) throws IOException {
     super(connected);
@@ -87,9 +90,11 @@ public final class DeadlineSocket extends ForwardingSocket {
   boolean peek() {
     if (peeked >= 0 || hasInput()) {
       return true;
-    } else if (!hidesInput || System.nanoTime() - lastReadAt < CALL_CHECK_NANOS) {
+    } else if (!hidesInput
+        || (!readsAreStale && System.nanoTime() - lastReadAt < CALL_CHECK_NANOS)) {
       return false;
     }
+    readsAreStale = true;
     try {
       applyTimeout(1);
       peeked = in.read();
@@ -250,6 +255,7 @@ public final class DeadlineSocket extends ForwardingSocket {
     @Override
     public void write(byte[] bytes, int offset, int length) throws IOException {
       inCall = true;
+      readsAreStale = false;
       sureRoom -= length;
       try (var unused = sureRoom >= 0 ? null : transport.watchWrite(socket)) {
         if (transport.muted) {
@@ -260,7 +266,7 @@ public final class DeadlineSocket extends ForwardingSocket {
         // An application's socket may buffer, and then it is the flush that blocks.
         out.flush();
       } catch (IOException e) {
-        if (transport.hasDeadline() && socket.isClosed()) {
+        if (transport.hasDeadline()) {
           // If the watchdog closed the socket, this reports the deadline instead.
           transport.millisLeft();
         }

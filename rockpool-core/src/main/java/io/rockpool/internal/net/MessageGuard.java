@@ -39,6 +39,7 @@ final class MessageGuard {
   final OutputStream output;
   private final Transport transport;
   private Phase phase = Phase.OPENING;
+  private boolean sawMessage;
 
   // These describe the message that is arriving.
   private int headerBytes;
@@ -121,6 +122,7 @@ final class MessageGuard {
       }
       if (headerBytes == HEADER_BYTES && left == 0) {
         require(shape == null || shape.isComplete());
+        sawMessage = true;
         headerBytes = 0;
       }
     }
@@ -138,6 +140,8 @@ final class MessageGuard {
 
   private void require(boolean wellFormed) throws ProtocolException {
     if (!wellFormed) {
+      // What fails before its first message is probably another kind of server.
+      transport.step = sawMessage ? transport.step : Step.TCP;
       throw violation("it does not speak PostgreSQL's protocol");
     }
   }

@@ -5,12 +5,10 @@ import static java.util.Objects.requireNonNull;
 
 import io.rockpool.internal.net.Dialer;
 import io.rockpool.internal.net.Network;
-import io.rockpool.internal.net.Resolver;
 import io.rockpool.internal.net.Transport;
 import io.rockpool.internal.target.Access;
 import io.rockpool.internal.target.Address;
 import io.rockpool.internal.target.Policy;
-import io.rockpool.internal.target.Route;
 import io.rockpool.internal.target.TunnelAccess;
 import java.net.URLEncoder;
 import java.sql.SQLException;
@@ -52,10 +50,6 @@ public final class PhysicalConnection {
     T run() throws SQLException;
   }
 
-  public PhysicalConnection(Route route) {
-    this(route.address());
-  }
-
   public PhysicalConnection(Address address) {
     this.address = address;
   }
@@ -64,6 +58,7 @@ public final class PhysicalConnection {
    * Logs in on the calling thread. After a failure nothing is left open.
    *
    * @param properties for the driver; changed here, and not kept
+   * @param policy the one for this target
    * @return null on success
    */
   public @Nullable LoginFailure logIn(
@@ -73,38 +68,11 @@ public final class PhysicalConnection {
       Network network,
       Runnable onFirstByte,
       long nanos) {
-    return logIn(
-        properties,
-        access.sslPassword(),
-        network,
-        new Transport.Login(policy, access.tunnel(), onFirstByte),
-        nanos);
-  }
-
-  public @Nullable LoginFailure logIn(
-      Properties properties,
-      @Nullable String keyPassword,
-      Resolver resolver,
-      Runnable onFirstByte,
-      long nanos) {
-    return logIn(
-        properties,
-        keyPassword,
-        resolver.network,
-        new Transport.Login(resolver.policy, null, onFirstByte),
-        nanos);
-  }
-
-  private @Nullable LoginFailure logIn(
-      Properties properties,
-      @Nullable String keyPassword,
-      Network network,
-      Transport.Login login,
-      long nanos) {
 
     addDefaults(properties, address);
+    TunnelAccess tunnel = access.tunnel();
     Echoes echoes = new Echoes(properties);
-    Runnable wipe = KeyPassword.install(properties, keyPassword);
+    Runnable wipe = KeyPassword.install(properties, access.sslPassword());
     Thread thread = Thread.currentThread();
     ClassLoader context = thread.getContextClassLoader();
     transport.beginExchange(System.nanoTime() + nanos);
@@ -113,7 +81,10 @@ public final class PhysicalConnection {
           properties.containsKey("socketFactory")
               ? SocketFactoryFactory.getSocketFactory(properties)
               : null;
-      transport.beginLogin(network, new Dialer(address, properties, custom), login);
+      transport.beginLogin(
+          network,
+          new Dialer(address, properties, custom),
+          new Transport.Login(policy, tunnel, onFirstByte));
       if (TransportSocketFactory.class.getClassLoader() != PgConnection.class.getClassLoader()) {
         // A driver in a parent class loader can find our classes only through the context loader.
         thread.setContextClassLoader(TransportSocketFactory.class.getClassLoader());
@@ -137,7 +108,7 @@ public final class PhysicalConnection {
       driver = loggedIn;
       return null;
     } catch (SQLException | RuntimeException e) {
-      TunnelAccess tunnel = login.tunnel();
+
       return LoginFailure.of(
           address + (tunnel == null ? "" : " via " + tunnel.gateway()), transport, e, echoes);
     } finally {

@@ -1,0 +1,156 @@
+package io.rockpool.internal.registry;
+
+import static java.util.Objects.requireNonNull;
+import static java.util.Objects.requireNonNullElse;
+import static java.util.stream.Collectors.joining;
+
+import io.rockpool.ConnectionReport;
+import io.rockpool.ConnectionReport.Failure;
+import io.rockpool.ConnectionReport.Step;
+import io.rockpool.ConnectionReport.Success;
+import io.rockpool.internal.pgjdbc.DriverConnection;
+import io.rockpool.internal.pgjdbc.LoginFailure;
+import io.rockpool.internal.pgjdbc.PhysicalConnection;
+import io.rockpool.internal.pgjdbc.PhysicalConnection.CloseMode;
+import io.rockpool.internal.registry.Failover.Choice;
+import io.rockpool.internal.target.Access;
+import io.rockpool.internal.target.Policy;
+import io.rockpool.internal.target.Source;
+import java.sql.SQLException;
+import java.util.List;
+import java.util.Properties;
+import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Tests a string with one login of its own. It makes no pool, takes no slot and tells the pools
+ * nothing, so a string that is being corrected meets no memory of its earlier failures.
+ */
+public final class Tester {
+  private static final int MAX_TEXT_LENGTH = 500;
+
+  /** The JDK's TLS errors quote the class of their cause, which means nothing to a customer. */
+  private static final Pattern JAVA_CLASS =
+      Pattern.compile("\\b(?:javax?|sun)\\.[\\w.]+Exception: ");
+
+  private final Registry registry;
+  private final long deadline;
+  private Policy policy;
+  private boolean tunnelled;
+
+  /** The step that an exception from here on belongs to. */
+  private Step step = Step.STRING;
+
+  private Tester(Registry registry) {
+    this.registry = registry;
+    this.policy = registry.settings.policy();
+    this.deadline = System.nanoTime() + registry.settings.acquireTimeout().toNanos();
+  }
+
+  /** Throws only if the registry is closed or the thread is interrupted. */
+  public static ConnectionReport test(Registry registry, Source source) throws SQLException {
+    registry.checkOpen();
+    Tester tester = new Tester(registry);
+    ConnectionReport report;
+    try {
+      report = tester.tryHosts(source);
+    } catch (SQLException e) {
+      report = tester.failure(tester.step, e);
+    }
+    registry.checkOpen();
+    if (report instanceof Failure && Thread.currentThread().isInterrupted()) {
+      throw Failures.interrupted();
+    }
+    return report;
+  }
+
+  /** Of several hosts that all fail, the one that got furthest says most. */
+  private ConnectionReport tryHosts(Source source) throws SQLException {
+    Access access = source.access();
+    tunnelled = access.tunnel() != null;
+    step = Step.POLICY;
+    registry.access(access);
+    policy = policy.forTarget(access.target());
+    Profile profile = registry.settings.profiles().of(access.withoutSecrets());
+    step = Step.PASSWORD;
+    String password = access.password();
+    List<Choice> choices =
+        Failover.order(
+            access.target().hosts(),
+            profile.parameters.get("targetServerType"),
+            false,
+            null,
+            host -> false);
+    Failure furthest = null;
+    for (int i = 0; i < choices.size(); i++) {
+      long nanos = (deadline - System.nanoTime()) / (choices.size() - i);
+      Properties properties = properties(access, profile, choices.get(i), password);
+      PhysicalConnection connection = new PhysicalConnection(choices.get(i).host());
+      LoginFailure failed =
+          connection.logIn(properties, access, policy, registry.network, () -> {}, nanos);
+      if (failed == null) {
+        return describe(connection);
+      }
+      Failure failure = failure(Step.valueOf(failed.step().name()), failed.error());
+      if (failed.kind() == LoginFailure.Kind.REJECTED) {
+        return failure;
+      }
+      furthest =
+          furthest == null || failure.step().compareTo(furthest.step()) > 0 ? failure : furthest;
+    }
+    return requireNonNull(furthest);
+  }
+
+  private Properties properties(
+      Access access, Profile profile, Choice choice, @Nullable String password)
+      throws SQLException {
+    try {
+      Properties properties =
+          profile.loginProperties(policy, access, choice.host(), password, profile.key.settings());
+      properties.setProperty("targetServerType", choice.serverType());
+      return properties;
+    } catch (SQLException e) {
+      // The policy has passed, so it is the certificates that are read here, or the options' size.
+      step =
+          String.valueOf(e.getMessage()).startsWith("Invalid connection string")
+              ? Step.STRING
+              : Step.TLS;
+      throw e;
+    }
+  }
+
+  private Success describe(PhysicalConnection connection) throws SQLException {
+    step = Step.DATABASE;
+    CloseMode mode = CloseMode.BUSY;
+    try {
+      DriverConnection driver = connection.driver();
+      List<String> readOnly =
+          connection.within(
+              deadline - System.nanoTime(), () -> driver.run("SHOW transaction_read_only"));
+      mode = CloseMode.IDLE;
+      return new Success(
+          oneLine(driver.reportedSettings().get("server_version")),
+          connection.tlsVersion(),
+          readOnly.contains("on"));
+    } catch (SQLException | RuntimeException e) {
+      // The server's words are left out, as it may know the password by now.
+      throw new SQLException("The server accepted the login, but did not answer a query", "08006");
+    } finally {
+      PhysicalConnection.close(List.of(connection), mode);
+    }
+  }
+
+  private Failure failure(Step failed, SQLException error) {
+    String state = oneLine(error.getSQLState());
+    String message = JAVA_CLASS.matcher(oneLine(error.getMessage())).replaceAll("");
+    return new Failure(failed, message, Hints.of(failed, state, tunnelled), state);
+  }
+
+  private static String oneLine(@Nullable String text) {
+    String line = requireNonNullElse(text, "").replaceAll("[\\p{C}\\p{Z}]+", " ").strip();
+    return line.codePoints()
+        .limit(MAX_TEXT_LENGTH)
+        .mapToObj(Character::toString)
+        .collect(joining());
+  }
+}
