@@ -35,6 +35,7 @@
     <module>rockpool-testkit</module>
     <module>rockpool-core</module>
     <module>rockpool-micrometer</module>
+    <module>rockpool-ssh</module>
     <module>rockpool-benchmarks</module>
     <module>rockpool-tenants</module>
     <module>rockpool-hibernate</module>
