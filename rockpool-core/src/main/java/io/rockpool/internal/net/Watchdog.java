@@ -2,6 +2,7 @@ package io.rockpool.internal.net;
 
 import java.io.IOException;
 import java.net.Socket;
+import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -66,7 +67,7 @@ final class Watchdog {
       // The next check is scheduled first, because closing an application's socket may block.
       scheduleCheck();
     }
-    for (Write write : writes) {
+    for (Write write : List.copyOf(writes)) {
       if (System.nanoTime() - write.deadline >= 0 && writes.remove(write)) {
         reset(write.socket);
       }
