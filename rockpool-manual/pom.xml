@@ -52,6 +52,12 @@
     </dependency>
     <dependency>
       <groupId>io.rockpool</groupId>
+      <artifactId>rockpool-ssh</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>io.rockpool</groupId>
       <artifactId>rockpool-spring-boot-starter</artifactId>
       <version>${project.version}</version>
       <scope>test</scope>

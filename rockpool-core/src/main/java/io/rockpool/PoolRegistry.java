@@ -11,6 +11,7 @@ import io.rockpool.internal.registry.RoutedDataSource;
 import io.rockpool.internal.registry.Settings;
 import io.rockpool.internal.registry.Shutdown;
 import io.rockpool.internal.registry.Snapshots;
+import io.rockpool.internal.registry.Tester;
 import io.rockpool.internal.target.Address;
 import io.rockpool.internal.target.Fingerprinter;
 import io.rockpool.internal.target.Policy;
@@ -86,6 +87,22 @@ public final class PoolRegistry implements AutoCloseable {
   /** As {@link #connect(String)}. */
   public Database connect(ConnectionString url) throws SQLException {
     return url == null ? connect("") : registry.connect(url.access());
+  }
+
+  /**
+   * Tries the string with one login, for a "test connection" button. It makes no pool, takes at
+   * most {@code acquireTimeout}, and reports a failure instead of throwing it. Its connection does
+   * not count against the registry's limits.
+   *
+   * @throws SQLException only if the registry is closed or the thread is interrupted
+   */
+  public ConnectionReport test(String url) throws SQLException {
+    return Tester.test(registry, new Source.Unparsed(requireNonNullElse(url, "")));
+  }
+
+  /** As {@link #test(String)}. */
+  public ConnectionReport test(ConnectionString url) throws SQLException {
+    return url == null ? test("") : Tester.test(registry, url.access());
   }
 
   /**
