@@ -30,7 +30,7 @@ import picocli.CommandLine.Option;
     showDefaultValues = true,
     description = "Times borrow and close with a small catalog and a huge one, beside HikariCP.")
 final class CatalogSize implements Callable<Integer> {
-  private static final Entrant PEER = new Entrant(Entrant.Kind.HIKARI, 4);
+
   private static final List<Request> REQUESTS =
       List.of(Request.LOOKUP, Request.VIEW, Request.HIBERNATE, Request.TRANSACTION);
   private static final int REQUESTS_PER_ROUND = 400;
@@ -93,8 +93,8 @@ final class CatalogSize implements Callable<Integer> {
         List.of(
             new Series(Entrant.ROCKPOOL, small),
             new Series(Entrant.ROCKPOOL, huge),
-            new Series(PEER, small),
-            new Series(PEER, huge));
+            new Series(Entrant.ONE_HIKARI, small),
+            new Series(Entrant.ONE_HIKARI, huge));
     for (int i = -warmingRounds; i < rounds; i++) {
       for (Series series : all) {
         Round round = round(series.entrant, series.login);

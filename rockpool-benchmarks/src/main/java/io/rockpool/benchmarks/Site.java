@@ -68,7 +68,16 @@ public final class Site implements AutoCloseable {
   /** A database like the tenants' own, with about this many more tables. */
   String crowdedDatabase(int tables) {
     int schemas = tables / Tables.TABLES_PER_SCHEMA;
-    return database("tables_" + tables, Tables.shop(), schemas, Tables::emptySchema);
+    return database(
+        "tables_" + tables, Tables.shop(), schemas, i -> Tables.emptySchema(i, "id int"));
+  }
+
+  /**
+   * Schemas of empty tables with primary keys, which whoever has {@code pg_read_all_data} can read.
+   */
+  String wideDatabase(int schemas) {
+    String columns = "id int primary key, price int, name varchar(20), created timestamptz";
+    return database("wide_" + schemas, "", schemas, i -> Tables.emptySchema(i, columns));
   }
 
   private String database(String name, String common, int schemas, IntFunction<String> schema) {

@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.rockpool.benchmarks.contenders.Target;
 import io.rockpool.benchmarks.contenders.Tenancy;
+import java.util.List;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -19,6 +20,12 @@ final class Tables {
 
   /** How many tables an {@link #emptySchema} has. */
   static final int TABLES_PER_SCHEMA = 20;
+
+  static final List<String> NAMES =
+      Stream.concat(
+              Stream.of("item", "offer", "sale"),
+              IntStream.range(3, TABLES_PER_SCHEMA).mapToObj(i -> "other" + i))
+          .toList();
 
   private Tables() {}
 
@@ -63,13 +70,15 @@ final class Tables {
         .formatted(Target.NAME_PREFIX + number, PRICE_PER_ID, STOCK);
   }
 
-  /** Its tables include namesakes of {@link #shop}'s, as every schema tenant's would. */
-  static String emptySchema(int number) {
-    return Stream.concat(
-            Stream.of("item", "offer", "sale"),
-            IntStream.iterate(0, i -> i + 1).mapToObj(i -> "other" + i))
-        .limit(TABLES_PER_SCHEMA)
-        .map(table -> " create table " + table + " (id int)")
-        .collect(joining("", "create schema " + Target.NAME_PREFIX + number, ";"));
+  /** Empty tables with the given columns, among them namesakes of {@link #shop}'s. */
+  static String emptySchema(int number, String columns) {
+    String schema = Target.NAME_PREFIX + number;
+    return NAMES.stream()
+        .map(table -> " create table " + table + " (" + columns + ")")
+        .collect(
+            joining(
+                "",
+                "create schema " + schema,
+                "; grant usage on schema " + schema + " to public;"));
   }
 }

@@ -25,12 +25,14 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.condition.EnabledOnOs;
+import org.junit.jupiter.api.condition.OS;
 
 class BenchmarkTest {
   private static final long MS = 1_000_000;
   private static final Entrant SMALL = new Entrant(Kind.KEYED, 1);
   private static final Entrant USUAL = new Entrant(Kind.HIKARI_LRU, 10);
-  private static final Entrant HIKARI = new Entrant(Kind.HIKARI, 4);
+  private static final Entrant HIKARI = Entrant.ONE_HIKARI;
   private static final Entrant GREEDY = new Entrant(Kind.AGROAL_CAFFEINE, 10);
 
   private static Site site;
@@ -158,6 +160,16 @@ class BenchmarkTest {
             tuple("rows-1000-1ms", "at least 1.5x the best peer", "**missed**"),
             tuple("rows-1000-1ms", "at least 2.5x the best peer (the aim)", "**missed**"),
             tuple("rows-1000-jpa", "at least 0.9x the best peer", "met"));
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void aBackendsMemoryIsReadUntilItPassesTheCap() throws Exception {
+    assertThat(BackendMemory.measure(site, 10, 1_000).toString())
+        .containsPattern("\\| 10 +\\| [1-9][.\\d]+ +\\| [1-9]");
+    assertThat(BackendMemory.measure(site, 10, 0).toString())
+        .containsPattern("\\| 10 +\\| - +\\| - ")
+        .contains("not measured");
   }
 
   @Test

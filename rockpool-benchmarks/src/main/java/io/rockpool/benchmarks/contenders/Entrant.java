@@ -16,6 +16,7 @@ public record Entrant(Kind kind, int size) {
 
   public static final Entrant ROCKPOOL = new Entrant(Kind.ROCKPOOL, 0);
   public static final Entrant DRIVER = new Entrant(Kind.DRIVER, 0);
+  public static final Entrant ONE_HIKARI = new Entrant(Kind.HIKARI, 4);
   public static final List<Entrant> ALL =
       Stream.concat(
               Stream.of(ROCKPOOL, DRIVER),
