@@ -70,6 +70,7 @@ public record RegistryStats(
    * @param leakedHandles handles collected without being closed
    * @param leakedConnections borrowed connections collected without being closed
    * @param leakWarnings connections held for longer than {@code leakWarningAfter}
+   * @param moves connections that went to another pool of the same login, with no close or login
    */
   public record Totals(
       long borrows,
@@ -85,12 +86,14 @@ public record RegistryStats(
       long discards,
       long leakedHandles,
       long leakedConnections,
-      long leakWarnings) {}
+      long leakWarnings,
+      long moves) {}
 
   /**
    * One server.
    *
-   * @param address {@code host:port}
+   * @param address {@code host:port}, followed after a space by the tunnel, Cloud SQL instance or
+   *     pooler project, if there is one
    * @param limit its connection budget
    * @param usage our connections to it
    * @param waiters callers waiting that would dial it

@@ -57,6 +57,16 @@ public final class Registries implements AfterEachCallback {
     Audit.check(registry.registry.pools, registry.registry.settings.poolLimits());
   }
 
+  /** Counts the waiters without taking the lock. */
+  public static int waiting(PoolRegistry registry) {
+    return registry.registry.pools.waiting();
+  }
+
+  /** Counts the callers that the state machine takes to be waiting or logging in. */
+  public static int requests(PoolRegistry registry) {
+    return Audit.requests(registry.registry.pools);
+  }
+
   @Override
   public void afterEach(ExtensionContext context) {
     try {

@@ -1,6 +1,7 @@
 package io.rockpool.fleet;
 
 import static io.rockpool.Support.eventually;
+import static io.rockpool.Support.inThread;
 import static io.rockpool.Support.pid;
 import static io.rockpool.Support.request;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -18,11 +19,14 @@ import java.sql.Statement;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.concurrent.Future;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
 
 /** A busy process that is never refused still finds out that the server is full. */
 @Timeout(60)
@@ -127,6 +131,31 @@ class FullServerTest {
 
     assertThat(pools.stats().connections()).isOne();
     assertThat(request(pools, url)).isNotEqualTo(frozen);
+  }
+
+  @ParameterizedTest
+  @ValueSource(booleans = {true, false})
+  void parallelWorkersAreNotTakenForClients(boolean ofOurRole) throws Exception {
+    Tenant owner = ofOurRole ? ours : theirs;
+    taken.add(owner.open());
+    Statement parallel = taken.get(0).createStatement();
+    parallel.execute(
+        "create table big as select 1 as n from generate_series(1, 100000);"
+            + " alter table big set (parallel_workers = 5); set max_parallel_workers_per_gather = 5;"
+            + " set parallel_setup_cost = 0; set parallel_tuple_cost = 0");
+    Future<Boolean> query =
+        inThread(() -> parallel.execute("select * from big where pg_sleep(n) is null"));
+    String workers =
+        "select count(*) from pg_stat_activity where backend_type = 'parallel worker' and wait_event = 'PgSleep'";
+    eventually(() -> assertThat(server.value(Long.class, workers)).isEqualTo(5));
+    try {
+      assertThat(busySpell(2)).isOne();
+
+      assertThat(pools.stats().perServer()).noneMatch(RegistryStats.Server::throttled);
+    } finally {
+      parallel.cancel();
+      eventually(() -> assertThat(query).isDone());
+    }
   }
 
   /** Uses this many connections at once for a while. Returns the round trips of their return. */

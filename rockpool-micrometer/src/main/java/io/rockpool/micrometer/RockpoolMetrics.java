@@ -17,7 +17,6 @@ import io.rockpool.RegistryStats.Usage;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
-import java.util.Optional;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -118,6 +117,7 @@ public final class RockpoolMetrics implements MeterBinder {
     meters.counter("refusals", "New targets refused while every pool was active", Totals::refusals);
     meters.counter("timeouts", "Requests that reached acquireTimeout", Totals::timeouts);
     meters.counter("resets", "Sessions reset on return", Totals::resets);
+    meters.counter("moves", "Connections moved between the pools of one login", Totals::moves);
     meters.counter("discards", "Connections dropped as broken or unclean", Totals::discards);
     meters.counter(
         "leak.warnings", "Connections held longer than leakWarningAfter", Totals::leakWarnings);
@@ -132,26 +132,38 @@ public final class RockpoolMetrics implements MeterBinder {
   }
 
   private static void bindServer(Meters meters, String address) {
-    // The registry forgets a server that nothing refers to.
-    Function<RegistryStats, Optional<Server>> server =
-        s -> s.perServer().stream().filter(each -> each.address().equals(address)).findAny();
-    bindUsage(meters, "server.connections", s -> server.apply(s).map(Server::usage).orElse(UNUSED));
+    // The registry forgets a server that nothing refers to, and one address can lead to several.
+    Function<RegistryStats, Stream<Server>> servers =
+        s ->
+            s.perServer().stream().filter(each -> (each.address() + " ").startsWith(address + " "));
+    bindUsage(
+        meters,
+        "server.connections",
+        s -> servers.apply(s).map(Server::usage).reduce(UNUSED, RockpoolMetrics::sum));
     meters.gauge(
         "server.waiters",
         "Callers waiting for a connection to the server",
-        s -> server.apply(s).map(Server::waiters).orElse(0));
+        s -> servers.apply(s).mapToInt(Server::waiters).sum());
     meters.gauge(
         "server.utilization",
         "The share of the server's budget that is in use",
-        s -> server.apply(s).map(RockpoolMetrics::utilization).orElse(0.0));
+        s -> servers.apply(s).mapToDouble(RockpoolMetrics::utilization).max().orElse(0));
     meters.gauge(
         "server.unreachable",
         "1 if the server did not answer the last login",
-        s -> server.apply(s).map(Server::reachable).orElse(true) ? 0 : 1);
+        s -> servers.apply(s).allMatch(Server::reachable) ? 0 : 1);
     meters.gauge(
         "server.throttled",
         "1 if the server said it has too many connections",
-        s -> server.apply(s).map(Server::throttled).orElse(false) ? 1 : 0);
+        s -> servers.apply(s).anyMatch(Server::throttled) ? 1 : 0);
+  }
+
+  private static Usage sum(Usage a, Usage b) {
+    return new Usage(
+        a.idle() + b.idle(),
+        a.borrowed() + b.borrowed(),
+        a.opening() + b.opening(),
+        a.closing() + b.closing());
   }
 
   private static void bindUsage(Meters meters, String name, Function<RegistryStats, Usage> usage) {

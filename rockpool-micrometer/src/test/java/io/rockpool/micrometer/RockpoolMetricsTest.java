@@ -138,7 +138,7 @@ class RockpoolMetricsTest {
   @Test
   void eachTotalHasItsOwnSeries() {
     Totals totals =
-        new Totals(1, 2, Duration.ofDays(365_000), 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14);
+        new Totals(1, 2, Duration.ofDays(365_000), 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
     new RockpoolMetrics(() -> statsWith(totals), Tags.empty(), List.of()).bindTo(prometheus);
     assertThat(scrape())
         .containsEntry("borrows_total", 1.0)
@@ -190,8 +190,9 @@ class RockpoolMetricsTest {
       assertThat(last)
           .containsOnlyKeys(series)
           .containsEntry("pools", 40.0)
-          .containsEntry("logins_total{outcome=success}", 10_001.0)
           .containsEntry("evictions_total{kind=pool}", 10_001.0 - 40);
+      // Each server needs a login, and the other targets share a few connections.
+      assertThat(last.get("logins_total{outcome=success}")).isGreaterThan(1000);
       assertThat(server.sessions(tenant)).as("the first pool was evicted").isZero();
       assertThat(last.get("borrows_total")).isPositive().isGreaterThanOrEqualTo(borrows);
       assertThat(prometheus.scrape()).doesNotContain("visitor", Tenant.HOST);

@@ -35,6 +35,7 @@ import picocli.CommandLine.Command;
 /** {@code ./benchmark scale}. */
 @Command(
     name = "scale",
+    subcommands = Neighbours.class,
     description = "Measures the memory of a pool, and how costs grow from 100 to 100,000 pools.")
 public final class Scale implements Callable<Integer> {
   private static final int[] SIZES = {100, 1_000, 10_000, 100_000};

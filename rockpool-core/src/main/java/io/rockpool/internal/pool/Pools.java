@@ -86,10 +86,13 @@ public final class Pools<P, C> {
 
   /** Closing a handle counts as a use of its pool only if no borrow has counted as one. */
   public List<Slot> unpin(Pool pool, Pin pin, boolean borrowed) {
-    if (!borrowed) {
-      pool.touchedAt = clock.getAsLong();
+    try {
+      if (!borrowed) {
+        pool.touchedAt = clock.getAsLong();
+      }
+    } finally {
+      pin.release();
     }
-    pin.release();
     return published.overfull
         ? locked(state -> state.directory.evictIfOverfull(pool, new ArrayList<>()))
         : List.of();

@@ -163,7 +163,7 @@ public final class Slot {
     returnedAt = now;
   }
 
-  boolean isOpen() {
+  public boolean isOpen() {
     int seen = state;
     return seen == IDLE || seen == BORROWED;
   }

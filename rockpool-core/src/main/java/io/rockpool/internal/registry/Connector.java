@@ -185,12 +185,7 @@ final class Connector {
             slot.isShared() ? settings.neutral() : settings);
     properties.setProperty("targetServerType", choice.serverType());
     return entry.physical.logIn(
-        properties,
-        access,
-        policy.forTarget(access.target()),
-        registry.network,
-        () -> pools.heard(slot),
-        nanos);
+        properties, access, policy, registry.network, () -> pools.heard(slot), nanos);
   }
 
   /**

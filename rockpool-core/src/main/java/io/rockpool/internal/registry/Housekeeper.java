@@ -84,6 +84,9 @@ public final class Housekeeper {
     List<Slot> abandoned = new ArrayList<>();
     try {
       for (Slot slot : pools.slots()) {
+        if (slot.isOpen()) {
+          registry.entry(slot).session().sendWaitingReset();
+        }
         if (slot.state() == Slot.BORROWED) {
           checkBorrower(registry.entry(slot), abandoned);
         }

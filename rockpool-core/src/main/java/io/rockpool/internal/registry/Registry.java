@@ -21,6 +21,7 @@ import java.util.Objects;
 import java.util.Random;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.atomic.AtomicReference;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.LongSupplier;
 import org.jspecify.annotations.Nullable;
@@ -68,12 +69,24 @@ public final class Registry {
     if (pool != null && pin != null) {
       return new Handle(new Pinned(source, pool, pin));
     }
-    return new Acquisition(this, source, clock.getAsLong(), () -> false)
-        .admit(
-            request -> {
-              known.put(source, request.pool());
-              return new Handle(new Pinned(source, request.pool(), pools.pin(request)));
-            });
+    AtomicReference<@Nullable Pinned> pinned = new AtomicReference<>();
+    try {
+      return new Acquisition(this, source, clock.getAsLong(), () -> false)
+          .admit(
+              request -> {
+                known.put(source, request.pool());
+                Pinned made = new Pinned(source, request.pool(), pools.pin(request));
+                pinned.set(made);
+                return new Handle(made);
+              });
+    } catch (RuntimeException | Error e) {
+      // Otherwise only a garbage collection would show that nobody has the handle.
+      Pinned unused = pinned.get();
+      if (unused != null) {
+        unused.close();
+      }
+      throw e;
+    }
   }
 
   /** Borrows without a handle. */

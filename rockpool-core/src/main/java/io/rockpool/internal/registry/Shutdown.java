@@ -14,6 +14,9 @@ import io.rockpool.internal.target.Route;
 import io.rockpool.internal.target.SessionSettings;
 import io.rockpool.internal.target.Share;
 import io.rockpool.internal.target.Target;
+import java.lang.invoke.MethodHandle;
+import java.lang.invoke.MethodHandles;
+import java.lang.runtime.ObjectMethods;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -141,8 +144,32 @@ public final class Shutdown {
       interrupted = true;
     }
     registry.network.close();
+    releaseClassLoader();
     if (interrupted) {
       Thread.currentThread().interrupt();
+    }
+  }
+
+  /**
+   * JDK 17 remembers the types of the record whose generated methods it linked last, and with them
+   * their class loader. Linking those methods for a class of the JDK makes it forget ours.
+   */
+  private static void releaseClassLoader() {
+    if (Runtime.version().feature() > 17) {
+      return;
+    }
+    try {
+      for (String method : List.of("equals", "hashCode", "toString")) {
+        ObjectMethods.bootstrap(
+            MethodHandles.lookup(),
+            method,
+            MethodHandle.class,
+            String.class,
+            "value",
+            MethodHandles.identity(String.class));
+      }
+    } catch (Throwable e) {
+      // The loader then goes when the application next links a record.
     }
   }
 

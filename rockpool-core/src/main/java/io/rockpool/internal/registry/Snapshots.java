@@ -114,6 +114,7 @@ public final class Snapshots {
         counters.get(Event.DISCARDS),
         counters.get(Event.LEAKED_HANDLES),
         counters.get(Event.LEAKED_CONNECTIONS),
-        counters.get(Event.LEAK_WARNINGS));
+        counters.get(Event.LEAK_WARNINGS),
+        counters.get(Event.MOVES));
   }
 }

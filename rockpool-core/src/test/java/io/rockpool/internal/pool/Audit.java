@@ -33,6 +33,10 @@ public final class Audit {
     }
   }
 
+  public static int requests(Pools<?, ?> pools) {
+    return pools.locked(state -> state.requests.size());
+  }
+
   private void budgets(Limits limits, Collection<Server> servers, Collection<Slot> slots) {
     require(connections(slots) <= limits.maxConnections(), "maxConnections");
     int onServers = 0;

@@ -43,6 +43,15 @@ class LoginGateTest {
   }
 
   @Test
+  void manyLoginsToADistantServerOverlapAsSoonAsItHasAnswered() {
+    Slot first = start();
+    machine.pass(50);
+    gate.heard(first, machine.now);
+    // The rest must wait until these are answered, as they are a fifth of the registry.
+    assertThat(startAll()).hasSize(16);
+  }
+
+  @Test
   void aMissIncludesTheWaitForTheLogin() {
     for (int i = 0; i < 100; i++) {
       Slot slot = start();

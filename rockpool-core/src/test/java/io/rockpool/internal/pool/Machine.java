@@ -37,8 +37,12 @@ final class Machine {
 
   /** Tenants from 32 up are on a second server. */
   private static Target target(int tenant) {
+    return target("t" + tenant, "s" + tenant / 32, "d" + tenant);
+  }
+
+  static Target target(String user, String host, String database) {
     try {
-      return Access.parse("postgres://t" + tenant + "@s" + tenant / 32 + "/d" + tenant).target();
+      return Access.parse("postgres://" + user + "@" + host + "/" + database).target();
     } catch (SQLException e) {
       throw new AssertionError(e);
     }
@@ -59,8 +63,12 @@ final class Machine {
   }
 
   Request ask(PoolKey key, int tenant, boolean wantsSlot) {
+    return ask(key, TARGETS.get(tenant), wantsSlot);
+  }
+
+  Request ask(PoolKey key, Target target, boolean wantsSlot) {
     Request request = new Request(wantsSlot, now, Long.MAX_VALUE);
-    pools.enter(request, key, TARGETS.get(tenant), poolSize, "");
+    pools.enter(request, key, target, poolSize, "");
     askAgain(request);
     return request;
   }

@@ -1,0 +1,108 @@
+package io.rockpool.internal.pool;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rockpool.internal.pool.Counters.Event;
+import io.rockpool.internal.pool.Request.Answer;
+import java.util.List;
+import java.util.stream.IntStream;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.Test;
+
+/** Which connection moves between a login's pools, on a clock that only the test moves. */
+class SharedLoginTest {
+  private final Machine machine = new Machine(100, 2, 3);
+
+  @BeforeEach
+  void startSharing() {
+    Request first = ask(98);
+    Request second = ask(99);
+    machine.close(machine.pools.discard(machine.finish(first)));
+    machine.close(machine.pools.discard(machine.finish(second)));
+  }
+
+  @Test
+  void visitorsTakeEachOthersConnectionAndLeaveTheRegularsTheirs() {
+    List<Slot> held = List.of(borrow(0), borrow(1), borrow(2));
+    held.forEach(machine::release);
+    for (int visitor = 3; visitor < 60; visitor++) {
+      for (int i = 0; i < 4; i++) {
+        assertThat(use(i % 2)).isSameAs(held.get(i % 2));
+      }
+      use(visitor);
+    }
+    assertThat(count(Event.MOVES)).isEqualTo(57);
+    assertThat(count(Event.CONNECTION_EVICTIONS)).isZero();
+  }
+
+  @Test
+  void aLoginGrowsForTargetsThatComeBackButNotForNewOnes() {
+    IntStream.range(0, 90).forEach(this::use);
+    assertThat(machine.pools.slots()).hasSize(1);
+
+    IntStream.range(0, 300).forEach(i -> use(i % 2));
+    long moves = count(Event.MOVES);
+    IntStream.range(0, 300).forEach(i -> use(i % 2));
+
+    assertThat(machine.pools.slots()).hasSize(2);
+    assertThat(count(Event.MOVES)).isEqualTo(moves);
+  }
+
+  @Test
+  void aQuietLoginDoesNotGrow() {
+    for (int i = 0; i < 300; i++) {
+      use(i % 2);
+      machine.pass(100);
+    }
+    assertThat(machine.pools.slots()).hasSize(1);
+  }
+
+  @Test
+  void aPoolKeepsItsSizeAndAReturnGoesToTheNeighbourThatHasWaitedLonger() {
+    Slot busy = borrow(0);
+    borrow(0);
+    Request third = ask(0);
+    assertThat(third.answer()).isEqualTo(Answer.WAIT);
+    borrow(1);
+    Request neighbour = ask(2);
+
+    machine.release(busy);
+    assertThat(third.slot()).isSameAs(busy);
+
+    machine.pass(3);
+    ask(0);
+    machine.release(busy);
+    assertThat(neighbour.answer()).isEqualTo(Answer.TAKE);
+    machine.audit();
+  }
+
+  @Test
+  void aConnectionThatLoggedInForOneTargetNeverMovesAndGoesOnceIdle() {
+    Slot plain = machine.finish(machine.ask(Machine.schema(1, 0), 1, true));
+    machine.release(plain);
+    Slot shared = machine.finish(machine.ask(Machine.schema(1, 1), 1, true));
+    machine.release(shared);
+    assertThat(List.of(plain.isShared(), shared.isShared())).containsExactly(false, true);
+
+    machine.pass(10_000);
+    assertThat(machine.pools.sweepConnections()).containsExactly(plain);
+  }
+
+  private Request ask(int schema) {
+    return machine.ask(Machine.schema(0, schema), 0, true);
+  }
+
+  private Slot borrow(int schema) {
+    return machine.finish(ask(schema));
+  }
+
+  private Slot use(int schema) {
+    Slot slot = borrow(schema);
+    machine.release(slot);
+    return slot;
+  }
+
+  private long count(Event event) {
+    return machine.pools.counters().get(event);
+  }
+}
