@@ -31,7 +31,7 @@ public sealed interface ConnectionReport {
   /**
    * The login worked.
    *
-   * @param serverVersion as the server reports it, such as {@code 18.4}
+   * @param serverVersion such as {@code 18.4}
    * @param tlsVersion such as {@code TLSv1.3}, or null if the driver used no TLS
    * @param readOnly whether the session refuses writes, as on a standby; privileges are not checked
    */

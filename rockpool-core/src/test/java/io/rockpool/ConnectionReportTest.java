@@ -7,8 +7,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.rockpool.ConnectionReport.Failure;
 import io.rockpool.ConnectionReport.Step;
 import io.rockpool.ConnectionReport.Success;
-import io.rockpool.internal.registry.Tester;
-import io.rockpool.internal.target.Source;
 import io.rockpool.testkit.PostgresServer;
 import io.rockpool.testkit.Relay;
 import io.rockpool.testkit.Tenant;
@@ -46,11 +44,11 @@ class ConnectionReportTest {
 
   @Test
   void aSuccessDescribesTheServerAndLeavesNoPoolAndNoSession() throws Exception {
-    String version = server.value(String.class, "show server_version");
+    String version = server.value(String.class, "show server_version").split(" ", 2)[0];
 
-    assertThat(test(pools, tenant.url())).isEqualTo(new Success(version, "TLSv1.3", false));
+    assertThat(pools.test(tenant.url())).isEqualTo(new Success(version, "TLSv1.3", false));
     server.execute("alter role " + tenant.user() + " set default_transaction_read_only = on");
-    assertThat(test(pools, tenant.url() + "?sslmode=disable"))
+    assertThat(pools.test(tenant.url() + "?sslmode=disable"))
         .isEqualTo(new Success(version, null, true));
 
     assertThat(server.sessions(tenant)).isZero();
@@ -62,17 +60,17 @@ class ConnectionReportTest {
   void failuresBeforeTheServerNameTheirStep() throws Exception {
     int closed = PostgresServer.freePort();
 
-    failsAt(Step.STRING, test(pools, "mysql://root@db/shop"));
-    failsAt(Step.STRING, test(pools, (String) null));
-    failsAt(Step.POLICY, test(pools, tenant.url() + "?socketFactory=a.B"));
+    failsAt(Step.STRING, pools.test("mysql://root@db/shop"));
+    failsAt(Step.STRING, pools.test((String) null));
+    failsAt(Step.POLICY, pools.test(tenant.url() + "?socketFactory=a.B"));
     PoolRegistry strict = registries.build(it -> it.nameLookup(new Names()).publicHostsOnly());
-    failsAt(Step.POLICY, test(strict, at("db.test")));
-    failsAt(Step.NAME, test(pools, at("unknown.test")));
-    failsAt(Step.TCP, test(pools, tenant.withPort(closed).url()));
+    failsAt(Step.POLICY, strict.test(at("db.test")));
+    failsAt(Step.NAME, pools.test(at("unknown.test")));
+    failsAt(Step.TCP, pools.test(tenant.withPort(closed).url()));
     ConnectionString url = ConnectionString.parse(tenant.url());
-    failsAt(Step.TUNNEL, test(pools, url.withTunnel(Tunnel.socks5(Tenant.HOST, closed))));
+    failsAt(Step.TUNNEL, pools.test(url.withTunnel(Tunnel.socks5(Tenant.HOST, closed))));
     assertThat(
-            failsAt(Step.NAME, test(pools, url.withTunnel(Tunnel.socks5("unknown.test", closed))))
+            failsAt(Step.NAME, pools.test(url.withTunnel(Tunnel.socks5("unknown.test", closed))))
                 .hint())
         .contains("tunnel");
   }
@@ -82,9 +80,9 @@ class ConnectionReportTest {
   void aPortThatIsSilentOrNotPostgresFailsAtTcp(String mode) throws Exception {
     PoolRegistry impatient = registries.build(it -> it.acquireTimeout(Duration.ofMillis(200)));
     try (Relay relay = Relay.to(server);
-        ServerSocket web = new ServerSocket(0, 1, InetAddress.getByName(Tenant.HOST))) {
+        ServerSocket web = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
       relay.stall();
-      Support.inThread(
+      Background.run(
           () -> {
             try (Socket client = web.accept()) {
               client.getOutputStream().write("HTTP/1.1 400 Bad Request\r\n".getBytes(UTF_8));
@@ -93,13 +91,13 @@ class ConnectionReportTest {
           });
 
       assertThat(
-              failsAt(Step.TCP, test(impatient, tenant.via(relay).url() + "?sslmode=" + mode))
+              failsAt(Step.TCP, impatient.test(tenant.via(relay).url() + "?sslmode=" + mode))
                   .message())
           .contains("did not answer in time");
       assertThat(
               failsAt(
                       Step.TCP,
-                      test(pools, tenant.withPort(web.getLocalPort()).url() + "?sslmode=" + mode))
+                      pools.test(tenant.withPort(web.getLocalPort()).url() + "?sslmode=" + mode))
                   .message())
           .contains("PostgreSQL's protocol");
     }
@@ -111,37 +109,35 @@ class ConnectionReportTest {
     String verified = "?sslmode=verify-full";
 
     assertThat(
-            test(
-                pools,
+            pools.test(
                 ConnectionString.parse(at("localhost") + verified).withRootCertificate(root)))
         .isInstanceOf(Success.class);
     failsAt(
         Step.TLS,
-        test(pools, ConnectionString.parse(at("other.test") + verified).withRootCertificate(root)));
+        pools.test(ConnectionString.parse(at("other.test") + verified).withRootCertificate(root)));
     failsAt(
         Step.TLS,
-        test(
-            pools,
+        pools.test(
             ConnectionString.parse(at("localhost") + verified)
                 .withRootCertificate(root.replace("MII", "AAA"))));
-    failsAt(Step.TLS, test(pools, at("localhost") + "?sslrootcert=system"));
-    failsAt(Step.TLS, test(pools, PostgresServer.shared().newTenant().url() + "?sslmode=require"));
+    failsAt(Step.TLS, pools.test(at("localhost") + "?sslrootcert=system"));
+    failsAt(Step.TLS, pools.test(PostgresServer.shared().newTenant().url() + "?sslmode=require"));
   }
 
   @Test
   void failuresAtTheServerNameTheirStepAndWhatToCheck() throws Exception {
     ConnectionString url = ConnectionString.parse(tenant.url());
 
-    assertThat(failsAt(Step.PASSWORD, test(pools, url.withPassword("hunter2"))).sqlState())
+    assertThat(failsAt(Step.PASSWORD, pools.test(url.withPassword("hunter2"))).sqlState())
         .isEqualTo("28P01");
-    failsAt(Step.PASSWORD, test(pools, url.withPassword(null)));
-    failsAt(Step.PASSWORD, test(pools, url.withPasswordSupplier("token", () -> null)));
-    assertThat(failsAt(Step.DATABASE, test(pools, tenant.withDatabase("no\nsuch").url())).hint())
+    failsAt(Step.PASSWORD, pools.test(url.withPassword(null)));
+    failsAt(Step.PASSWORD, pools.test(url.withPasswordSupplier("token", () -> null)));
+    assertThat(failsAt(Step.DATABASE, pools.test(tenant.withDatabase("no\nsuch").url())).hint())
         .contains("database's name");
     failsAt(
-        Step.DATABASE, test(pools, tenant.url() + "?options=-c%20work_mem%3D" + "x".repeat(2000)));
+        Step.DATABASE, pools.test(tenant.url() + "?options=-c%20work_mem%3D" + "x".repeat(2000)));
     server.execute("alter role " + tenant.user() + " connection limit 0");
-    assertThat(failsAt(Step.DATABASE, test(pools, url)).hint()).contains("no free connection");
+    assertThat(failsAt(Step.DATABASE, pools.test(url)).hint()).contains("no free connection");
   }
 
   @Test
@@ -151,15 +147,15 @@ class ConnectionReportTest {
             .url()
             .replace(tenant.address(), "unknown.test," + tenant.address() + ",unknown2.test");
 
-    assertThat(test(pools, url)).isInstanceOf(Success.class);
-    failsAt(Step.DATABASE, test(pools, url + "?target_session_attrs=standby"));
+    assertThat(pools.test(url)).isInstanceOf(Success.class);
+    failsAt(Step.DATABASE, pools.test(url + "?target_session_attrs=standby"));
   }
 
   @Test
   void aClosedRegistryThrows() {
     pools.close();
 
-    assertThatThrownBy(() -> test(pools, tenant.url()))
+    assertThatThrownBy(() -> pools.test(tenant.url()))
         .isInstanceOfSatisfying(
             SQLException.class, e -> assertThat(e.getSQLState()).isEqualTo("08003"));
   }
@@ -177,14 +173,5 @@ class ConnectionReportTest {
         .hasSizeLessThanOrEqualTo(500)
         .doesNotContain("\n", tenant.password(), "hunter2", "java.", "sun.");
     return failure;
-  }
-
-  private static ConnectionReport test(PoolRegistry pools, String url) throws SQLException {
-    return Tester.test(pools.registry, new Source.Unparsed(url == null ? "" : url));
-  }
-
-  private static ConnectionReport test(PoolRegistry pools, ConnectionString url)
-      throws SQLException {
-    return Tester.test(pools.registry, url.access());
   }
 }

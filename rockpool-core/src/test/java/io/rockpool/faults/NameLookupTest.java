@@ -4,6 +4,7 @@ import static io.rockpool.Support.eventually;
 import static java.util.concurrent.TimeUnit.SECONDS;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rockpool.Background;
 import io.rockpool.Support;
 import io.rockpool.internal.pgjdbc.LoginFailure;
 import io.rockpool.internal.pgjdbc.PhysicalConnection;
@@ -77,7 +78,7 @@ class NameLookupTest {
   private void hang(int names) {
     for (int i = 0; i < names; i++) {
       String name = "hangs" + i + ".test";
-      Support.inThread(() -> logins.logIn(name, LONG));
+      Background.run(() -> logins.logIn(name, LONG));
     }
     eventually(() -> assertThat(logins.names.hanging()).isEqualTo(names));
   }

@@ -2,8 +2,7 @@ package io.rockpool.faults;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.rockpool.Support;
-import io.rockpool.testkit.Tenant;
+import io.rockpool.Background;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.io.InputStream;
@@ -32,7 +31,7 @@ public final class RogueServer implements AutoCloseable {
   private static final int TLS_HANDSHAKE = 0x16;
   private static SSLContext tls;
 
-  private final ServerSocket listener = new ServerSocket(0, 50, InetAddress.getByName(Tenant.HOST));
+  private final ServerSocket listener = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
   private final Set<Socket> sockets = ConcurrentHashMap.newKeySet();
 
   /** Keeps each SSLSocket from its finalizer, which would close it. */
@@ -51,12 +50,12 @@ public final class RogueServer implements AutoCloseable {
 
   public RogueServer(int realPort) throws IOException {
     this.realPort = realPort;
-    Support.inThread(
+    Background.run(
         () -> {
           while (true) {
             Socket client = listener.accept();
             sockets.add(client);
-            Support.inThread(() -> serve(client));
+            Background.run(() -> serve(client));
           }
         });
   }
@@ -123,11 +122,11 @@ public final class RogueServer implements AutoCloseable {
     if (misbehave(in, out)) {
       return null;
     }
-    try (Socket real = new Socket(InetAddress.getByName(Tenant.HOST), realPort)) {
+    try (Socket real = new Socket(InetAddress.getLoopbackAddress(), realPort)) {
       real.setTcpNoDelay(true);
       real.getOutputStream().write(first);
       real.getOutputStream().write(rest);
-      Support.inThread(
+      Background.run(
           () -> {
             try {
               real.getInputStream().transferTo(out);

@@ -33,8 +33,12 @@ import java.time.Duration;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicLong;
 import org.junit.jupiter.api.AfterEach;
+import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -45,10 +49,13 @@ import org.postgresql.util.PSQLException;
 
 /** Servers that flood, stop reading, stall or repeat secrets. */
 @Timeout(120)
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class RogueServerTest {
   private static final PostgresServer server = PostgresServer.shared();
   private static final String OWN_TLS =
       "sslmode=disable&socketFactory=io.rockpool.faults.RogueServerTest$TlsSockets";
+
+  private static Future<Integer> plainLoginsAfterSlowTls;
 
   @RegisterExtension final Registries registries = new Registries();
   private final Tenant tenant = server.newTenant();
@@ -141,14 +148,27 @@ class RogueServerTest {
         .hasMessageContaining("did not answer in time");
   }
 
+  /** This takes longer than pgjdbc's default of five seconds, so it runs beside the other tests. */
+  @BeforeAll
+  static void startSlowLogin() {
+    Tenant patient = server.newTenant();
+    plainLoginsAfterSlowTls =
+        Support.inThread(
+            () -> {
+              try (RogueServer slow = new RogueServer(server.port());
+                  PoolRegistry pools =
+                      PoolRegistry.builder().acquireTimeout(Duration.ofSeconds(60)).build()) {
+                slow.delayTlsAnswer(Duration.ofMillis(5200));
+                request(pools, patient.withPort(slow.port()).url() + "?sslmode=prefer");
+                return slow.plainLogins();
+              }
+            });
+  }
+
   @Test
+  @Order(Integer.MAX_VALUE)
   void preferWaitsForASlowTlsAnswerInsteadOfFallingBackToPlainText() throws Exception {
-    rogue.delayTlsAnswer(Duration.ofMillis(5200));
-    PoolRegistry pools = registries.build(it -> it.acquireTimeout(Duration.ofSeconds(60)));
-
-    request(pools, far.url() + "?sslmode=prefer");
-
-    assertThat(rogue.plainLogins()).isZero();
+    assertThat(plainLoginsAfterSlowTls.get()).isZero();
   }
 
   @Test

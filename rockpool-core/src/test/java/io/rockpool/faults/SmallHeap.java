@@ -7,9 +7,9 @@ import static io.rockpool.faults.RogueServer.header;
 import static io.rockpool.faults.RogueServer.message;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rockpool.Background;
 import io.rockpool.PoolRegistry;
 import io.rockpool.Registries;
-import io.rockpool.Support;
 import io.rockpool.testkit.Tenant;
 import java.io.BufferedOutputStream;
 import java.io.InputStream;
@@ -38,7 +38,7 @@ final class SmallHeap {
 
     void send(InputStream in, OutputStream out) throws Exception {
       // Hanging up after the client does spares it the wait for our exit.
-      Support.inThread(
+      Background.run(
           () -> {
             try (in) {
               return in.transferTo(OutputStream.nullOutputStream());

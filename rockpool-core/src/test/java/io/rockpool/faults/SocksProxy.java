@@ -2,8 +2,7 @@ package io.rockpool.faults;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import io.rockpool.Support;
-import io.rockpool.testkit.Tenant;
+import io.rockpool.Background;
 import java.io.DataInputStream;
 import java.io.IOException;
 import java.io.OutputStream;
@@ -16,14 +15,14 @@ import java.util.concurrent.CopyOnWriteArrayList;
 /** A SOCKS5 proxy that records what it is asked for, and always connects to one loopback port. */
 final class SocksProxy implements AutoCloseable {
   final List<String> requests = new CopyOnWriteArrayList<>();
-  private final ServerSocket listener = new ServerSocket(0, 50, InetAddress.getByName(Tenant.HOST));
+  private final ServerSocket listener = new ServerSocket(0, 50, InetAddress.getLoopbackAddress());
 
   SocksProxy(int targetPort, String user, String password) throws IOException {
-    Support.inThread(
+    Background.run(
         () -> {
           while (true) {
             Socket client = listener.accept();
-            Support.inThread(() -> serve(client, targetPort, user + ":" + password));
+            Background.run(() -> serve(client, targetPort, user + ":" + password));
           }
         });
   }
@@ -50,10 +49,10 @@ final class SocksProxy implements AutoCloseable {
               ? text(in)
               : InetAddress.getByAddress(in.readNBytes(type == 1 ? 4 : 16)).getHostAddress();
       requests.add(host + ":" + in.readUnsignedShort());
-      try (Socket server = new Socket(InetAddress.getByName(Tenant.HOST), targetPort)) {
+      try (Socket server = new Socket(InetAddress.getLoopbackAddress(), targetPort)) {
         server.setTcpNoDelay(true);
         out.write(new byte[] {5, 0, 0, 3, 2, 'm', 'e', 0, 0});
-        Support.inThread(
+        Background.run(
             () -> {
               in.transferTo(server.getOutputStream());
               server.shutdownOutput();

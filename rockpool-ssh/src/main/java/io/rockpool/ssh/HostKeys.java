@@ -26,12 +26,14 @@ record HostKeys(SortedSet<String> fingerprints, Set<String> types) {
   static HostKeys parse(String text) {
     SortedSet<String> fingerprints = new TreeSet<>();
     Set<String> types = new HashSet<>();
-    for (String line : text.lines().map(String::strip).toList()) {
+    for (String line :
+        text.lines()
+            .map(String::strip)
+            .filter(each -> !each.isEmpty() && !each.startsWith("#"))
+            .toList()) {
       Matcher key = KEY.matcher(line);
       Matcher fingerprint = FINGERPRINT.matcher(line);
-      if (line.isEmpty() || line.startsWith("#")) {
-        continue;
-      } else if (line.startsWith("@")) {
+      if (line.startsWith("@")) {
         throw new IllegalArgumentException(
             "hostKey cannot be a @revoked or @cert-authority line; give the host's own key");
       } else if (key.find()) {

@@ -128,10 +128,9 @@ public final class Tester {
           connection.within(
               deadline - System.nanoTime(), () -> driver.run("SHOW transaction_read_only"));
       mode = CloseMode.IDLE;
-      return new Success(
-          oneLine(driver.reportedSettings().get("server_version")),
-          connection.tlsVersion(),
-          readOnly.contains("on"));
+      // Distributions add their own name and build after the number.
+      String version = oneLine(driver.reportedSettings().get("server_version")).split(" ", 2)[0];
+      return new Success(version, connection.tlsVersion(), readOnly.contains("on"));
     } catch (SQLException | RuntimeException e) {
       // The server's words are left out, as it may know the password by now.
       throw new SQLException("The server accepted the login, but did not answer a query", "08006");
