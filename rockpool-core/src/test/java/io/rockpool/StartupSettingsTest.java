@@ -103,6 +103,37 @@ class StartupSettingsTest {
   }
 
   @Test
+  void aServerInRecoveryIsTheStandby() throws Exception {
+    try (PostgresServer standby =
+        PostgresServer.builder().setting("wal_level", "replica").start()) {
+      Tenant tenant = server.newTenant();
+      standby.execute(
+          "create role %s login password '%s'".formatted(tenant.user(), tenant.password()));
+      standby.execute(
+          "copy (select where false) to '"
+              + standby.value(String.class, "show data_directory")
+              + "/standby.signal'");
+      standby.restart();
+      String recovering = "select pg_is_in_recovery()";
+      String primaryFirst =
+          tenant.url().replace(server.address(), server.address() + "," + standby.address());
+      String standbyFirst =
+          tenant.url().replace(server.address(), standby.address() + "," + server.address());
+
+      assertThat(answer(pools, standbyFirst + "?target_session_attrs=primary", recovering))
+          .isEqualTo("f");
+      assertThat(firstValue(pools, primaryFirst + "?target_session_attrs=standby", recovering))
+          .isEqualTo(true);
+      assertThat(
+              firstValue(
+                  pools,
+                  primaryFirst + "?target_session_attrs=prefer-standby&readOnly=true",
+                  recovering))
+          .isEqualTo(true);
+    }
+  }
+
+  @Test
   void aMisspeltDriverPropertyIsRefusedWithTheRightName() {
     String url = server.newTenant().url();
     Map.of(
