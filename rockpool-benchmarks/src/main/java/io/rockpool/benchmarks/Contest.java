@@ -1,7 +1,8 @@
 package io.rockpool.benchmarks;
 
 import io.rockpool.benchmarks.contenders.Entrant;
-import io.rockpool.benchmarks.contenders.Way;
+import java.lang.management.CompilationMXBean;
+import java.lang.management.ManagementFactory;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -27,11 +28,16 @@ final class Contest {
   /** Warm peers are screened in turns too, so that one hiccup does not put the best one out. */
   private static final int SCREEN_ROUNDS = 3;
 
+  /** The share of the time that the JIT compiler may still be at work when measuring starts. */
+  private static final double IDLE_COMPILER = 0.1;
+
   private final Site site;
   private final List<Entrant> entrants;
   private final Timing timing;
   private final Map<Scenario, Standing> standings = new LinkedHashMap<>();
-  private final Set<List<?>> compiled = new HashSet<>();
+
+  /** The seed of the last unmeasured turn, which is past those of the measured rounds. */
+  private long rehearsals = 1_000_000;
 
   private interface Turn {
     Result take(Entrant entrant, long seed) throws SQLException, InterruptedException;
@@ -131,10 +137,9 @@ final class Contest {
   /** Telling 0.97 from 1 takes many short turns, close in time, so all the pools stay open. */
   private List<Row> onWarmPools(Scenario scenario) throws SQLException, InterruptedException {
     List<Entrant> finalists = new ArrayList<>(eligible(scenario));
-    // The first scenario of each kind also has to get its code compiled.
-    boolean first = compiled.add(List.of(scenario.way() == Way.JPA, scenario.request()));
+
     try (Field field = new Field(site, scenario)) {
-      Duration warmUp = timing.steadyWarmUp(scenario, first).dividedBy(2);
+      Duration warmUp = timing.shortWarmUp().dividedBy(2);
       rounds(
           finalists,
           2,
@@ -142,15 +147,13 @@ final class Contest {
       Duration length = timing.steadyWindow();
       Turn turn =
           (entrant, seed) -> field.load(entrant).flatOut(length.dividedBy(10), length, seed);
-      List<Row> rows =
-          screen(
-              scenario,
-              finalists,
-              SCREEN_ROUNDS,
-              (entrant, seed) -> turn.take(entrant, 1_000 + seed));
+      Turn rehearsal = (entrant, seed) -> turn.take(entrant, ++rehearsals);
+      awaitCompiler(finalists, rehearsal, timing.compilerPatience().dividedBy(2));
+      List<Row> rows = screen(scenario, finalists, SCREEN_ROUNDS, rehearsal);
       for (Row loser : rows) {
         field.dismiss(loser.entrant());
       }
+      awaitCompiler(finalists, rehearsal, timing.compilerPatience());
       rows.addAll(rounds(finalists, timing.steadyRounds(scenario), turn));
       return rows;
     }
@@ -175,6 +178,23 @@ final class Contest {
       }
     }
     return losers;
+  }
+
+  /** Has the entrants take turns until the JIT compiler is nearly idle, or has had its time. */
+  private static void awaitCompiler(List<Entrant> finalists, Turn turn, Duration patience)
+      throws SQLException, InterruptedException {
+    CompilationMXBean compiler = ManagementFactory.getCompilationMXBean();
+    // A compilation counts only once it ends, so each look spans about six turns.
+    int rounds = Math.max(1, 6 / finalists.size());
+    long start = System.nanoTime();
+    double busy;
+    do {
+      long began = System.nanoTime();
+      long compiledMillis = compiler.getTotalCompilationTime();
+      rounds(finalists, rounds, turn);
+      busy =
+          (compiler.getTotalCompilationTime() - compiledMillis) * 1e6 / (System.nanoTime() - began);
+    } while (busy > IDLE_COMPILER && System.nanoTime() - start < patience.toNanos());
   }
 
   private static Set<Entrant> pick(Standing standing) {

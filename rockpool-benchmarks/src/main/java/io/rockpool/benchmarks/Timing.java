@@ -1,6 +1,5 @@
 package io.rockpool.benchmarks;
 
-import io.rockpool.benchmarks.contenders.Way;
 import java.time.Duration;
 
 /**
@@ -25,12 +24,9 @@ record Timing(Duration warmUp, Duration window, int rounds) {
     return window.multipliedBy(2).dividedBy(5);
   }
 
-  /**
-   * Each entrant's unmeasured time on pools that stay open. Spring and Hibernate compile slowly.
-   */
-  Duration steadyWarmUp(Scenario scenario, boolean firstOfItsKind) {
-    return shortWarmUp()
-        .multipliedBy(firstOfItsKind && scenario.way() == Way.JPA ? 4 : firstOfItsKind ? 2 : 1);
+  /** The longest that warm pools rehearse at a stretch, while their code is being compiled. */
+  Duration compilerPatience() {
+    return warmUp.multipliedBy(4);
   }
 
   Duration steadyWindow() {
