@@ -21,6 +21,7 @@ import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Future;
 import java.util.concurrent.FutureTask;
+import java.util.concurrent.atomic.AtomicInteger;
 import java.util.stream.Stream;
 import picocli.CommandLine.Command;
 import picocli.CommandLine.Option;
@@ -36,6 +37,9 @@ final class Neighbours implements Callable<Integer> {
 
   @Option(names = "--only", description = "stuck, silent, cold or waiting.")
   private List<String> only = List.of("stuck", "silent", "cold", "waiting");
+
+  @Option(names = "--targets", split = ",", description = "The numbers of waiting targets.")
+  private List<Integer> waitingTargets = List.of(100, 1_000, 10_000);
 
   private final List<List<String>> rows = new ArrayList<>();
 
@@ -59,7 +63,7 @@ final class Neighbours implements Callable<Integer> {
         cold(server, tenants.subList(0, 40));
       }
       if (only.contains("waiting")) {
-        for (int targets : new int[] {100, 1_000, 10_000}) {
+        for (int targets : waitingTargets) {
           waiting(tenants, targets);
         }
       }
@@ -149,22 +153,23 @@ final class Neighbours implements Callable<Integer> {
     }
   }
 
-  /** Each target has its own thread, which asks again as soon as it has been served. */
+  /** Each thread asks for a new target as soon as it has been served, so all keep waiting. */
   private void waiting(List<Tenant> tenants, int targets) throws Exception {
-    try (PoolRegistry pools =
-        registry().maxPools(2 * targets).maxConnectionsPerServer(20).build()) {
+    try (PoolRegistry pools = registry().maxPools(100_000).maxConnectionsPerServer(20).build()) {
       // These callers keep the server full until all the others are waiting.
       List<Connection> held = new ArrayList<>();
       for (Tenant tenant : tenants.subList(0, 20)) {
         held.add(pools.dataSource(tenant.url()).getConnection());
       }
+      AtomicInteger next = new AtomicInteger();
       for (int i = 0; i < targets; i++) {
-        // The parameter makes each target a login of its own.
-        String url = tenants.get(i % 50).url() + "?socketTimeout=" + (100 + i);
         start(
             () -> {
               while (true) {
-                millisFor(pools, url);
+                int target = next.getAndIncrement();
+                // The parameter makes each target a login of its own.
+                millisFor(
+                    pools, tenants.get(target % 50).url() + "?socketTimeout=" + (100 + target));
               }
             });
       }
