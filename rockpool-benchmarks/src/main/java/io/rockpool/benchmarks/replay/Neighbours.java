@@ -63,6 +63,9 @@ final class Neighbours implements Callable<Integer> {
         cold(server, tenants.subList(0, 40));
       }
       if (only.contains("waiting")) {
+        // The first run only warms the JVM up.
+        waiting(tenants, 100);
+        rows.remove(rows.size() - 1);
         for (int targets : waitingTargets) {
           waiting(tenants, targets);
         }
