@@ -185,7 +185,12 @@ final class Connector {
             slot.isShared() ? settings.neutral() : settings);
     properties.setProperty("targetServerType", choice.serverType());
     return entry.physical.logIn(
-        properties, access, policy, registry.network, () -> pools.heard(slot), nanos);
+        properties,
+        access,
+        policy.forTarget(access.target()),
+        registry.network,
+        () -> pools.heard(slot),
+        nanos);
   }
 
   /**
