@@ -22,7 +22,7 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.ValueSource;
+import org.junit.jupiter.params.provider.CsvSource;
 
 @Timeout(60)
 class ConnectionReportTest {
@@ -76,8 +76,12 @@ class ConnectionReportTest {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"disable", "prefer"})
-  void aPortThatIsSilentOrNotPostgresFailsAtTcp(String mode) throws Exception {
+  @CsvSource({
+    "disable, HTTP/1.1 400 Bad Request",
+    "prefer, HTTP/1.1 400 Bad Request",
+    "prefer, SSH-2.0-OpenSSH"
+  })
+  void aPortThatIsSilentOrNotPostgresFailsAtTcp(String mode, String greeting) throws Exception {
     PoolRegistry impatient = registries.build(it -> it.acquireTimeout(Duration.ofMillis(200)));
     try (Relay relay = Relay.to(server);
         ServerSocket web = new ServerSocket(0, 1, InetAddress.getLoopbackAddress())) {
@@ -85,7 +89,7 @@ class ConnectionReportTest {
       Background.run(
           () -> {
             try (Socket client = web.accept()) {
-              client.getOutputStream().write("HTTP/1.1 400 Bad Request\r\n".getBytes(UTF_8));
+              client.getOutputStream().write((greeting + "\r\n").getBytes(UTF_8));
               return client.getInputStream().readAllBytes();
             }
           });

@@ -89,7 +89,8 @@ final class MessageGuard {
   private void inspect(byte[] bytes, int from, int to) throws IOException {
     boolean limited = transport.limited;
     if (phase == Phase.NEGOTIATING) {
-      require("SNGE".indexOf(bytes[from]) >= 0);
+      // An SSH server's greeting starts with S too, but PostgreSQL then waits for our handshake.
+      require(bytes[from] == 'S' ? input.available() == 0 : "NGE".indexOf(bytes[from]) >= 0);
       transport.step = Step.TLS;
       phase = bytes[from] == 'G' ? Phase.ENCRYPTED : Phase.OPENING;
     } else if (phase != Phase.ENCRYPTED) {
