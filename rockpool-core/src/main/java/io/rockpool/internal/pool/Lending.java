@@ -81,7 +81,7 @@ final class Lending {
   @Nullable Slot tryMoveTo(Pool pool) {
     SharedLogin login = pool.login;
     while (login != null && hasRoom(pool)) {
-      Slot coldest = login.findColdest(slot -> slot.pool == pool || mayMove(slot, pool));
+      Slot coldest = login.findToMove(pool, slot -> slot.pool == pool || mayMove(slot, pool));
       if (coldest == null) {
         break;
       }

@@ -22,6 +22,11 @@ final class SharedLogin extends Supply {
   /** A login costs about as much as this many moves. */
   private static final int MOVES_PER_LOGIN = 64;
 
+  /**
+   * Up to this count of recent borrows, a pool makes too few requests for its connection to matter.
+   */
+  private static final int CHEAP = 20;
+
   private static final long GROWTH_WINDOW = SECONDS.toNanos(1);
 
   /** The pools with waiters. One that has been served goes to the end. */
@@ -63,10 +68,17 @@ final class SharedLogin extends Supply {
     return false;
   }
 
-  /** Finds the idle connection that its pool will miss least, among those that may move. */
-  @Nullable Slot findColdest(Predicate<Slot> mayMove) {
-    Slot coldest = null;
+  /**
+   * Finds the idle connection to move to a pool, among those that may move. That is the one that
+   * its own pool will miss least, unless several are cheap. Each target then has its own fixed
+   * order of preference, so a backend meets few schemas and has their tables cached.
+   */
+  @Nullable Slot findToMove(Pool to, Predicate<Slot> mayMove) {
+
+    int target = to.key.hashCode();
+    Slot best = null;
     double least = 0;
+    int preference = 0;
     for (Slot slot : slots) {
       if (slot.state() != Slot.IDLE || slot.retired) {
         continue;
@@ -74,16 +86,19 @@ final class SharedLogin extends Supply {
       countBorrows(slot);
       // Each further connection of a pool is needed much less often than the one before.
       int held = slot.pool.slots.length;
-      double worth = slot.pool.admitted ? (double) heat(slot.pool) / (held * held) : -1;
-      if ((coldest == null
-              || worth < least
-              || (worth == least && slot.returnedAt - coldest.returnedAt < 0))
+      double worth =
+          Math.max(CHEAP, slot.pool.admitted ? (double) heat(slot.pool) / (held * held) : 0);
+      // The moment of its login tells a connection apart, and stays with it when it moves.
+      int liked =
+          Long.hashCode((target * 0x9E3779B97F4A7C15L ^ slot.openedAt) * 0xC2B2AE3D27D4EB4FL);
+      if ((best == null || worth < least || (worth == least && liked > preference))
           && mayMove.test(slot)) {
-        coldest = slot;
+        best = slot;
         least = worth;
+        preference = liked;
       }
     }
-    return coldest;
+    return best;
   }
 
   void replace(Slot old, Slot moved, long now) {
