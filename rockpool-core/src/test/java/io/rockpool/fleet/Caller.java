@@ -198,6 +198,11 @@ final class Caller {
     InputStream failing =
         new InputStream() {
           @Override
+          public int read(byte[] buffer, int offset, int length) {
+            return read();
+          }
+
+          @Override
           public int read() {
             throw new FaultyClock.Injected();
           }
