@@ -96,7 +96,7 @@ final class Namespace {
     hits = 0;
     Proof last = proof;
     if (last != null) {
-      last.names().stream().limit(MOST_NAMES - wanted.size()).forEach(wanted::add);
+      wanted.addAll(last.names().stream().limit(MOST_NAMES - wanted.size()).toList());
     }
     List<Name> names = List.copyOf(wanted);
     wanted.clear();

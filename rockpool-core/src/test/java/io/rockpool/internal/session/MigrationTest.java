@@ -1,7 +1,6 @@
 package io.rockpool.internal.session;
 
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.rockpool.testkit.Tenant;
 import java.sql.Connection;
@@ -24,7 +23,11 @@ class MigrationTest extends Borrowers {
   }
 
   private void failsAtMostOnce(Borrower borrower) throws SQLException {
-    catchThrowable(() -> borrow(borrower));
+    try {
+      borrow(borrower);
+    } catch (SQLException allowed) {
+      // Only this first request may fail.
+    }
     repeat(borrower);
   }
 
