@@ -105,7 +105,7 @@ final class Neighbours implements Callable<Integer> {
     try (PoolRegistry pools = registry().build()) {
       millisFor(pools, tenants.get(0).url());
       for (int i = 0; i < 1000; i++) {
-        ServerSocket listener = new ServerSocket(0, 50, InetAddress.getByName(Tenant.HOST));
+        ServerSocket listener = new ServerSocket(0, 50, InetAddress.getAllByName(Tenant.HOST)[0]);
         ports.add(listener);
         start(() -> millisFor(pools, tenants.get(0).withPort(listener.getLocalPort()).url()));
       }

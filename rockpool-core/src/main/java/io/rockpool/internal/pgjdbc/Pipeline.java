@@ -48,7 +48,7 @@ final class Pipeline extends ForwardingSocket {
   private @Nullable String marker;
 
   /** What goes before whatever is sent next. Whoever takes it out must send it. */
-  final AtomicReference<@Nullable List<Step>> prefix = new AtomicReference<>();
+  final AtomicReference<@Nullable List<OwnStatement>> prefix = new AtomicReference<>();
 
   Pipeline(Socket socket) throws IOException {
     super(socket);
@@ -62,9 +62,9 @@ final class Pipeline extends ForwardingSocket {
    * @param marked false if the caller will await the answer before anything else is sent, which it
    *     must behind a pooler, where the next write may reach another backend than the marker's
    */
-  void sendAhead(List<Step> steps, boolean marked) throws IOException {
+  void sendAhead(List<OwnStatement> statements, boolean marked) throws IOException {
     Frames frames = start();
-    add(frames, steps);
+    add(frames, statements);
     if (marked) {
       marker = "rockpool_" + ++names;
       frames.parse(marker, "");
@@ -98,18 +98,18 @@ final class Pipeline extends ForwardingSocket {
     return frames;
   }
 
-  private void add(Frames frames, List<Step> steps) {
-    for (Step step : steps) {
-      String name = prepared.get(step.sql());
+  private void add(Frames frames, List<OwnStatement> statements) {
+    for (OwnStatement statement : statements) {
+      String name = prepared.get(statement.sql());
       if (name == null) {
-        name = step.reused() ? "rockpool_" + ++names : "";
-        frames.parse(name, step.sql());
-        if (step.reused()) {
-          prepared.put(step.sql(), name);
+        name = statement.reused() ? "rockpool_" + ++names : "";
+        frames.parse(name, statement.sql());
+        if (statement.reused()) {
+          prepared.put(statement.sql(), name);
         }
       }
-      frames.execute(name, step.values());
-      if (step.dropsStatements()) {
+      frames.execute(name, statement.values());
+      if (statement.dropsStatements()) {
         prepared.clear();
       }
     }

@@ -38,12 +38,12 @@ public final class SideChannel {
    * @param marked whether the server is to refuse the driver's next statement if these fail. If
    *     not, the answer must be awaited before anything else is sent
    */
-  public void sendAhead(List<Step> steps, boolean marked) throws SQLException {
+  public void sendAhead(List<OwnStatement> statements, boolean marked) throws SQLException {
     locked(
         own -> {
           // Borrowers that prepare statements and run none must not let answers pile up.
           own.answers.await();
-          own.sendAhead(steps, marked);
+          own.sendAhead(statements, marked);
         });
   }
 
@@ -51,12 +51,12 @@ public final class SideChannel {
    * Has the statements travel with the driver's next message, which the server skips if they fail.
    * They must end their own transaction. Not for use behind a pooler.
    */
-  public void setPrefix(List<Step> steps) throws SQLException {
+  public void setPrefix(List<OwnStatement> statements) throws SQLException {
     Pipeline installed = pipeline;
     if (installed == null) {
-      locked(own -> own.prefix.set(steps));
+      locked(own -> own.prefix.set(statements));
     } else {
-      installed.prefix.set(steps);
+      installed.prefix.set(statements);
     }
   }
 
@@ -74,9 +74,9 @@ public final class SideChannel {
         && !own.answers.isAwaiting()
         && driver.executorLock.tryLock()) {
       try {
-        List<Step> steps = own.prefix.getAndSet(null);
-        if (steps != null) {
-          own.sendAhead(steps, true);
+        List<OwnStatement> statements = own.prefix.getAndSet(null);
+        if (statements != null) {
+          own.sendAhead(statements, true);
         }
       } catch (IOException e) {
         driver.abort(); // The next borrower's check finds it closed.
@@ -94,7 +94,7 @@ public final class SideChannel {
     }
   }
 
-  /** To be called when the server drops its prepared statements other than through a step. */
+  /** To be called when the server drops its prepared statements other than through a statement. */
   public void forgetPrepared() throws SQLException {
     if (pipeline != null) {
       locked(Pipeline::forgetPrepared);

@@ -2,8 +2,8 @@ package io.rockpool.internal.session;
 
 import io.rockpool.internal.pgjdbc.DriverCaches;
 import io.rockpool.internal.pgjdbc.DriverConnection;
+import io.rockpool.internal.pgjdbc.OwnStatement;
 import io.rockpool.internal.pgjdbc.SideChannel;
-import io.rockpool.internal.pgjdbc.Step;
 import io.rockpool.internal.target.SessionSettings;
 import java.security.SecureRandom;
 import java.sql.SQLException;
@@ -127,9 +127,9 @@ final class Reset {
     Surroundings known = current(schemaVersion, now);
     unconfirmed = known == null || known.behindPooler() || known.loginTrigger();
     if (mayDefer && !unconfirmed) {
-      side.setPrefix(steps());
+      side.setPrefix(statements());
     } else {
-      side.sendAhead(steps(), !unconfirmed);
+      side.sendAhead(statements(), !unconfirmed);
     }
   }
 
@@ -235,7 +235,7 @@ final class Reset {
       settings = other.neutral();
       // This goes first and commits, whatever becomes of the new values.
       if (side.isAvailable()) {
-        side.setPrefix(steps());
+        side.setPrefix(statements());
       } else {
         driver.run("DEALLOCATE ALL;" + assignments(false, false).sql());
       }
@@ -247,19 +247,19 @@ final class Reset {
       driver.assumeApplicationName(name);
     }
     if (!confirm) {
-      side.setPrefix(steps());
+      side.setPrefix(statements());
     }
   }
 
   /** The deferred work and the settings. They commit, so they hold when the borrower rolls back. */
-  private List<Step> steps() {
+  private List<OwnStatement> statements() {
     boolean full = deferred.contains(Work.FULL_RESET);
     boolean light = !full && deferred.contains(Work.LIGHT_RESET);
     boolean drops = !full && deferred.contains(Work.DROP_STATEMENTS);
     // Behind a pooler a prepared statement would stay with one backend.
     boolean reused = !full && !drops && isKnownDirect();
-    List<Step> steps = new ArrayList<>(12);
-    Consumer<String> add = sql -> steps.add(new Step(sql, List.of(), reused));
+    List<OwnStatement> statements = new ArrayList<>(12);
+    Consumer<String> add = sql -> statements.add(new OwnStatement(sql, List.of(), reused));
     if (full || drops) {
       add.accept(full ? "DISCARD ALL" : "DEALLOCATE ALL");
     }
@@ -274,9 +274,9 @@ final class Reset {
     if (light) {
       select.add("pg_catalog.pg_advisory_unlock_all()");
     }
-    steps.add(new Step(select.sql(), select.values(), reused));
+    statements.add(new OwnStatement(select.sql(), select.values(), reused));
     add.accept("COMMIT");
-    return steps;
+    return statements;
   }
 
   /** Restores the JDBC attributes that the server holds, and no other part of the session. */

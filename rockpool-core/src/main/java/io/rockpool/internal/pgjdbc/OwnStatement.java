@@ -8,7 +8,7 @@ import java.util.List;
  * @param values for its parameters, as text
  * @param reused whether it is worth keeping prepared on the server
  */
-public record Step(String sql, List<String> values, boolean reused) {
+public record OwnStatement(String sql, List<String> values, boolean reused) {
 
   boolean dropsStatements() {
     return sql.equals("DISCARD ALL") || sql.equals("DEALLOCATE ALL");
