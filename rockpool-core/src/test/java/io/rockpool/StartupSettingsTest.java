@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
+import static org.junit.jupiter.api.Assumptions.assumingThat;
 
 import io.rockpool.testkit.PgBouncer;
 import io.rockpool.testkit.PostgresServer;
@@ -26,6 +27,8 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** What a string asks of its session holds, as it does for psql, and also after a reset. */
 class StartupSettingsTest {
+  private static final boolean HAS_PSQL =
+      OptionalPrograms.answers("psql", "--version", "PostgreSQL\\) (1[4-9]|[2-9]\\d)");
   private static final String DATE = "select '03/04/2024'::date::timestamp - '2024-01-01'";
   private static final String ZONE = "select current_setting('TimeZone')";
 
@@ -37,7 +40,8 @@ class StartupSettingsTest {
   @Test
   void anExplicitTimeZoneWins() throws Exception {
     String url = server.newTenant().url() + "?options=-c%20TimeZone%3DAsia/Tokyo";
-    assertThat(answer(pools, url, ZONE)).isEqualTo("Asia/Tokyo").isEqualTo(psql(url, ZONE));
+    assertThat(answer(pools, url, ZONE)).isEqualTo("Asia/Tokyo");
+    assertPsqlAgrees(url, ZONE, "Asia/Tokyo");
   }
 
   @Test
@@ -45,16 +49,14 @@ class StartupSettingsTest {
     Tenant tenant = server.newTenant();
     for (String style : List.of("ISO, DMY", "German", "SQL, MDY")) {
       server.execute("alter role " + tenant.user() + " set datestyle = '" + style + "'");
-      assertThat(answer(registries.build(), tenant.url(), DATE))
-          .as(style)
-          .isEqualTo(psql(tenant.url(), DATE));
+      String days = style.endsWith("MDY") ? "63 days" : "93 days";
+      assertThat(answer(registries.build(), tenant.url(), DATE)).as(style).isEqualTo(days);
+      assertPsqlAgrees(tenant.url(), DATE, days);
     }
     for (String style : List.of("DMY", "ISO,European", "SQL,DMY")) {
       String url = tenant.url() + "?options=-c%20DateStyle%3D" + style;
-      assertThat(answer(pools, url, DATE))
-          .as(style)
-          .isEqualTo("93 days")
-          .isEqualTo(psql(url, DATE));
+      assertThat(answer(pools, url, DATE)).as(style).isEqualTo("93 days");
+      assertPsqlAgrees(url, DATE, "93 days");
     }
   }
 
@@ -98,7 +100,9 @@ class StartupSettingsTest {
         List.of("primary", "standby", "prefer-standby", "read-write", "read-only")) {
       String url = tenant.url() + "?target_session_attrs=" + wanted;
       boolean connects = catchThrowable(() -> pools.connect(url).close()) == null;
-      assertThat(connects).as(wanted).isEqualTo(psql(url, "select 1").equals("1"));
+      assertThat(connects).as(wanted).isEqualTo(!Set.of("standby", "read-write").contains(wanted));
+      assumingThat(
+          HAS_PSQL, () -> assertThat(psql(url, "select 1").equals("1")).isEqualTo(connects));
     }
   }
 
@@ -161,9 +165,8 @@ class StartupSettingsTest {
     PoolRegistry following = registries.build(it -> it.serverTimeZone(true));
 
     assertThat(answer(pools, tenant.url(), ZONE)).isNotEqualTo("Pacific/Chatham");
-    assertThat(answer(following, tenant.url(), ZONE))
-        .isEqualTo(psql(tenant.url(), ZONE))
-        .isEqualTo("Pacific/Chatham");
+    assertThat(answer(following, tenant.url(), ZONE)).isEqualTo("Pacific/Chatham");
+    assertPsqlAgrees(tenant.url(), ZONE, "Pacific/Chatham");
     assertThat(answer(following, tenant.url() + "?timezone=Asia/Tokyo", ZONE))
         .isEqualTo("Asia/Tokyo");
   }
@@ -266,6 +269,10 @@ class StartupSettingsTest {
     }
     assertThat(answers).hasSize(1);
     return answers.iterator().next();
+  }
+
+  private static void assertPsqlAgrees(String url, String query, String answer) {
+    assumingThat(HAS_PSQL, () -> assertThat(psql(url, query)).isEqualTo(answer));
   }
 
   private static String psql(String url, String query) throws Exception {

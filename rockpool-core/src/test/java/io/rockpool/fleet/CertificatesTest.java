@@ -4,9 +4,11 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.rockpool.ConnectionString;
 import io.rockpool.Database;
+import io.rockpool.OptionalPrograms;
 import io.rockpool.PoolRegistry;
 import io.rockpool.Registries;
 import io.rockpool.Support;
@@ -51,6 +53,7 @@ class CertificatesTest {
 
   @BeforeAll
   static void start(@TempDir Path temporary) throws Exception {
+    assumeTrue(OptionalPrograms.answers("openssl", "version", "^OpenSSL [3-9]"), "needs OpenSSL 3");
     directory = temporary;
     Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwx--x--x"));
     Files.writeString(directory.resolve("password"), PASSWORD);
