@@ -11,6 +11,7 @@ import org.jspecify.annotations.Nullable;
 public final class Knowledge {
   final Verdicts verdicts = new Verdicts();
   final SchemaChanges changes = new SchemaChanges();
+  private final LookupPrice lookupPrice = new LookupPrice();
 
   /** Only sessions hold a namespace, so there are about as many as connections. */
   private final Cache<Key, Namespace> namespaces =
@@ -28,6 +29,6 @@ public final class Knowledge {
     Map<String, String> values = settings.values();
     Key key =
         new Key(login, values.get(SessionSettings.SEARCH_PATH), values.get(SessionSettings.ROLE));
-    return namespaces.get(key, unused -> new Namespace());
+    return namespaces.get(key, unused -> new Namespace(lookupPrice));
   }
 }

@@ -11,11 +11,9 @@ import org.jspecify.annotations.Nullable;
 
 /**
  * What is known of the names that one login sees through one schema path. It decides when a lookup
- * is worth its cost, which is that of some dozens of resets. Thread-safe.
+ * is worth its cost. Thread-safe.
  */
 final class Namespace {
-  /** How many returns within a proof's life make a lookup worthwhile. */
-  static final int BUSY = 16;
 
   private static final int MOST_NAMES = 4096;
 
@@ -25,6 +23,7 @@ final class Namespace {
   /** Bounds the cost of SQL whose names are new each time. */
   private static final long LEAST_INTERVAL = TimeUnit.MILLISECONDS.toNanos(250);
 
+  private final LookupPrice price;
   private volatile @Nullable Proof proof;
 
   /** Whether a session has been able to write here. */
@@ -33,7 +32,10 @@ final class Namespace {
   /** Whether the server has taken this path and role. */
   volatile boolean accepted;
 
-  /** The returns that the proof has served, up to BUSY. A lost update only delays the renewal. */
+  /**
+   * The returns that the proof has served, up to the highest price. A lost update only delays the
+   * renewal.
+   */
   private int hits;
 
   @GuardedBy("this")
@@ -47,6 +49,10 @@ final class Namespace {
 
   @GuardedBy("this")
   private @Nullable Long lookedUpAt;
+
+  Namespace(LookupPrice price) {
+    this.price = price;
+  }
 
   /** Null unless there is a proof that still holds. */
   @Nullable Proof proof(long schemaVersion, long now) {
@@ -63,11 +69,10 @@ final class Namespace {
 
   /** Counts a return that the proof spared a reset, and returns whether it is due for renewal. */
   boolean countHit(Proof used, long now) {
-    if (hits < BUSY) {
+    if (hits < LookupPrice.MOST) {
       hits++;
-      return false;
     }
-    return now - used.at() >= RENEW_AFTER;
+    return now - used.at() >= RENEW_AFTER && hits >= price.at(now);
   }
 
   /** Counts a return with names that no proof knew, and returns whether to look them up. */
@@ -76,7 +81,7 @@ final class Namespace {
       misses = 0;
       firstMissAt = now;
     }
-    return ++misses >= BUSY;
+    return ++misses >= LookupPrice.LEAST && misses >= price.at(now);
   }
 
   /** Takes a round trip on a clean session, unless another has just made the lookup. */
@@ -92,6 +97,7 @@ final class Namespace {
       return null;
     }
     lookedUpAt = now;
+    price.countLookup(now);
     misses = 0;
     hits = 0;
     Proof last = proof;

@@ -4,6 +4,7 @@ import io.rockpool.internal.pgjdbc.DriverCaches;
 import io.rockpool.internal.pgjdbc.DriverConnection;
 import io.rockpool.internal.pgjdbc.OwnStatement;
 import io.rockpool.internal.pgjdbc.SideChannel;
+import io.rockpool.internal.sql.Literals;
 import io.rockpool.internal.target.SessionSettings;
 import java.security.SecureRandom;
 import java.sql.SQLException;
@@ -13,8 +14,8 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.StringJoiner;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -57,6 +58,9 @@ final class Reset {
   private final boolean shared;
   private final String forPooler;
 
+  /** Behind a pooler a reset loses these two, and the driver gives up if it hears other values. */
+  private final List<String> neededByDriver;
+
   /** What the driver set after the login, and a reset therefore loses. */
   private final Map<String, String> afterLogin;
 
@@ -88,6 +92,12 @@ final class Reset {
     this.settings = atLogin;
     this.shared = shared;
     forPooler = Assignments.behindPooler(driver, atLogin, options);
+    neededByDriver =
+        Stream.of("client_encoding", "DateStyle")
+            .filter(driver.reportedSettings()::containsKey)
+            .map(
+                name -> "SET " + name + " = " + Literals.quote(driver.reportedSettings().get(name)))
+            .toList();
     afterLogin = driver.isReadOnlyBySetting() ? Map.of(ReportedSettings.READ_ONLY, "on") : Map.of();
   }
 
@@ -122,6 +132,17 @@ final class Reset {
 
   private void submit(Work work, boolean mayDefer, long schemaVersion, long now)
       throws SQLException {
+    if (surroundings == null && work == Work.FULL_RESET) {
+      // Under churn most connections are closed after one borrower. So the first reset frees what
+      // others could wait for, and leaves all that is costly on a new backend to finish().
+      side.sendAhead(
+          Stream.concat(Stream.of("DISCARD ALL"), neededByDriver.stream())
+              .map(sql -> new OwnStatement(sql, List.of(), false))
+              .toList(),
+          false);
+      unconfirmed = true;
+      return;
+    }
     withdraw();
     deferred.add(work);
     Surroundings known = current(schemaVersion, now);
@@ -151,7 +172,10 @@ final class Reset {
     }
     unconfirmed = false;
     Surroundings known = current(schemaVersion, now);
-    return known != null ? !known.loginTrigger() : survey("", false, schemaVersion, now);
+    if (known != null) {
+      return !known.loginTrigger();
+    }
+    return survey(surroundings == null ? afterDiscard(true) : "", false, schemaVersion, now);
   }
 
   /**
@@ -169,22 +193,20 @@ final class Reset {
     side.forgetPrepared();
     caches.forgetStatements();
     caches.forgetTypes();
-    StringJoiner sql =
-        new StringJoiner(";", driver.isInTransaction() ? "ROLLBACK;" : "", ";").add("DISCARD ALL");
-    if (losesDefaultRole()) {
-      sql.add("RESET ROLE");
-    }
-    Assignments select = assignments(false, reseed);
-    if (!select.isEmpty()) {
-      sql.add(select.sql());
-    }
+    String sql =
+        (driver.isInTransaction() ? "ROLLBACK;" : "") + "DISCARD ALL;" + afterDiscard(reseed);
     Surroundings known = current(schemaVersion, now);
     if (!reseed && !checkLogin && known != null) {
       // One SET calls no function, so it cannot have opened a connection to another server.
-      driver.run(sql.toString());
+      driver.run(sql);
       return !known.loginTrigger();
     }
-    return survey(sql.toString(), checkLogin, schemaVersion, now);
+    return survey(sql, checkLogin, schemaVersion, now);
+  }
+
+  private String afterDiscard(boolean reseed) {
+    Assignments select = assignments(false, reseed);
+    return (losesDefaultRole() ? "RESET ROLE;" : "") + (select.isEmpty() ? "" : select.sql() + ";");
   }
 
   /** Takes a round trip to find out whether a pooler answers. */
@@ -203,8 +225,7 @@ final class Reset {
 
   private Surroundings ask(String first, boolean checkLogin, long schemaVersion, long now)
       throws SQLException {
-    Surroundings found =
-        Surroundings.of(driver.run(first + Surroundings.query(driver, checkLogin)));
+    Surroundings found = Surroundings.ask(driver, first, checkLogin);
     surroundings = found;
     surroundingsAt = now;
     surroundingsVersion = schemaVersion;

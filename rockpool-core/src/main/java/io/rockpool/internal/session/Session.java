@@ -390,7 +390,7 @@ public final class Session {
     Outcome outcome = resetSession(did, waits || reported.haveChanged(), version, now);
     if (looksUp) {
       // A session that a login trigger has configured is lost by now, but the next one gains.
-      driver.awaitOwnAnswers();
+      outcome = reset.finish(version, now) ? outcome : Outcome.RETIRED;
       tracker.namespace.lookUp(driver, version, now);
     }
     return outcome;

@@ -2,7 +2,7 @@ package io.rockpool.internal.session;
 
 import io.rockpool.internal.pgjdbc.DriverConnection;
 import io.rockpool.internal.sql.Literals;
-import java.util.ArrayList;
+import java.sql.SQLException;
 import java.util.List;
 
 /**
@@ -16,22 +16,23 @@ import java.util.List;
  */
 record Surroundings(
     boolean behindPooler, boolean loginTrigger, boolean outdated, List<String> disconnects) {
-  // A pooler makes up the process id that it tells the driver. Language 13 is C.
+  // A pooler makes up the process id that it tells the driver. The two tables are tiny, and reading
+  // them whole costs a new backend far less than planning a condition.
   private static final String QUERY =
       """
-      SELECT 'pooler' WHERE pg_catalog.pg_backend_pid() <> %s
-      UNION ALL SELECT pg_catalog.concat(proname, ' ', pronamespace::pg_catalog.regnamespace)
-        FROM pg_catalog.pg_proc
-        WHERE proname IN ('dblink_get_connections', 'postgres_fdw_disconnect_all') AND prolang = 13
-          AND pg_catalog.has_schema_privilege(pronamespace, 'USAGE')
-          AND pg_catalog.has_function_privilege(oid, 'EXECUTE')
+      SELECT pg_catalog.concat('pid ', pg_catalog.pg_backend_pid())
+      UNION ALL SELECT pg_catalog.concat('extension ', extname) FROM pg_catalog.pg_extension
+      UNION ALL SELECT pg_catalog.concat('on ', evtevent, ' ', evtenabled) FROM pg_catalog.pg_event_trigger
       """;
 
-  private static final String LOGIN_TRIGGER =
+  // Language 13 is C.
+  private static final String LINKS =
       """
-      UNION ALL SELECT 'trigger' FROM pg_catalog.pg_database
-        WHERE datname = pg_catalog.current_database() AND dathasloginevt
-      """;
+      SELECT pg_catalog.concat(proname, ' ', pronamespace::pg_catalog.regnamespace)
+      FROM pg_catalog.pg_proc
+      WHERE proname IN ('dblink_get_connections', 'postgres_fdw_disconnect_all') AND prolang = 13
+        AND pg_catalog.has_schema_privilege(pronamespace, 'USAGE')
+        AND pg_catalog.has_function_privilege(oid, 'EXECUTE')""";
 
   // The server fails session_user once the role has been dropped.
   private static final String OUTDATED =
@@ -60,28 +61,28 @@ record Surroundings(
         END;
       END""";
 
-  /** The query for {@link #of}. With {@code checkLogin}, it takes about a millisecond more. */
-  static String query(DriverConnection driver, boolean checkLogin) {
-    return QUERY.formatted(driver.backendPid())
-        + (driver.serverVersion() >= 170_000 ? LOGIN_TRIGGER : "")
-        + (checkLogin ? OUTDATED : "");
-  }
-
-  static Surroundings of(List<String> rows) {
-    List<String> disconnects = new ArrayList<>();
-    for (String row : rows) {
-      String schema = row.substring(row.indexOf(' ') + 1);
-      if (row.startsWith("dblink")) {
-        disconnects.add("DO " + Literals.quote(CLOSE_DBLINKS.formatted(schema)));
-      } else if (row.startsWith("postgres_fdw")) {
-        disconnects.add("SELECT " + schema + ".postgres_fdw_disconnect_all()");
-      }
-    }
-    boolean pooler = rows.contains("pooler");
+  /**
+   * Takes one round trip, and a second where links are possible.
+   *
+   * @param first statements to run in the same round trip, each with its semicolon
+   * @param checkLogin whether to find out {@link #outdated}, which takes a millisecond more
+   */
+  static Surroundings ask(DriverConnection driver, String first, boolean checkLogin)
+      throws SQLException {
+    List<String> rows = driver.run(first + QUERY + (checkLogin ? OUTDATED : ""));
+    boolean links = rows.contains("extension dblink") || rows.contains("extension postgres_fdw");
+    boolean pooler = !rows.contains("pid " + driver.backendPid());
     return new Surroundings(
         pooler,
-        rows.contains("trigger"),
+        rows.stream().anyMatch(row -> row.startsWith("on login ") && !row.endsWith("D")),
         rows.contains("outdated") && !pooler,
-        List.copyOf(disconnects));
+        links ? driver.run(LINKS).stream().map(Surroundings::disconnect).toList() : List.of());
+  }
+
+  private static String disconnect(String link) {
+    String schema = link.substring(link.indexOf(' ') + 1);
+    return link.startsWith("dblink")
+        ? "DO " + Literals.quote(CLOSE_DBLINKS.formatted(schema))
+        : "SELECT " + schema + ".postgres_fdw_disconnect_all()";
   }
 }

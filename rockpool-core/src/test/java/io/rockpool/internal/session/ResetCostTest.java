@@ -52,7 +52,7 @@ class ResetCostTest extends Borrowers {
       registries.skip(Duration.ofSeconds(1));
     }
 
-    assertThat(before).isBetween(1L, Namespace.BUSY + 2L);
+    assertThat(before).isBetween(1L, LookupPrice.LEAST + 2L);
     assertThat(resets()).as("the proof is renewed before it ends").isEqualTo(before);
     assertThat(request("select string_agg(statement, ';') from pg_prepared_statements"))
         .contains(sql);
