@@ -29,6 +29,9 @@ import org.objectweb.asm.tree.MethodNode;
  * throws at the first such step that has not thrown before.
  */
 public final class ErrorInjector extends URLClassLoader {
+  /** Trying every step takes half a minute, so the usual build tries a sample. */
+  static final int EVERY = Integer.getInteger("rockpool.errors.every", 4);
+
   private static final String INSTRUMENTED =
       "io.rockpool.internal.((pool|registry)\\..*|jdbc.Borrows?)";
   private static final List<String> STEPS = new CopyOnWriteArrayList<>();
@@ -50,7 +53,10 @@ public final class ErrorInjector extends URLClassLoader {
   }
 
   public static void hook(int step) {
-    if (ARMED.get() && !FAILED.contains(step) && ARMED.compareAndSet(true, false)) {
+    if (ARMED.get()
+        && step % EVERY == 0
+        && !FAILED.contains(step)
+        && ARMED.compareAndSet(true, false)) {
       FAILED.add(step);
       lastFailure = STEPS.get(step);
       throw new Injected();

@@ -29,7 +29,7 @@ class JvmErrorTest {
       ((Callable<?>) loader.loadClass(Application.class.getName()).getConstructor().newInstance())
           .call();
     }
-    assertThat(ErrorInjector.failures()).isGreaterThan(500);
+    assertThat(ErrorInjector.failures()).isGreaterThan(500 / ErrorInjector.EVERY);
   }
 
   /** Runs inside the injector's class loader. */

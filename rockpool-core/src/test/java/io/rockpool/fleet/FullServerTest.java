@@ -6,6 +6,7 @@ import static io.rockpool.Support.pid;
 import static io.rockpool.Support.request;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatCode;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.rockpool.PoolRegistry;
 import io.rockpool.Registries;
@@ -136,6 +137,7 @@ class FullServerTest {
   @ParameterizedTest
   @ValueSource(booleans = {true, false})
   void parallelWorkersAreNotTakenForClients(boolean ofOurRole) throws Exception {
+    assumeTrue(ofOurRole || server.majorVersion() >= 17, "older servers hide other roles' workers");
     Tenant owner = ofOurRole ? ours : theirs;
     taken.add(owner.open());
     Statement parallel = taken.get(0).createStatement();

@@ -170,10 +170,7 @@ public final class Pools<P, C> {
           List<Slot> toClose = new ArrayList<>(0);
           if (published.closed || state.isFenced(pool)) {
             request.answer = published.closed ? Answer.CLOSED : Answer.DRAINING;
-          } else if (!pool.admitted
-              && !(pool.login != null && pool.login.isConnected()
-                  ? state.tryAdmit(request, toClose)
-                  : state.directory.lookForRoom(state.now))) {
+          } else if (!pool.admitted && !state.prepareAdmission(request, toClose)) {
             refuse(request);
           } else if (pool.admitted && !request.wantsSlot) {
             request.answer = Answer.ADMITTED;

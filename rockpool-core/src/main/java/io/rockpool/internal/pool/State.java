@@ -66,6 +66,16 @@ final class State {
     return admitted;
   }
 
+  /**
+   * Admits the pool now if a shared connection shows that its login works, and otherwise checks
+   * that there would be room after a login. Returns false if the registry is full.
+   */
+  boolean prepareAdmission(Request request, List<Slot> toClose) {
+    SharedLogin login = request.pool.login;
+    boolean works = login != null && login.isConnected();
+    return works ? tryAdmit(request, toClose) : directory.lookForRoom(now);
+  }
+
   /** Makes a new slot count everywhere. */
   void link(Slot slot) {
     total.add(slot);

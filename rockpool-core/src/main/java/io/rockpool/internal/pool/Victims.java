@@ -91,7 +91,7 @@ final class Victims {
     long stalled = Math.min(pool.longestWait(now), now - supply.progressAt);
     if (live == 0
         || supply.waiting() * supply.demand.holdNanos() / live > cost
-        || (stalled > Math.min(cost, STALLED) && !supply.isLoggingIn())) {
+        || (stalled > Math.min((long) cost, STALLED) && !supply.isLoggingIn())) {
       return Double.POSITIVE_INFINITY;
     }
     // Taking a one-off visitor's cheap connection makes the next visitor displace a better one, so

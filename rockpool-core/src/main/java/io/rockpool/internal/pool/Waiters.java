@@ -31,7 +31,7 @@ final class Waiters {
 
   private final Published published;
   private final NavigableSet<Request> sleepers =
-      new TreeSet<>(Comparator.comparingLong(request -> request.serial));
+      new TreeSet<>((a, b) -> Long.compare(a.serial, b.serial));
   private final List<Thread> toWake = new ArrayList<>();
   private @Nullable Request timekeeper;
   private long serial;

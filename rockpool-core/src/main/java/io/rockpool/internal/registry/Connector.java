@@ -145,9 +145,13 @@ final class Connector {
       }
       long began = time.elapsed();
       LoginFailure failure = logIn(entry, allowed);
-      if (failure == null
-          ? !entry.loggedIn(slot.isShared(), Math.max(0, time.remaining()))
-          : slot.isShared() && rejectsASetting(failure)) {
+      boolean cannotShare;
+      if (failure == null) {
+        cannotShare = !entry.loggedIn(slot.isShared(), Math.max(0, time.remaining()));
+      } else {
+        cannotShare = slot.isShared() && rejectsASetting(failure);
+      }
+      if (cannotShare) {
         PhysicalConnection.close(List.of(entry.physical), CloseMode.IDLE);
         reported = true;
         pools.cannotShare(request);

@@ -13,9 +13,6 @@ import org.jspecify.annotations.Nullable;
  * @param project what a provider's pooler at the address routes by, or empty
  */
 public record Share(Address address, @Nullable Address gateway, String instance, String project) {
-  public Share(Address address) {
-    this(address, null, "", "");
-  }
 
   public static Share of(Target target, Route route) {
     Map<String, String> way = route.way();

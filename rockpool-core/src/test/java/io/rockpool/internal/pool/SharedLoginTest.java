@@ -25,6 +25,7 @@ class SharedLoginTest {
   void visitorsTakeEachOthersConnectionAndLeaveTheRegularsTheirs() {
     List<Slot> held = List.of(borrow(0), borrow(1), borrow(2));
     held.forEach(machine::release);
+    IntStream.range(0, 100).forEach(i -> use(i % 2));
     for (int visitor = 3; visitor < 60; visitor++) {
       for (int i = 0; i < 4; i++) {
         assertThat(use(i % 2)).isSameAs(held.get(i % 2));
