@@ -93,10 +93,9 @@ final class Reset {
     this.shared = shared;
     forPooler = Assignments.behindPooler(driver, atLogin, options);
     neededByDriver =
-        Stream.of("client_encoding", "DateStyle")
-            .filter(driver.reportedSettings()::containsKey)
-            .map(
-                name -> "SET " + name + " = " + Literals.quote(driver.reportedSettings().get(name)))
+        driver.reportedSettings().entrySet().stream()
+            .filter(setting -> Set.of("client_encoding", "DateStyle").contains(setting.getKey()))
+            .map(setting -> "SET " + setting.getKey() + " = " + Literals.quote(setting.getValue()))
             .toList();
     afterLogin = driver.isReadOnlyBySetting() ? Map.of(ReportedSettings.READ_ONLY, "on") : Map.of();
   }
