@@ -10,6 +10,7 @@ import io.rockpool.internal.pool.Pins.Pin;
 import io.rockpool.internal.pool.Request.Answer;
 import io.rockpool.internal.target.PoolKey;
 import java.util.List;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 import org.jetbrains.kotlinx.lincheck.Actor;
 import org.jetbrains.kotlinx.lincheck.execution.ExecutionScenario;
@@ -26,11 +27,13 @@ public class PoolsLincheckTest {
   private static final int INTERLEAVINGS = Integer.getInteger("rockpool.interleavings", 200);
 
   /**
-   * Only ever used under the lock, or atomic in themselves: switching inside them shows nothing.
+   * Only ever used under the lock, or atomic in themselves: switching inside them shows nothing. The
+   * map is listed because Lincheck would give its keys the hash code 0 in the racing threads only.
    */
   private static final String[] INDIVISIBLE =
       Stream.of(
               Audit.class,
+              ConcurrentHashMap.class,
               Counters.class,
               Forecast.class,
               PoolKey.class,
