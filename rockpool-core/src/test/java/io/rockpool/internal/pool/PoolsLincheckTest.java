@@ -27,8 +27,9 @@ public class PoolsLincheckTest {
   private static final int INTERLEAVINGS = Integer.getInteger("rockpool.interleavings", 200);
 
   /**
-   * Only ever used under the lock, or atomic in themselves: switching inside them shows nothing. The
-   * map is listed because Lincheck would give its keys the hash code 0 in the racing threads only.
+   * Only ever used under the lock, or atomic in themselves: switching inside them shows nothing.
+   * The map is listed because Lincheck would give its keys the hash code 0 in the racing threads
+   * only.
    */
   private static final String[] INDIVISIBLE =
       Stream.of(
