@@ -27,9 +27,7 @@ class TrustedStringsTest {
   void anOpenTrustedPoolDoesNotLetTheSameTextInFromAUser() throws SQLException {
     PoolRegistry pools =
         registries.build(
-            it ->
-                it.publicHostsOnly()
-                    .nameLookup(name -> new InetAddress[] {InetAddress.getByName(Tenant.HOST)}));
+            it -> it.publicHostsOnly().nameLookup(name -> InetAddress.getAllByName(Tenant.HOST)));
     for (String url : List.of(tenant.url(), tenant.url().replace(Tenant.HOST, "customer.test"))) {
       pools.connect(parseTrusted(url)).close();
       pools

@@ -15,6 +15,7 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.concurrent.Future;
+import java.util.concurrent.locks.LockSupport;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -90,11 +91,11 @@ class JvmErrorTest {
                   return null;
                 });
         while (!waiter.isDone() && Registries.waiting(pools) == 0) {
-          Thread.yield();
+          LockSupport.parkNanos(50_000);
         }
       }
       while (!waiter.isDone() && ErrorInjector.isArmed()) {
-        Thread.yield();
+        LockSupport.parkNanos(50_000);
       }
     }
 

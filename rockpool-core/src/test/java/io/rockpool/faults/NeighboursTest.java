@@ -98,7 +98,7 @@ class NeighboursTest {
     List<ServerSocket> silent = new ArrayList<>();
     try (Relay unseen = Relay.to(server)) {
       for (int i = 0; i < 1000; i++) {
-        ServerSocket listener = new ServerSocket(0, 50, InetAddress.getByName(Tenant.HOST));
+        ServerSocket listener = new ServerSocket(0, 50, InetAddress.getAllByName(Tenant.HOST)[0]);
         silent.add(listener);
         var unused =
             inThread(() -> request(pools, healthy.withPort(listener.getLocalPort()).url()));
@@ -171,7 +171,7 @@ class NeighboursTest {
 
     @Override
     public Socket createSocket() throws IOException {
-      return new Socket(Tenant.HOST, port);
+      return new Socket(InetAddress.getAllByName(Tenant.HOST)[0], port);
     }
 
     @Override

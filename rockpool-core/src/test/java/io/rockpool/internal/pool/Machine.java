@@ -82,7 +82,7 @@ final class Machine {
   }
 
   static Fence fence(int tenant) {
-    Predicate<Pool> covers = pool -> pool.target == TARGETS.get(tenant);
+    Predicate<Pool> covers = pool -> pool.target.equals(TARGETS.get(tenant));
     return new Fence(covers, covers);
   }
 
