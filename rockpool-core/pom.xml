@@ -92,7 +92,8 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <argLine>-XX:TieredStopAtLevel=1</argLine>
+          <!-- Later JDKs hold a class loader softly from their caches, which ClassLoaderTest must not take for a leak. -->
+          <argLine>-XX:TieredStopAtLevel=1 -XX:SoftRefLRUPolicyMSPerMB=0</argLine>
         </configuration>
         <executions>
           <execution>

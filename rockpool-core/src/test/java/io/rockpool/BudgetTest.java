@@ -63,7 +63,8 @@ class BudgetTest {
       assertThat(sampler.peakPerRole()).isBetween(1, 2);
     }
     assertThat(mostPools.get()).isEqualTo(50);
-    assertThat(mostThreads.get()).isEqualTo(threadsAtStart);
+    // Write deadlines take a timer and a worker. A second worker may overlap with the first.
+    assertThat(mostThreads.get()).isBetween(threadsAtStart, threadsAtStart + 3);
     assertThat(pools.stats().handles()).isZero();
     assertThat(pools.stats().connections()).isEqualTo(server.sessions(tenants));
   }

@@ -33,6 +33,8 @@ record ClientIdentity(Path home, Path certificate, Path store) {
                 "-genkeypair",
                 "-keyalg",
                 "EC",
+                "-groupname",
+                "secp256r1",
                 "-startdate",
                 "-1d",
                 "-alias",
