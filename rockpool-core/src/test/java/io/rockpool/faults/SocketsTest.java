@@ -4,18 +4,25 @@ import static jdk.net.ExtendedSocketOptions.TCP_KEEPCOUNT;
 import static jdk.net.ExtendedSocketOptions.TCP_KEEPIDLE;
 import static jdk.net.ExtendedSocketOptions.TCP_KEEPINTERVAL;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rockpool.Support;
 import io.rockpool.internal.pgjdbc.PhysicalConnection;
 import io.rockpool.testkit.PostgresServer;
 import io.rockpool.testkit.Relay;
 import io.rockpool.testkit.Tenant;
+import java.io.FilterInputStream;
+import java.io.IOException;
+import java.io.InputStream;
 import java.net.Socket;
 import java.security.GeneralSecurityException;
 import java.time.Duration;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.locks.Lock;
+import java.util.concurrent.locks.ReentrantLock;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
@@ -27,7 +34,8 @@ class SocketsTest {
   private static final PostgresServer server = PostgresServer.shared();
   private static final Duration LONG = Duration.ofSeconds(20);
 
-  private final Logins logins = new Logins(server.newTenant());
+  private final Tenant tenant = server.newTenant();
+  private final Logins logins = new Logins(tenant);
 
   /** Remembers its latest socket. */
   public static final class Recorder extends NonValidatingFactory {
@@ -41,6 +49,44 @@ class SocketsTest {
     public Socket createSocket() {
       latest = new Socket();
       return latest;
+    }
+  }
+
+  /**
+   * Its sockets can fail as the JDK's do when the stack overflows just as a read takes its lock:
+   * the lock stays taken.
+   */
+  public static final class Overflowing extends NonValidatingFactory {
+    static volatile boolean overflows;
+
+    public Overflowing() throws GeneralSecurityException {
+      super("");
+    }
+
+    @Override
+    public Socket createSocket() {
+      Lock lock = new ReentrantLock();
+      return new Socket() {
+        @Override
+        public InputStream getInputStream() throws IOException {
+          return new FilterInputStream(super.getInputStream()) {
+            @Override
+            @SuppressWarnings("LockNotBeforeTry") // that is the fault
+            public int read(byte[] into, int offset, int length) throws IOException {
+              lock.lock();
+              if (overflows) {
+                overflows = false;
+                throw new StackOverflowError();
+              }
+              try {
+                return in.read(into, offset, length);
+              } finally {
+                lock.unlock();
+              }
+            }
+          };
+        }
+      };
     }
   }
 
@@ -90,6 +136,25 @@ class SocketsTest {
       assertThat(connection.timedOut()).isTrue();
       assertThat(connection.isOpen()).isFalse();
     }
+  }
+
+  @Test
+  void anotherThreadCanCloseASocketWhoseLockAStackOverflowLeftTaken() throws Exception {
+    PhysicalConnection connection = logins.to(Tenant.HOST, server.port());
+    Map<String, String> parameters = Map.of("socketFactory", Overflowing.class.getName());
+    assertThat(logins.logIn(connection, LONG, parameters)).isNull();
+    Overflowing.overflows = true;
+    assertThatThrownBy(() -> connection.driver().run("select 1"))
+        .isInstanceOf(StackOverflowError.class);
+
+    Support.inThread(
+            () -> {
+              PhysicalConnection.close(List.of(connection), PhysicalConnection.CloseMode.BUSY);
+              return null;
+            })
+        .get(10, TimeUnit.SECONDS);
+
+    assertThat(server.sessions(List.of(tenant))).isZero();
   }
 
   private List<Object> keepalives(Map<String, String> parameters) throws Exception {

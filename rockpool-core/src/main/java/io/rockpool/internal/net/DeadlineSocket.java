@@ -11,6 +11,7 @@ import java.net.SocketException;
 import java.net.SocketTimeoutException;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.BooleanSupplier;
 import javax.net.ssl.SSLSocket;
 import org.jspecify.annotations.Nullable;
 
@@ -63,8 +64,8 @@ public final class DeadlineSocket extends ForwardingSocket {
     super(connected);
     this.transport = transport;
     this.lingers = lingers;
-    this.in = connected.getInputStream();
-    this.out = connected.getOutputStream();
+    this.in = transport.fuse.protect(connected.getInputStream());
+    this.out = transport.fuse.protect(connected.getOutputStream());
     this.hidesInput = connected instanceof SSLSocket;
     this.guard = new MessageGuard(transport, rawInput, rawOutput);
   }
@@ -108,6 +109,9 @@ public final class DeadlineSocket extends ForwardingSocket {
   void sever() {
     if (!closed) {
       closed = true;
+      if (transport.fuse.isBlown()) {
+        return;
+      }
       // An SSLSocket ends its side by writing.
       try (var unused =
           hidesInput
@@ -123,15 +127,25 @@ public final class DeadlineSocket extends ForwardingSocket {
   /** Releases the socket once the server has closed it, or at the deadline unless it is watched. */
   void awaitExit(long deadline) {
     sever();
-    // A read of ours would queue behind the driver's, and no timeout covers that.
-    while (inCall && System.nanoTime() - deadline < 0) {
-      LockSupport.parkNanos(CALL_CHECK_NANOS);
+    if (transport.fuse.isBlown()) {
+      // Even closing may block now. We cannot see the backend exit, so it gets all of its time.
+      var unused = transport.network().schedule(() -> Watchdog.reset(socket), 0);
+      waitWhile(() -> true, deadline);
+      return;
     }
+    // A read of ours would queue behind the driver's, and no timeout covers that.
+    waitWhile(() -> inCall, deadline);
     if (inCall || readToEnd(deadline)) {
       Transport.closeQuietly(socket);
     } else {
       givenUp = true;
       releaseIfForgotten();
+    }
+  }
+
+  private static void waitWhile(BooleanSupplier condition, long deadline) {
+    while (condition.getAsBoolean() && System.nanoTime() - deadline < 0) {
+      LockSupport.parkNanos(CALL_CHECK_NANOS);
     }
   }
 
@@ -263,8 +277,6 @@ public final class DeadlineSocket extends ForwardingSocket {
         }
         checkOpen();
         out.write(bytes, offset, length);
-        // An application's socket may buffer, and then it is the flush that blocks.
-        out.flush();
       } catch (IOException e) {
         if (transport.hasDeadline()) {
           // If the watchdog closed the socket, this reports the deadline instead.

@@ -16,11 +16,16 @@ import javax.net.ssl.SSLSocket;
 @SuppressWarnings("UnsynchronizedOverridesSynchronized") // the real socket does its own locking
 public class GuardedTlsSocket extends SSLSocket {
   private final SSLSocket tls;
+  private final Transport transport;
   private final MessageGuard guard;
 
   protected GuardedTlsSocket(SSLSocket tls, Transport transport) throws IOException {
     this.tls = tls;
-    this.guard = new MessageGuard(transport, tls.getInputStream(), tls.getOutputStream());
+    this.transport = transport;
+    Fuse fuse = transport.fuse;
+    this.guard =
+        new MessageGuard(
+            transport, fuse.protect(tls.getInputStream()), fuse.protect(tls.getOutputStream()));
   }
 
   @Override
@@ -40,7 +45,11 @@ public class GuardedTlsSocket extends SSLSocket {
 
   @Override
   public void close() throws IOException {
-    tls.close();
+    if (transport.fuse.isBlown()) {
+      transport.sever();
+    } else {
+      tls.close();
+    }
   }
 
   @Override

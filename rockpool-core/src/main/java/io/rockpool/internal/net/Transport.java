@@ -51,6 +51,8 @@ public final class Transport {
 
   private volatile boolean aborted;
 
+  final Fuse fuse = new Fuse();
+
   private volatile @Nullable DeadlineSocket socket;
 
   /** Null until the login has succeeded. */
