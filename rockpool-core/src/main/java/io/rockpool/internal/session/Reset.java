@@ -290,13 +290,32 @@ final class Reset {
     if ((full || light) && losesDefaultRole()) {
       add.accept("RESET ROLE");
     }
-    Assignments select = assignments(true, full || light);
-    if (light) {
-      select.add("pg_catalog.pg_advisory_unlock_all()");
+    List<String> sets = light || reused ? null : setCommands(full);
+    if (sets != null) {
+      sets.forEach(add);
+    } else {
+      Assignments select = assignments(true, full || light);
+      if (light) {
+        select.add("pg_catalog.pg_advisory_unlock_all()");
+      }
+      statements.add(new OwnStatement(select.sql(), select.values(), reused));
     }
-    statements.add(new OwnStatement(select.sql(), select.values(), reused));
     add.accept("COMMIT");
     return statements;
+  }
+
+  /** Does what {@link #assignments} does, or returns null if {@code SET} cannot. */
+  private @Nullable List<String> setCommands(boolean reseed) {
+    if (driver.serverVersion() < SetCommands.SINCE_VERSION
+        || !afterLogin.isEmpty()
+        || !isKnownDirect()) {
+      return null;
+    }
+    List<String> sets = SetCommands.of(shared ? settings.values() : Map.of());
+    if (sets != null && reseed) {
+      sets.add("SET seed = " + SEEDS.nextDouble());
+    }
+    return sets;
   }
 
   /** Restores the JDBC attributes that the server holds, and no other part of the session. */
@@ -321,7 +340,7 @@ final class Reset {
     } else if (!isKnownDirect()) {
       select.add(forPooler);
     }
-    // No reset clears the seed of random(). SET would fill pg_stat_statements with its values.
+    // No reset clears the seed of random().
     return reseed ? select.seed(SEEDS.nextDouble()) : select;
   }
 }

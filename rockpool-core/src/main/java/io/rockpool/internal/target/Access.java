@@ -77,7 +77,7 @@ public final class Access implements Source {
 
   /** Replaces the schema path with these schemas, each taken by its exact name. */
   public Access withSearchPath(String... schemas) {
-    StringJoiner path = new StringJoiner(",");
+    StringJoiner path = new StringJoiner(", ");
     for (String schema : schemas) {
       if (schema.equals("$user") || schema.equals("pg_temp")) {
         throw new IllegalArgumentException(

@@ -108,6 +108,59 @@ class SwitchTest extends Borrowers {
     assertThat(resets()).isEqualTo(resets);
   }
 
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "b",
+        "b, a",
+        "b,a",
+        "B",
+        "\"b\"",
+        "\"B\", b",
+        "\"$user\", b",
+        "\"it's, \\ odd\", b",
+        "\"x\"\"y\", b",
+        "\"9\", b",
+        "\"default\", b"
+      })
+  void aSwitchedPathIsTheOneThatALoginGets(String path) throws SQLException {
+    String sql =
+        "select concat(current_setting('search_path'), current_schemas(false), (select v::text from public.t))";
+    ConnectionString target = base.withSetting("search_path", path);
+    String fresh = request(registries.build(it -> {}).dataSource(target), sql);
+    DataSource a = pools.dataSource(base.withSchema("a"));
+    DataSource other = pools.dataSource(target);
+    share(a, other);
+    for (int i = 0; i < 3; i++) {
+      assertThat(request(a, "select v from t")).isEqualTo("a");
+      assertThat(request(other, sql)).isEqualTo(fresh);
+    }
+  }
+
+  @Test
+  void aSchemaMayBeNamedLikeAKeyword() throws SQLException {
+    outside("create schema \"default\"; create table \"default\".t as select 'default' v");
+    DataSource a = pools.dataSource(base.withSchema("a"));
+    DataSource keyword = pools.dataSource(base.withSchema("default"));
+    share(a, keyword);
+    assertThat(request(a, "select v from t")).isEqualTo("a");
+    assertThat(request(keyword, "select v from t")).isEqualTo("default");
+  }
+
+  @Test
+  void aSeedThatAViewHasSetStaysBehind() throws SQLException {
+    outside("create view public.seeding as select setseed(0.5)::text");
+    DataSource a = pools.dataSource(base.withSchema("a"));
+    DataSource b = pools.dataSource(base.withSchema("b"));
+    share(a, b);
+    Set<String> drawn = new HashSet<>();
+    for (int i = 0; i < 3; i++) {
+      request(a, "select * from public.seeding");
+      drawn.add(request(b, "select random()"));
+    }
+    assertThat(drawn).hasSize(3);
+  }
+
   @Test
   void theDriversTypesNameAndTemporaryTablesStayBehind() throws SQLException {
     Function<String, ConnectionString> named =
