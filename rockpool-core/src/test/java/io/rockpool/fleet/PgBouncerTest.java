@@ -20,6 +20,7 @@ import io.rockpool.internal.registry.Capacity;
 import io.rockpool.testkit.PgBouncer;
 import io.rockpool.testkit.PgBouncer.Mode;
 import io.rockpool.testkit.PostgresServer;
+import io.rockpool.testkit.Relay;
 import io.rockpool.testkit.SessionSampler;
 import io.rockpool.testkit.Tenant;
 import java.io.IOException;
@@ -144,6 +145,28 @@ class PgBouncerTest {
     }
     assertThat(resetting.stats().totals().resets()).isEqualTo(8);
     assertThat(resetting.stats().totals().logins()).isEqualTo(1);
+  }
+
+  @Test
+  void aPoolerIsNoticedAtAnAddressThatHasJustLedToTheServer() throws Exception {
+    Tenant pooled = bouncer.front(a, Mode.SESSION);
+    String read = "select current_setting('application_name') as name from pg_roles limit 1";
+    server.execute("create database \"%s\"".formatted(pooled.database()));
+    try (Relay relay = Relay.to(server);
+        Database db = pools.connect(pooled.via(relay).url() + "?application_name=billing")) {
+      db.query(read);
+      // The direct connection stays out, so the next queries need a new one.
+      try (Connection unused = db.getConnection()) {
+        relay.retarget(pooled.port());
+        for (int i = 0; i < 4; i++) {
+          assertThat(db.query(read)).containsExactly(Map.of("name", "billing"));
+        }
+      }
+      assertThat(pools.stats().totals().resets()).isEqualTo(5);
+      assertThat(pools.stats().totals().logins()).isEqualTo(2);
+    } finally {
+      server.execute("drop database \"%s\" (force)".formatted(pooled.database()));
+    }
   }
 
   @ParameterizedTest

@@ -50,10 +50,6 @@ final class Assignments {
     return add("pg_catalog.setseed(" + value(Double.toString(seed)) + ")");
   }
 
-  boolean isEmpty() {
-    return items.length() == 0;
-  }
-
   String sql() {
     return items.toString();
   }

@@ -3,8 +3,8 @@ package io.rockpool.internal.session;
 import io.rockpool.internal.pgjdbc.DriverConnection;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.Locale;
 import java.util.Map;
+import java.util.regex.Pattern;
 
 /** Notices that a session's server no longer takes the writes that its target is meant for. */
 final class Demotion {
@@ -23,6 +23,9 @@ final class Demotion {
         THEN 'server' ELSE 'login' END FROM pg_catalog.pg_settings
       WHERE name = 'default_transaction_read_only' AND (reset_val = 'on' OR pg_catalog.pg_is_in_recovery())""";
 
+  private static final Pattern FOR_READING =
+      Pattern.compile("(?i).*(secondary|standby|read-?only)");
+
   private final DriverConnection driver;
   private final ReportedSettings reported;
   private final boolean meantToRead;
@@ -36,10 +39,7 @@ final class Demotion {
     this.reported = reported;
     meantToRead =
         driver.jdbc().isReadOnly()
-            || parameters
-                .getOrDefault("targetServerType", "")
-                .toLowerCase(Locale.ROOT)
-                .matches(".*(secondary|standby|read-?only)");
+            || FOR_READING.matcher(parameters.getOrDefault("targetServerType", "")).matches();
     writableAtLogin = reported.includeReadOnly() && !reported.sayReadOnly() && !meantToRead;
   }
 

@@ -29,6 +29,9 @@ final class Namespace {
   /** Whether a session has been able to write here. */
   volatile boolean everWritable;
 
+  /** What the latest new session found around it. */
+  volatile @Nullable Surroundings surroundings;
+
   /** Whether the server has taken this path and role. */
   volatile boolean accepted;
 

@@ -72,9 +72,6 @@ final class Reset {
   /** Null until we have asked. */
   private @Nullable Surroundings surroundings;
 
-  private long surroundingsAt;
-  private long surroundingsVersion;
-
   /** Whether a reset was sent ahead that {@link #finish} must confirm before the next borrow. */
   private boolean unconfirmed;
 
@@ -163,7 +160,7 @@ final class Reset {
   }
 
   /** Waits for a reset that was sent ahead, and returns whether the session is still of use. */
-  boolean finish(long schemaVersion, long now) throws SQLException {
+  boolean finish(Namespace namespace, long schemaVersion, long now) throws SQLException {
     if (!driver.awaitOwnAnswers()) {
       return false;
     } else if (!unconfirmed) {
@@ -174,7 +171,34 @@ final class Reset {
     if (known != null) {
       return !known.loginTrigger();
     }
-    return survey(surroundings == null ? afterDiscard(true) : "", false, schemaVersion, now);
+    return surroundings == null
+        ? finishFirst(namespace, schemaVersion, now)
+        : survey("", false, schemaVersion, now);
+  }
+
+  /**
+   * Completes the first reset. Each catalog that a new backend reads costs it about as much as a
+   * query, so what an earlier session has found in the database is not asked again.
+   */
+  private boolean finishFirst(Namespace namespace, long schemaVersion, long now)
+      throws SQLException {
+    String first = afterDiscard(true, true);
+    Surroundings earlier = namespace.surroundings;
+    if (earlier != null
+        && earlier.holds(schemaVersion, now)
+        && earlier.areOrdinary()
+        && !Surroundings.askForPooler(driver, first)) {
+      surroundings = earlier;
+      return true;
+    }
+    boolean usable = survey(first, false, schemaVersion, now);
+    if (schemaVersion != SchemaChanges.CHANGING) {
+      namespace.surroundings = surroundings;
+    }
+    if (!isKnownDirect()) {
+      driver.run(new Assignments(false).add(forPooler).sql());
+    }
+    return usable;
   }
 
   /**
@@ -193,7 +217,9 @@ final class Reset {
     caches.forgetStatements();
     caches.forgetTypes();
     String sql =
-        (driver.isInTransaction() ? "ROLLBACK;" : "") + "DISCARD ALL;" + afterDiscard(reseed);
+        (driver.isInTransaction() ? "ROLLBACK;" : "")
+            + "DISCARD ALL;"
+            + afterDiscard(reseed, isKnownDirect());
     Surroundings known = current(schemaVersion, now);
     if (!reseed && !checkLogin && known != null) {
       // One SET calls no function, so it cannot have opened a connection to another server.
@@ -203,9 +229,11 @@ final class Reset {
     return survey(sql, checkLogin, schemaVersion, now);
   }
 
-  private String afterDiscard(boolean reseed) {
-    Assignments select = assignments(false, reseed);
-    return (losesDefaultRole() ? "RESET ROLE;" : "") + (select.isEmpty() ? "" : select.sql() + ";");
+  /** {@code direct} leaves out what only a session behind a pooler needs. */
+  private String afterDiscard(boolean reseed, boolean direct) {
+    List<String> sets = direct ? setCommands(reseed) : null;
+    String sql = sets != null ? String.join(";", sets) : assignments(false, reseed, direct).sql();
+    return (losesDefaultRole() ? "RESET ROLE;" : "") + (sql.isEmpty() ? "" : sql + ";");
   }
 
   /** Takes a round trip to find out whether a pooler answers. */
@@ -224,17 +252,12 @@ final class Reset {
 
   private Surroundings ask(String first, boolean checkLogin, long schemaVersion, long now)
       throws SQLException {
-    Surroundings found = Surroundings.ask(driver, first, checkLogin);
-    surroundings = found;
-    surroundingsAt = now;
-    surroundingsVersion = schemaVersion;
-    return found;
+    surroundings = Surroundings.ask(driver, first, checkLogin, schemaVersion, now);
+    return surroundings;
   }
 
-  /** The surroundings are trusted for as long as a proof is. */
   private @Nullable Surroundings current(long schemaVersion, long now) {
-    boolean holds = surroundingsVersion == schemaVersion && now - surroundingsAt < Proof.LIFE_NANOS;
-    return holds ? surroundings : null;
+    return surroundings != null && surroundings.holds(schemaVersion, now) ? surroundings : null;
   }
 
   /**
@@ -257,7 +280,7 @@ final class Reset {
       if (side.isAvailable()) {
         side.setPrefix(statements());
       } else {
-        driver.run("DEALLOCATE ALL;" + assignments(false, false).sql());
+        driver.run("DEALLOCATE ALL;" + assignments(false, false, true).sql());
       }
       driver.run(new Assignments(false).setAll(other.values()).sql());
     }
@@ -290,11 +313,11 @@ final class Reset {
     if ((full || light) && losesDefaultRole()) {
       add.accept("RESET ROLE");
     }
-    List<String> sets = light || reused ? null : setCommands(full);
+    List<String> sets = light || reused || !isKnownDirect() ? null : setCommands(full);
     if (sets != null) {
       sets.forEach(add);
     } else {
-      Assignments select = assignments(true, full || light);
+      Assignments select = assignments(true, full || light, isKnownDirect());
       if (light) {
         select.add("pg_catalog.pg_advisory_unlock_all()");
       }
@@ -304,11 +327,12 @@ final class Reset {
     return statements;
   }
 
-  /** Does what {@link #assignments} does, or returns null if {@code SET} cannot. */
+  /**
+   * Does what {@link #assignments} does for a direct session, or returns null if {@code SET}
+   * cannot.
+   */
   private @Nullable List<String> setCommands(boolean reseed) {
-    if (driver.serverVersion() < SetCommands.SINCE_VERSION
-        || !afterLogin.isEmpty()
-        || !isKnownDirect()) {
+    if (driver.serverVersion() < SetCommands.SINCE_VERSION || !afterLogin.isEmpty()) {
       return null;
     }
     List<String> sets = SetCommands.of(shared ? settings.values() : Map.of());
@@ -333,11 +357,11 @@ final class Reset {
     return driver.serverVersion() < 170_002;
   }
 
-  private Assignments assignments(boolean bound, boolean reseed) {
+  private Assignments assignments(boolean bound, boolean reseed, boolean direct) {
     Assignments select = new Assignments(bound).setAll(afterLogin);
     if (shared) {
       select.setAll(settings.values());
-    } else if (!isKnownDirect()) {
+    } else if (!direct) {
       select.add(forPooler);
     }
     // No reset clears the seed of random().

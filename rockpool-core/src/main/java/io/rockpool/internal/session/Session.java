@@ -191,7 +191,7 @@ public final class Session {
    * @throws RejectedSetting if the server refuses one of the values; the connection stays of use
    */
   public boolean begin(SessionSettings settings, Mode borrowersMode, long now) throws SQLException {
-    if (isOutdated() || !reset.finish(schemaVersion(), now)) {
+    if (isOutdated() || !reset.finish(tracker.namespace, schemaVersion(), now)) {
       return false;
     }
     if (needsSwitch(settings)) {
@@ -390,7 +390,7 @@ public final class Session {
     Outcome outcome = resetSession(did, waits || reported.haveChanged(), version, now);
     if (looksUp) {
       // A session that a login trigger has configured is lost by now, but the next one gains.
-      outcome = reset.finish(version, now) ? outcome : Outcome.RETIRED;
+      outcome = reset.finish(tracker.namespace, version, now) ? outcome : Outcome.RETIRED;
       tracker.namespace.lookUp(driver, version, now);
     }
     return outcome;

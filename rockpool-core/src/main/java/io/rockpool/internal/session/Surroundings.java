@@ -15,7 +15,12 @@ import java.util.List;
  * @param disconnects the statements that close the session's connections to other servers
  */
 record Surroundings(
-    boolean behindPooler, boolean loginTrigger, boolean outdated, List<String> disconnects) {
+    boolean behindPooler,
+    boolean loginTrigger,
+    boolean outdated,
+    List<String> disconnects,
+    long schemaVersion,
+    long at) {
   // A pooler makes up the process id that it tells the driver. The two tables are tiny, and reading
   // them whole costs a new backend far less than planning a condition.
   private static final String QUERY =
@@ -67,7 +72,8 @@ record Surroundings(
    * @param first statements to run in the same round trip, each with its semicolon
    * @param checkLogin whether to find out {@link #outdated}, which takes a millisecond more
    */
-  static Surroundings ask(DriverConnection driver, String first, boolean checkLogin)
+  static Surroundings ask(
+      DriverConnection driver, String first, boolean checkLogin, long schemaVersion, long now)
       throws SQLException {
     List<String> rows = driver.run(first + QUERY + (checkLogin ? OUTDATED : ""));
     boolean links = rows.contains("extension dblink") || rows.contains("extension postgres_fdw");
@@ -76,7 +82,26 @@ record Surroundings(
         pooler,
         rows.stream().anyMatch(row -> row.startsWith("on login ") && !row.endsWith("D")),
         rows.contains("outdated") && !pooler,
-        links ? driver.run(LINKS).stream().map(Surroundings::disconnect).toList() : List.of());
+        links ? driver.run(LINKS).stream().map(Surroundings::disconnect).toList() : List.of(),
+        schemaVersion,
+        now);
+  }
+
+  /** As {@link #ask}, but finds out only whether a pooler answers, and reads no table. */
+  static boolean askForPooler(DriverConnection driver, String first) throws SQLException {
+    return !driver
+        .run(first + "SELECT pg_catalog.pg_backend_pid()")
+        .contains(Integer.toString(driver.backendPid()));
+  }
+
+  /** They are trusted for as long as a proof is. */
+  boolean holds(long currentVersion, long now) {
+    return schemaVersion == currentVersion && now - at < Proof.LIFE_NANOS;
+  }
+
+  /** Whether nothing was found that a reset has to allow for. */
+  boolean areOrdinary() {
+    return !behindPooler && !loginTrigger && !outdated && disconnects.isEmpty();
   }
 
   private static String disconnect(String link) {

@@ -15,6 +15,7 @@ import java.util.List;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -130,6 +131,26 @@ class ResetCostTest extends Borrowers {
       }
       run(rival, "rollback");
       assertThat(request("select count(*) from item")).isEqualTo("0");
+    }
+  }
+
+  @ParameterizedTest
+  @CsvSource({"9, false", "11, true"})
+  void aNewConnectionReadsTheCatalogOnlyIfNoOtherHasLately(int seconds, boolean reads)
+      throws SQLException {
+    outside(SCHEMA);
+    pool = registries.build(it -> it.poolSize(2)).dataSource(tenant.url());
+    request("select * from leaky");
+    try (Connection unused = pool.getConnection()) {
+      registries.skip(Duration.ofSeconds(seconds));
+      String backend = request("select pg_backend_pid() from leaky");
+
+      try (Connection second = pool.getConnection()) {
+        String last = "select query from pg_stat_activity where pid = " + backend;
+        assertThat(SERVER.value(String.class, last).contains("pg_extension")).isEqualTo(reads);
+        assertThat(run(second, "select pg_backend_pid(), current_setting('app.x')"))
+            .isEqualTo(backend + "|");
+      }
     }
   }
 
