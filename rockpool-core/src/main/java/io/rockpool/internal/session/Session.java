@@ -407,7 +407,7 @@ public final class Session {
     boolean usable =
         waits
             ? reset.runFull(!onlySet, (did & NOT_FOUND) != 0, version, now)
-            : reset.full(changedNamespace && (did & RISKY_NAME) == 0, version, now);
+            : reset.full((did & RISKY_NAME) == 0, version, now);
     tracker.hasInheritedStatements = false;
     changedNamespace = false;
     hasLeftovers = false;
