@@ -28,7 +28,14 @@ import picocli.CommandLine.Spec;
 /** The command line of {@code ./benchmark}. */
 @Command(
     name = "benchmark",
-    subcommands = {CatalogSize.class, BackendMemory.class, Micro.class, Replay.class, Scale.class},
+    subcommands = {
+      CatalogSize.class,
+      Choices.class,
+      BackendMemory.class,
+      Micro.class,
+      Replay.class,
+      Scale.class
+    },
     sortOptions = false,
     description = {
       "Runs Rockpool and its peers on an embedded PostgreSQL, and reports to stdout and"

@@ -12,7 +12,6 @@ import io.rockpool.OptionalPrograms;
 import io.rockpool.PoolRegistry;
 import io.rockpool.Registries;
 import io.rockpool.Support;
-import io.rockpool.Timing;
 import io.rockpool.testkit.PostgresServer;
 import java.io.IOException;
 import java.io.InputStream;
@@ -27,11 +26,9 @@ import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
-import java.util.function.Supplier;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -277,40 +274,6 @@ class CertificatesTest {
   private WeakReference<String> useOnce(String key) throws Exception {
     backend(verified().withClientCertificate(file("ec.crt"), key));
     return new WeakReference<>(key);
-  }
-
-  @Test
-  @EnabledIfSystemProperty(named = Timing.ENABLED, matches = "true")
-  void timeOfARequest() throws Exception {
-    String root = Files.readString(server.rootCertificate());
-    String certificate = file("rsa.crt");
-    String key = converted("rsa", "pkcs8 -topk8");
-    ConnectionString bare =
-        ConnectionString.parse(
-            "host=localhost dbname=postgres user=" + ROLE + " port=" + server.port());
-    ConnectionString password =
-        ConnectionString.parse(server.newTenant().url() + "?sslmode=require");
-    Supplier<ConnectionString> build =
-        () -> bare.withRootCertificate(root).withClientCertificate(certificate, key, PASSWORD);
-    ConnectionString kept = build.get();
-
-    Timing.print(
-        4000,
-        Map.of(
-            "password",
-            i -> queryOnce(password),
-            "certificates, kept",
-            i -> queryOnce(kept),
-            "certificates, rebuilt",
-            i -> queryOnce(build.get())));
-
-    assertThat(pools.stats().connections()).isEqualTo(2);
-  }
-
-  private void queryOnce(ConnectionString url) throws SQLException {
-    try (Database db = pools.connect(url)) {
-      db.query("select 1");
-    }
   }
 
   private void assertFails(ConnectionString url, String message) {

@@ -8,7 +8,6 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import io.rockpool.ConnectionString;
 import io.rockpool.Database;
 import io.rockpool.PoolRegistry;
-import io.rockpool.Timing;
 import io.rockpool.internal.pgjdbc.LoginProperties;
 import io.rockpool.testkit.PostgresServer;
 import io.rockpool.testkit.Tenant;
@@ -19,9 +18,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
-import org.junit.jupiter.api.condition.EnabledIfSystemProperty;
 
 class SessionSettingsTest {
   private static final String URL = "jdbc:postgresql://h/d?user=u&password=p";
@@ -171,28 +168,6 @@ class SessionSettingsTest {
       assertThatThrownBy(
               () -> pools.connect(base.withSetting("app.tenant", "c").withPassword("wrong")))
           .hasFieldOrPropertyWithValue("SQLState", "28P01");
-    }
-  }
-
-  @Test
-  @EnabledIfSystemProperty(named = Timing.ENABLED, matches = "true")
-  void timeOfFindingATenantsPool() throws Exception {
-    String url = PostgresServer.shared().newTenant().url();
-    ConnectionString base = ConnectionString.parse(url);
-    List<String> schemas = IntStream.range(0, 1000).mapToObj(i -> "t" + i).toList();
-    List<String> urls = schemas.stream().map(schema -> url + "?currentSchema=" + schema).toList();
-    try (PoolRegistry pools = PoolRegistry.builder().build()) {
-      Timing.print(
-          50_000,
-          Map.of(
-              "kept string", i -> pools.connect(urls.get(i % 1000)).close(),
-              "concatenated string",
-                  i -> pools.connect(url + "?currentSchema=" + schemas.get(i % 1000)).close(),
-              "withSchema", i -> pools.connect(base.withSchema(schemas.get(i % 1000))).close(),
-              "parsed each time",
-                  i -> pools.connect(ConnectionString.parse(urls.get(i % 1000))).close()));
-
-      assertThat(pools.stats().pools()).isEqualTo(1000);
     }
   }
 
