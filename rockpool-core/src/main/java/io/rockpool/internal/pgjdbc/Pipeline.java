@@ -47,7 +47,10 @@ final class Pipeline extends ForwardingSocket {
   /** The marker that the server has or will have, until we close it. */
   private @Nullable String marker;
 
-  /** What goes before whatever is sent next. Whoever takes it out must send it. */
+  /**
+   * What goes just before the driver's next message. Whoever takes it out must send it or replace
+   * it. One that is set while its predecessor is being sent ahead is newer, so it must stay behind.
+   */
   final AtomicReference<@Nullable List<OwnStatement>> prefix = new AtomicReference<>();
 
   Pipeline(Socket socket) throws IOException {
@@ -63,7 +66,7 @@ final class Pipeline extends ForwardingSocket {
    *     must behind a pooler, where the next write may reach another backend than the marker's
    */
   void sendAhead(List<OwnStatement> statements, boolean marked) throws IOException {
-    Frames frames = start();
+    Frames frames = start(null);
     add(frames, statements);
     if (marked) {
       marker = "rockpool_" + ++names;
@@ -83,14 +86,14 @@ final class Pipeline extends ForwardingSocket {
     return prefix.get() != null || marker != null;
   }
 
-  /** What must come before any other message. */
-  private Frames start() {
+  /** What must come before any other message, ending with the given statements. */
+  private Frames start(@Nullable List<OwnStatement> statements) {
     Frames frames = new Frames();
-    if (hasUnsent()) {
+    if (statements != null || marker != null) {
       if (marker != null && answers.isAwaiting()) {
         frames.describe(marker);
       }
-      add(frames, Objects.requireNonNullElse(prefix.getAndSet(null), List.of()));
+      add(frames, Objects.requireNonNullElse(statements, List.of()));
       frames.close(marker == null ? "" : marker);
       answers.expect(OwnAnswers.CLOSED);
       marker = null;
@@ -135,7 +138,7 @@ final class Pipeline extends ForwardingSocket {
           answers.await();
           out.write(bytes, offset, length);
         } else if (length > 0 && hasUnsent()) {
-          start().raw(bytes, offset, length).writeTo(out);
+          start(prefix.getAndSet(null)).raw(bytes, offset, length).writeTo(out);
         } else {
           out.write(bytes, offset, length);
         }
