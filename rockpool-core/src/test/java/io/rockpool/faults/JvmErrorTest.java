@@ -1,5 +1,6 @@
 package io.rockpool.faults;
 
+import static io.rockpool.Support.eventually;
 import static io.rockpool.Support.inThread;
 import static java.time.Duration.ofSeconds;
 import static org.assertj.core.api.Assertions.assertThat;
@@ -9,6 +10,7 @@ import io.rockpool.PoolRegistry;
 import io.rockpool.Registries;
 import io.rockpool.RegistryStats;
 import io.rockpool.testkit.PostgresServer;
+import io.rockpool.testkit.Relay;
 import io.rockpool.testkit.Tenant;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -19,11 +21,14 @@ import java.util.concurrent.locks.LockSupport;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.Timeout;
+import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.function.Executable;
 
 /** After an {@code Error} at any step, the registry regains its whole budget. */
 @Timeout(300)
 class JvmErrorTest {
+  @RegisterExtension final Registries paused = new Registries();
+
   @Test
   void anErrorAtEachStepLosesNothing() throws Exception {
     try (ErrorInjector loader = new ErrorInjector()) {
@@ -31,6 +36,32 @@ class JvmErrorTest {
           .call();
     }
     assertThat(ErrorInjector.failures()).isGreaterThan(500 / ErrorInjector.EVERY);
+  }
+
+  @Test
+  void aPauseOfTheJvmIsNotTakenForALoss() throws Exception {
+    Tenant tenant = PostgresServer.shared().newTenant();
+    PoolRegistry pools = paused.build();
+    try (Relay relay = Relay.to(PostgresServer.shared())) {
+      DataSource source = pools.dataSource(tenant.via(relay).url());
+      Connection connection = source.getConnection();
+      connection.createStatement().execute("set work_mem = '5MB'");
+      relay.freeze();
+      Future<?> returning =
+          inThread(
+              () -> {
+                connection.close();
+                return null;
+              });
+      eventually(() -> assertThat(connection.isClosed()).isTrue());
+
+      paused.advance(ofSeconds(30));
+      relay.thaw();
+      returning.get();
+
+      source.getConnection().close();
+      assertThat(pools.stats().totals().logins()).isOne();
+    }
   }
 
   /** Runs inside the injector's class loader. */
@@ -112,9 +143,9 @@ class JvmErrorTest {
     private boolean recovers() throws Exception {
       for (int round = 0; round < 500 && !isWhole(); round++) {
         registries.advance(ofSeconds(17));
-        if (round > 1) {
+        if (round > 2) {
           // What a borrower had been handed comes back once it has been collected.
-          if (round % 10 == 2) {
+          if (round % 10 == 3) {
             System.gc();
           }
           Thread.sleep(5);

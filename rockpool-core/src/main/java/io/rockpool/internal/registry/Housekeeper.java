@@ -25,6 +25,12 @@ public final class Housekeeper {
   /** Cleaning or closing a connection never takes this long. */
   private static final long LONGEST_STEP = MILLISECONDS.toNanos(2500);
 
+  /**
+   * How many sweeps must find a slot overdue. A pause of the JVM makes every step in progress look
+   * overdue, and this gives their threads a second to go on.
+   */
+  private static final int SWEEPS_TO_LOSS = 4;
+
   private final Registry registry;
   private final Pools<?, ?> pools;
   private final Thread thread;
@@ -36,7 +42,7 @@ public final class Housekeeper {
   @GuardedBy("sweeping")
   private Map<Slot, Sighting> inTransit = Map.of();
 
-  private record Sighting(int state, long use, long since) {}
+  private record Sighting(int state, long use, long since, int overdueSweeps) {}
 
   Housekeeper(Registry registry) {
     this.registry = registry;
@@ -134,12 +140,14 @@ public final class Housekeeper {
       int state = slot.state();
       if (state == Slot.CLOSING
           || (state == Slot.BORROWED && !registry.entry(slot).hasBorrower())) {
-        Sighting first = inTransit.get(slot);
-        if (first == null || first.state != state || first.use != slot.uses()) {
-          first = new Sighting(state, slot.uses(), now);
+        Sighting sighting = inTransit.get(slot);
+        if (sighting == null || sighting.state != state || sighting.use != slot.uses()) {
+          sighting = new Sighting(state, slot.uses(), now, 0);
+        } else if (now - sighting.since > longest) {
+          sighting = new Sighting(state, sighting.use, sighting.since, sighting.overdueSweeps + 1);
         }
-        seen.put(slot, first);
-        if (now - first.since > longest) {
+        seen.put(slot, sighting);
+        if (sighting.overdueSweeps >= SWEEPS_TO_LOSS) {
           lost.addAll(state == Slot.CLOSING ? List.of(slot) : pools.discard(slot));
         }
       }
