@@ -84,15 +84,19 @@ final class Contest {
 
   /**
    * Runs each kind of entrant that gets new pools for every turn, so that none is measured
-   * uncompiled.
+   * uncompiled. Logins are few, so their code can take a minute to reach the optimizing compiler.
    */
   private void warmCompiler(List<Scenario> scenarios) throws SQLException, InterruptedException {
-
     Set<Entrant.Kind> done = new HashSet<>();
     for (Scenario scenario : scenarios.stream().filter(each -> !each.steady()).toList()) {
       for (Entrant entrant : eligible(scenario)) {
         if (done.add(entrant.kind())) {
-          alone(scenario, entrant, load -> load.flatOut(Duration.ZERO, timing.warmUp(), -1));
+          try (Field field = new Field(site, scenario)) {
+            Turn turn =
+                (each, seed) ->
+                    field.load(each).flatOut(Duration.ZERO, timing.shortWarmUp(), ++rehearsals);
+            awaitCompiler(List.of(entrant), turn, timing.compilerPatience().multipliedBy(5));
+          }
         }
       }
     }
