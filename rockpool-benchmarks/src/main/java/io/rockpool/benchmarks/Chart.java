@@ -12,8 +12,8 @@ import java.util.Optional;
 final class Chart {
   private static final int WIDTH = 840;
   private static final int MARGIN = 24;
-  private static final int BARS_X = 244;
-  private static final int BARS_WIDTH = 320;
+  private static final int BARS_X = 264;
+  private static final int BARS_WIDTH = 300;
   private static final int BAR_PITCH = 20;
   private static final int GROUP_GAP = 14;
   private static final int HEADING_PITCH = 34;
