@@ -52,6 +52,15 @@ final class Reset {
     DROP_STATEMENTS
   }
 
+  /** Whether a full reset asks for the {@link Surroundings} again. */
+  enum Survey {
+    /** Only if they are out of date, or there may be links to close. */
+    IF_DUE,
+    NOW,
+    /** Also whether a new login would find other names than this session. */
+    WITH_LOGIN
+  }
+
   private final DriverConnection driver;
   private final SideChannel side;
   private final DriverCaches caches;
@@ -117,7 +126,7 @@ final class Reset {
   /** Clears everything, without waiting if it can. Returns whether the session is still of use. */
   boolean full(boolean mayDefer, long schemaVersion, long now) throws SQLException {
     if (surroundings != null && !surroundings.disconnects().isEmpty()) {
-      return runFull(true, false, schemaVersion, now);
+      return runFull(true, Survey.NOW, schemaVersion, now);
     }
     // The driver's types stay. Only a schema path that a hidden function had set could have misled
     // it, and the server then refuses the type, which makes the driver forget it.
@@ -205,10 +214,8 @@ final class Reset {
    * Rolls back and resets in one round trip, and returns whether the session is still of use.
    *
    * @param reseed false only if the borrower cannot have seeded random(), as a new seed is costly
-   * @param checkLogin whether to ask if a new login would find other names than this session
    */
-  boolean runFull(boolean reseed, boolean checkLogin, long schemaVersion, long now)
-      throws SQLException {
+  boolean runFull(boolean reseed, Survey survey, long schemaVersion, long now) throws SQLException {
     // What is still deferred is an earlier borrower's, whose seed is not known to be harmless.
     reseed |= side.withdrawPrefix();
     driver.awaitOwnAnswers();
@@ -221,12 +228,12 @@ final class Reset {
             + "DISCARD ALL;"
             + afterDiscard(reseed, isKnownDirect());
     Surroundings known = current(schemaVersion, now);
-    if (!reseed && !checkLogin && known != null) {
-      // One SET calls no function, so it cannot have opened a connection to another server.
+    // One SET calls no function, so it cannot have opened a connection to another server.
+    if (survey == Survey.IF_DUE && known != null && (!reseed || known.disconnects().isEmpty())) {
       driver.run(sql);
       return !known.loginTrigger();
     }
-    return survey(sql, checkLogin, schemaVersion, now);
+    return survey(sql, survey == Survey.WITH_LOGIN, schemaVersion, now);
   }
 
   /** {@code direct} leaves out what only a session behind a pooler needs. */

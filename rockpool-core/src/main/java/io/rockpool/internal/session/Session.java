@@ -20,6 +20,7 @@ import static io.rockpool.internal.session.Activity.WROTE;
 import io.rockpool.internal.pgjdbc.Attributes;
 import io.rockpool.internal.pgjdbc.DriverCaches;
 import io.rockpool.internal.pgjdbc.DriverConnection;
+import io.rockpool.internal.session.Reset.Survey;
 import io.rockpool.internal.target.PoolKey;
 import io.rockpool.internal.target.SessionSettings;
 import io.rockpool.internal.target.Target;
@@ -195,7 +196,7 @@ public final class Session {
       return false;
     }
     if (needsSwitch(settings)) {
-      if (hasLeftovers && !reset.runFull(true, false, schemaVersion(), now)) {
+      if (hasLeftovers && !reset.runFull(true, Survey.NOW, schemaVersion(), now)) {
         return false;
       }
       hasLeftovers = false;
@@ -406,12 +407,20 @@ public final class Session {
     boolean onlySet = mode == Mode.AUTO && (did & ~HARMLESS) == RAN_SET;
     boolean usable =
         waits
-            ? reset.runFull(!onlySet, (did & NOT_FOUND) != 0, version, now)
+            ? reset.runFull(!onlySet, surveyAfter(did), version, now)
             : reset.full((did & RISKY_NAME) == 0, version, now);
     tracker.hasInheritedStatements = false;
     changedNamespace = false;
     hasLeftovers = false;
     return usable ? Outcome.RESET : Outcome.RETIRED;
+  }
+
+  private Survey surveyAfter(int did) {
+    if ((did & NOT_FOUND) != 0) {
+      return Survey.WITH_LOGIN;
+    }
+    // A SET beside reads and writes changes the surroundings no more than those do alone.
+    return mode == Mode.AUTO && (did & NEEDS_FULL_RESET) == RAN_SET ? Survey.IF_DUE : Survey.NOW;
   }
 
   private Outcome keep() {

@@ -155,6 +155,22 @@ class ResetCostTest extends Borrowers {
   }
 
   @Test
+  void aSetBesideAQueryIsResetWithoutReadingTheCatalog() throws SQLException {
+    outside(SCHEMA);
+    String backend = request("select pg_backend_pid()");
+    repeat(
+        c -> {
+          run(c, "set work_mem = '5MB'");
+          run(c, "select * from leaky");
+        });
+
+    String last = "select query from pg_stat_activity where pid = " + backend;
+    assertThat(SERVER.value(String.class, last)).isNotEmpty().doesNotContain("pg_extension");
+    assertThat(request("show work_mem")).isNotEqualTo("5MB");
+    assertThat(leaked()).isEmpty();
+  }
+
+  @Test
   void nothingIsProvenWhereTheCatalogIsUnreadable() throws SQLException {
     outside(SCHEMA);
     asSuperuser("revoke select on pg_trigger from public");
