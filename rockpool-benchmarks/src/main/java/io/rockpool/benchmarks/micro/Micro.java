@@ -28,7 +28,7 @@ import picocli.CommandLine.Parameters;
     name = "micro",
     sortOptions = false,
     description =
-        "Runs the JMH benchmarks, in about 4 minutes, and reports to stdout and target/micro.md.")
+        "Runs the JMH benchmarks, in about 8 minutes, and reports to stdout and target/micro.md.")
 public final class Micro implements Callable<Integer> {
   private static final String URLS_FILE = "rockpool.benchmarks.urls";
 
