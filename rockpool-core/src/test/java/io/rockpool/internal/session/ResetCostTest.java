@@ -227,8 +227,14 @@ class ResetCostTest extends Borrowers {
         """
         create function greet() returns event_trigger language plpgsql as $$ begin set app.x = 'login'; end $$;
         create event trigger greet on login execute function greet()""");
-    try {
+    pools = registries.build(builder -> builder.poolSize(2));
+    pool = pools.dataSource(tenant.url());
+    // A login's count of returns lasts only while it has a session, or until the next collection.
+    try (Connection unused = pool.getConnection()) {
       for (int i = 0; i < WARM; i++) {
+        if (i == 10) {
+          System.gc();
+        }
         assertThat(leaked()).isEqualTo("login");
       }
       assertThat(pools.stats().totals().logins()).as("reads get proven").isLessThan(WARM / 2);
