@@ -7,10 +7,12 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.locks.Lock;
 import java.util.stream.Stream;
+import org.postgresql.core.CachedQuery;
 import org.postgresql.core.QueryExecutor;
 import org.postgresql.core.QueryExecutorBase;
 import org.postgresql.core.v3.QueryExecutorImpl;
 import org.postgresql.jdbc.TypeInfoCache;
+import org.postgresql.util.CanEstimateSize;
 import org.postgresql.util.LruCache;
 
 /**
@@ -24,6 +26,8 @@ public final class DriverCaches {
       DriverCheck.field(QueryExecutorImpl.class, "lastSetSearchPathQuery");
   private static final Field STATEMENTS =
       DriverCheck.field(QueryExecutorBase.class, "statementCache");
+  private static final Field REPORTED =
+      DriverCheck.field(QueryExecutorBase.class, "parameterStatuses");
   private static final Field ENTRIES = DriverCheck.field(LruCache.class, "cache");
   private static final Field SIZE = DriverCheck.field(LruCache.class, "currentSize");
   private static final List<Field> TYPE_TABLES =
@@ -34,6 +38,9 @@ public final class DriverCaches {
 
   private final QueryExecutor executor;
   private final Lock lock;
+  private final LruCache<Object, CachedQuery> statements;
+  private final Shelves shelves;
+  private final Map<String, String> reported;
   private final LruCache<?, ?> columns;
   private final List<Table<?, ?>> types = new ArrayList<>();
 
@@ -53,8 +60,12 @@ public final class DriverCaches {
     }
   }
 
+  @SuppressWarnings("unchecked") // These are the types that the driver declares.
   public DriverCaches(DriverConnection driver) {
     executor = driver.executor;
+    statements = (LruCache<Object, CachedQuery>) DriverCheck.read(STATEMENTS, executor);
+    shelves = new Shelves(statements, driver.raw.getPrepareThreshold());
+    reported = (Map<String, String>) DriverCheck.read(REPORTED, executor);
     lock = driver.executorLock;
     columns = driver.raw.getFieldMetadataCache();
     for (Field table : TYPE_TABLES) {
@@ -81,20 +92,44 @@ public final class DriverCaches {
 
   /**
    * Makes the driver prepare every statement again, open ones too, and look their columns up again.
+   * The server drops all but the open ones, just before the driver's next statement.
    */
   public void invalidateStatements() {
     DriverCheck.write(EPOCH, executor, (short) ((short) DriverCheck.read(EPOCH, executor) + 1));
     DriverCheck.write(LAST_PATH, executor, null);
     clear(columns);
+    shelves.clear();
+    // Another thread of the borrower's may be closing a statement, under this lock of the driver's.
+    synchronized (statements) {
+      entries(statements).values().forEach(statement -> statement.query.close());
+    }
+  }
+
+  /** Also forgets how often each statement has run, which decides when the driver prepares it. */
+  public void forgetStatements() {
+    invalidateStatements();
+    clear(statements);
+  }
+
+  /** Puts the driver's statements on one owner's {@link Shelves shelf}, and gives it another's. */
+  public void swapStatements(Object from, Object to) {
+    List<CachedQuery> next = shelves.take(to);
+    Map<Object, CachedQuery> last = entries(statements);
+    if (!last.isEmpty()) {
+      shelves.put(from, new ArrayList<>(last.values()));
+      clear(statements);
+    }
+    for (CachedQuery statement : next) {
+      statements.put(statement.key, statement);
+    }
   }
 
   /**
-   * Also forgets how often each statement has run, which decides when the driver prepares it. The
-   * caller drops the server's copies.
+   * Tells the driver of a schema path that the server is about to report. It would give up all of
+   * its statements if that came as news.
    */
-  public void forgetStatements() {
-    invalidateStatements();
-    clear((LruCache<?, ?>) DriverCheck.read(STATEMENTS, executor));
+  public void expectPath(String path) {
+    reported.replace("search_path", path);
   }
 
   /** Forgets the types that the driver has looked up. Each costs it round trips to learn again. */
@@ -126,7 +161,8 @@ public final class DriverCaches {
     }
   }
 
-  private static Map<?, ?> entries(LruCache<?, ?> cache) {
-    return (Map<?, ?>) DriverCheck.read(ENTRIES, cache);
+  @SuppressWarnings("unchecked") // The cache declares its map with its own type parameters.
+  private static <K, V extends CanEstimateSize> Map<K, V> entries(LruCache<K, V> cache) {
+    return (Map<K, V>) DriverCheck.read(ENTRIES, cache);
   }
 }

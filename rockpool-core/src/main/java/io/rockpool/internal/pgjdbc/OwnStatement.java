@@ -11,6 +11,6 @@ import java.util.List;
 public record OwnStatement(String sql, List<String> values, boolean reused) {
 
   boolean dropsStatements() {
-    return sql.equals("DISCARD ALL") || sql.equals("DEALLOCATE ALL");
+    return sql.equals("DISCARD ALL");
   }
 }

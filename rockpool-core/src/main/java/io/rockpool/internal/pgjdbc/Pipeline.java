@@ -1,5 +1,7 @@
 package io.rockpool.internal.pgjdbc;
 
+import static java.util.Objects.requireNonNull;
+
 import io.rockpool.internal.net.ForwardingSocket;
 import java.io.FilterOutputStream;
 import java.io.IOException;
@@ -8,7 +10,7 @@ import java.io.OutputStream;
 import java.net.Socket;
 import java.net.SocketException;
 import java.util.Arrays;
-import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -36,11 +38,14 @@ import org.jspecify.annotations.Nullable;
 final class Pipeline extends ForwardingSocket {
   private static final byte[] TERMINATE = {'X', 0, 0, 0, 4};
 
+  /** There is one statement for each schema that the session has been switched to. */
+  private static final int MOST_PREPARED = 256;
+
   final OwnAnswers answers;
   private final OutputStream out;
 
-  /** The names of our statements that the server has prepared, by their SQL. */
-  private final Map<String, String> prepared = new HashMap<>();
+  /** The names of our prepared statements by their SQL, the least recently used first. */
+  private final Map<String, String> prepared = new LinkedHashMap<>(16, 0.75f, true);
 
   private long names;
 
@@ -94,11 +99,19 @@ final class Pipeline extends ForwardingSocket {
         frames.describe(marker);
       }
       add(frames, Objects.requireNonNullElse(statements, List.of()));
-      frames.close(marker == null ? "" : marker);
-      answers.expect(OwnAnswers.CLOSED);
+      while (prepared.size() > MOST_PREPARED) {
+        close(frames, requireNonNull(prepared.remove(prepared.keySet().iterator().next())));
+      }
+      // Its answer marks the end of ours, so it is sent even if there is nothing to close.
+      close(frames, marker == null ? "" : marker);
       marker = null;
     }
     return frames;
+  }
+
+  private void close(Frames frames, String name) {
+    frames.close(name);
+    answers.expect(OwnAnswers.CLOSED);
   }
 
   private void add(Frames frames, List<OwnStatement> statements) {

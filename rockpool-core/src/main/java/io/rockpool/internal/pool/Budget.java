@@ -3,6 +3,7 @@ package io.rockpool.internal.pool;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.function.Predicate;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The slots that count against one limit. Needs the lock, except for reading {@link #wanted}.
@@ -63,6 +64,19 @@ final class Budget {
 
   boolean isFull() {
     return slots.size() >= limit;
+  }
+
+  /** Whether it is full of one login's connections, some of which can move to any of its pools. */
+  boolean isFilledBy(@Nullable SharedLogin login) {
+    if (login == null || login.slots.length == 0 || !isFull()) {
+      return false;
+    }
+    for (Slot slot : slots) {
+      if (slot.pool.login != login || slot.retired) {
+        return false;
+      }
+    }
+    return true;
   }
 
   /**

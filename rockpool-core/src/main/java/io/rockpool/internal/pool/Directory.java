@@ -50,7 +50,7 @@ final class Directory {
       SharedLogin login =
           key.settings().equals(SessionSettings.NONE)
               ? null
-              : logins.computeIfAbsent(key.login(), k -> new SharedLogin());
+              : logins.computeIfAbsent(key.login(), k -> new SharedLogin(key.settings()));
       pool = new Pool(key, target, size, profile, login);
       published.pools.put(key, pool);
       if (login != null) {

@@ -77,7 +77,9 @@ final class Dispatcher {
       tryToGrow(request, pool.login);
     }
     state.lending.serveFromIdle(pool);
-    if (pool.slots.length < pool.size || request.gate().isBackingOff(state.now)) {
+    boolean couldLogIn =
+        pool.slots.length < pool.size && !request.server().budget.isFilledBy(pool.login);
+    if (couldLogIn || request.gate().isBackingOff(state.now)) {
       schedule(pool);
       dispatch();
     }

@@ -67,14 +67,11 @@ final class Lending {
   }
 
   private @Nullable Pool findOtherTaker(Slot slot) {
-    if (slot.login != null) {
-      for (Pool pool : slot.login.waitingPools) {
-        if (pool != slot.pool && hasRoom(pool) && mayMove(slot, pool)) {
-          return pool;
-        }
-      }
-    }
-    return null;
+    SharedLogin login = slot.login;
+    return login == null
+        ? null
+        : login.findTaker(
+            slot, pool -> pool != slot.pool && hasRoom(pool) && mayMove(slot, pool), state.now);
   }
 
   /** Borrows an idle connection of the pool's login for it, or returns null if there is none. */

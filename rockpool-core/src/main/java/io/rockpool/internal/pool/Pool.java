@@ -60,6 +60,12 @@ public final class Pool extends Supply {
   long heat;
   long heatEpoch;
 
+  /**
+   * Whether its borrowers are likely to end with a full reset. It is only a hint, and is written
+   * without the lock.
+   */
+  public boolean expectsReset;
+
   /** Its place in the directory's order, while it is admitted. */
   Directory.@Nullable Place place;
 
@@ -85,6 +91,11 @@ public final class Pool extends Supply {
 
   public boolean isAdmitted() {
     return admitted;
+  }
+
+  /** Whether there are connections that could move to it. */
+  public boolean hasSharedConnections() {
+    return login != null && login.slots.length > 0;
   }
 
   public List<Slot> slots() {
@@ -164,7 +175,7 @@ public final class Pool extends Supply {
 
   /** Where its next connection can come from without a login. */
   Supply supply() {
-    return login != null && login.slots.length > 0 ? login : this;
+    return hasSharedConnections() ? requireNonNull(login) : this;
   }
 
   /** Waiters and logins count as requests, and a transaction as a borrowed connection. */

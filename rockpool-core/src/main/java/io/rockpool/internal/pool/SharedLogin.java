@@ -1,7 +1,10 @@
 package io.rockpool.internal.pool;
 
+import static io.rockpool.internal.pool.Affinity.kindOf;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.rockpool.internal.target.SessionSettings;
 import java.util.Arrays;
 import java.util.LinkedHashSet;
 import java.util.Set;
@@ -12,9 +15,9 @@ import org.jspecify.annotations.Nullable;
  * The pools whose targets differ only in their session settings, and the connections that can move
  * between them. Needs the lock, except for reading {@link #hasWaiters}.
  *
- * <p>A move costs the connection its prepared statements, so the one to move is the one whose pool
- * has borrowed least of late. Moves are too frequent for {@link Forecast}: each pool just counts
- * its borrows, and all counts halve once every connection has moved a number of times.
+ * <p>A move costs a switch, so a pool that has borrowed much of late keeps its connection. Moves
+ * are too frequent for {@link Forecast}: each pool just counts its borrows, and all counts halve
+ * once every connection has moved a number of times.
  */
 final class SharedLogin extends Supply {
   private static final int MOVES_PER_HALVING = 32;
@@ -26,6 +29,12 @@ final class SharedLogin extends Supply {
    * Up to this count of recent borrows, a pool makes too few requests for its connection to matter.
    */
   private static final int CHEAP = 20;
+
+  /** The same among schemas, where a pool that keeps a connection keeps others from their plans. */
+  private static final int CHEAP_AMONG_SCHEMAS = 100;
+
+  /** How much longer than a pool that passes it the first waiting pool may have waited. */
+  private static final long PASS_WITHIN = MILLISECONDS.toNanos(10);
 
   private static final long GROWTH_WINDOW = SECONDS.toNanos(1);
 
@@ -43,10 +52,17 @@ final class SharedLogin extends Supply {
   /** Whether a login has shown that its sessions cannot be switched. */
   boolean refused;
 
+  private final boolean amongSchemas;
+  private final Affinity affinity = new Affinity();
   private long epoch;
   private int movesInEpoch;
   private int avoidableMoves;
   private long countingSince;
+
+  /** Takes the settings of any of its targets, which all have the same names. */
+  SharedLogin(SessionSettings settings) {
+    amongSchemas = settings.values().containsKey(SessionSettings.SEARCH_PATH);
+  }
 
   @Override
   int waiting() {
@@ -69,36 +85,65 @@ final class SharedLogin extends Supply {
   }
 
   /**
-   * Finds the idle connection to move to a pool, among those that may move. That is the one that
-   * its own pool will miss least, unless several are cheap. Each target then has its own fixed
-   * order of preference, so a backend meets few schemas and has their tables cached.
+   * Finds the idle connection to move to a pool, among those that may move. Of those of the right
+   * kind, that is the one that its own pool will miss least. If several are cheap, it is the one
+   * that suits the pool best.
    */
   @Nullable Slot findToMove(Pool to, Predicate<Slot> mayMove) {
-
-    int target = to.key.hashCode();
+    Slot[] all = slots;
     Slot best = null;
-    double least = 0;
-    int preference = 0;
-    for (Slot slot : slots) {
+    long bestFit = 0;
+    double leastWorth = 0;
+    for (int i = 0; i < all.length; i++) {
+      Slot slot = all[i];
       if (slot.state() != Slot.IDLE || slot.retired) {
         continue;
       }
-      countBorrows(slot);
-      // Each further connection of a pool is needed much less often than the one before.
-      int held = slot.pool.slots.length;
-      double worth =
-          Math.max(CHEAP, slot.pool.admitted ? (double) heat(slot.pool) / (held * held) : 0);
-      // The moment of its login tells a connection apart, and stays with it when it moves.
-      int liked =
-          Long.hashCode((target * 0x9E3779B97F4A7C15L ^ slot.openedAt) * 0xC2B2AE3D27D4EB4FL);
-      if ((best == null || worth < least || (worth == least && liked > preference))
+      long fit = affinity.fit(all, i, to);
+      double worth = worth(slot);
+      boolean worthDecides = worth != leastWorth && kindOf(fit) == kindOf(bestFit);
+      if ((best == null || (worthDecides ? worth < leastWorth : fit > bestFit))
           && mayMove.test(slot)) {
         best = slot;
-        least = worth;
-        preference = liked;
+        bestFit = fit;
+        leastWorth = worth;
       }
     }
     return best;
+  }
+
+  /**
+   * Finds the waiting pool to give a returned connection to, among those that may have it. Among
+   * schemas, a pool that it suits better may pass the first, if that has not waited much longer.
+   */
+  @Nullable Pool findTaker(Slot slot, Predicate<Pool> mayTake, long now) {
+    Slot[] all = slots;
+    int index = Arrays.asList(all).indexOf(slot);
+    int candidates = amongSchemas ? all.length : 1;
+    Pool best = null;
+    long bestFit = 0;
+    long leastWait = 0;
+    for (Pool pool : waitingPools) {
+      if (best != null && (--candidates == 0 || pool.longestWait(now) < leastWait)) {
+        break;
+      }
+      long fit = affinity.fit(all, index, pool);
+      if ((best == null || fit > bestFit) && mayTake.test(pool)) {
+        leastWait = best == null ? pool.longestWait(now) - PASS_WITHIN : leastWait;
+        best = pool;
+        bestFit = fit;
+      }
+    }
+    return best;
+  }
+
+  private double worth(Slot slot) {
+    countBorrows(slot);
+    // Each further connection of a pool is needed much less often than the one before.
+    int held = slot.pool.slots.length;
+    return Math.max(
+        amongSchemas ? CHEAP_AMONG_SCHEMAS : CHEAP,
+        slot.pool.admitted ? (double) heat(slot.pool) / (held * held) : 0);
   }
 
   void replace(Slot old, Slot moved, long now) {
@@ -106,6 +151,7 @@ final class SharedLogin extends Supply {
     // Nobody reads a login's slots without the lock, so the array need not be copied.
     slots[Arrays.asList(slots).indexOf(old)] = moved;
     progressAt = now;
+    affinity.countMove(moved.pool);
     if (++movesInEpoch >= MOVES_PER_HALVING * slots.length) {
       movesInEpoch = 0;
       epoch++;

@@ -84,6 +84,7 @@ final class Acquisition {
       Access access = registry.access(source);
       Profile profile = registry.settings.profiles().of(access);
       pools.enter(request, profile.key, access.target(), profile.poolSize, profile);
+      registry.forecastReset(request.pool(), registry.clock.getAsLong());
     }
   }
 

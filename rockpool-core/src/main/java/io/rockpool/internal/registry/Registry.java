@@ -62,8 +62,12 @@ public final class Registry {
 
   public Database connect(Source source) throws SQLException {
     Pool pool = known.get(source);
-    if (pool == null || !pool.isAdmitted()) {
-      pool = find(source);
+    Source parsed = source;
+    if (pool == null) {
+      parsed = source.access();
+      pool = find(source, key(access(parsed)));
+    } else if (!pool.isAdmitted()) {
+      pool = find(source, pool.key());
     }
     Pin pin = pool == null ? null : pools.pin(pool);
     if (pool != null && pin != null) {
@@ -71,7 +75,7 @@ public final class Registry {
     }
     AtomicReference<@Nullable Pinned> pinned = new AtomicReference<>();
     try {
-      return new Acquisition(this, source, clock.getAsLong(), () -> false)
+      return new Acquisition(this, parsed, clock.getAsLong(), () -> false)
           .admit(
               request -> {
                 known.put(source, request.pool());
@@ -95,7 +99,9 @@ public final class Registry {
     if (pool != null && pool.isAdmitted()) {
       return borrow(source, pool, null);
     }
-    PoolEntry entry = borrow(source, find(source), null);
+    Source parsed = source.access();
+    pool = find(source, pool != null ? pool.key() : key(access(parsed)));
+    PoolEntry entry = borrow(parsed, pool, null);
     known.put(source, entry.slot.pool());
     return entry;
   }
@@ -105,6 +111,7 @@ public final class Registry {
     long now = clock.getAsLong();
     Slot slot = pool == null ? null : pool.take(now);
     if (slot == null && pool != null) {
+      forecastReset(pool, now);
       slot = pools.tryMove(pool);
     }
     PoolEntry entry = slot == null ? null : borrowed(slot);
@@ -117,8 +124,15 @@ public final class Registry {
     return entry.markBorrower();
   }
 
-  private @Nullable Pool find(Source source) throws SQLException {
-    Pool pool = pools.find(key(access(source)));
+  /** Tells the state machine which kind of shared connection suits the pool. */
+  void forecastReset(Pool pool, long now) {
+    if (pool.hasSharedConnections()) {
+      pool.expectsReset = !knowledge.isProven(pool.key(), now);
+    }
+  }
+
+  private @Nullable Pool find(Source source, PoolKey key) {
+    Pool pool = pools.find(key);
     if (pool == null || !pool.isAdmitted()) {
       return null;
     }

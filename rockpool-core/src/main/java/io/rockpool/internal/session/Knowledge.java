@@ -3,9 +3,7 @@ package io.rockpool.internal.session;
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 import io.rockpool.internal.target.Login;
-import io.rockpool.internal.target.SessionSettings;
-import java.util.Map;
-import org.jspecify.annotations.Nullable;
+import io.rockpool.internal.target.PoolKey;
 
 /** What the sessions of one registry share. Bounded and thread-safe, with no thread of its own. */
 public final class Knowledge {
@@ -13,22 +11,24 @@ public final class Knowledge {
   final SchemaChanges changes = new SchemaChanges();
   private final LookupPrice lookupPrice = new LookupPrice();
 
-  /** Only sessions hold a namespace, so there are about as many as connections. */
-  private final Cache<Key, Namespace> namespaces =
+  /** Only sessions hold these, so there are no more of them than connections. */
+  private final Cache<Login, LoginFacts> logins =
       Caffeine.newBuilder().executor(Runnable::run).weakValues().build();
-
-  /** The role counts because the path may hold {@code "$user"}. */
-  private record Key(Login login, @Nullable String path, @Nullable String role) {}
 
   /** To be read before a login starts, so that its session can tell which changes it has missed. */
   public long loginVersion() {
     return changes.loginVersion();
   }
 
-  Namespace namespace(Login login, SessionSettings settings) {
-    Map<String, String> values = settings.values();
-    Key key =
-        new Key(login, values.get(SessionSettings.SEARCH_PATH), values.get(SessionSettings.ROLE));
-    return namespaces.get(key, unused -> new Namespace(lookupPrice));
+  /** Whether the target's SQL has a recent proof on shared sessions. It is only a forecast. */
+  public boolean isProven(PoolKey key, long now) {
+    LoginFacts facts = logins.getIfPresent(key.login());
+    Proof proof =
+        facts == null ? null : facts.prover.namespace(Namespace.Key.of(key.settings(), true)).proof;
+    return proof != null && now - proof.stamp().at() < Stamp.LIFE_NANOS;
+  }
+
+  LoginFacts factsOf(Login login) {
+    return logins.get(login, unused -> new LoginFacts(lookupPrice));
   }
 }

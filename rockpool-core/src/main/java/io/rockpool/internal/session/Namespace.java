@@ -1,114 +1,59 @@
 package io.rockpool.internal.session;
 
-import com.google.errorprone.annotations.concurrent.GuardedBy;
-import io.rockpool.internal.pgjdbc.DriverConnection;
-import java.sql.SQLException;
-import java.util.HashSet;
+import io.rockpool.internal.target.SessionSettings;
 import java.util.List;
-import java.util.Set;
-import java.util.concurrent.TimeUnit;
+import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/**
- * What is known of the names that one login sees through one schema path. It decides when a lookup
- * is worth its cost. Thread-safe.
- */
+/** What is known of the names that one login sees through one schema path. Thread-safe. */
 final class Namespace {
+  /**
+   * The role counts because the path may hold {@code "$user"}.
+   *
+   * @param shared whether we set the path ourselves. A path in the startup packet may not hold, as
+   *     a pooler can drop it and a login trigger can change it
+   */
+  record Key(@Nullable String path, @Nullable String role, boolean shared) {
+    static Key of(SessionSettings settings, boolean shared) {
+      Map<String, String> values = settings.values();
+      return new Key(
+          values.get(SessionSettings.SEARCH_PATH), values.get(SessionSettings.ROLE), shared);
+    }
+  }
 
-  private static final int MOST_NAMES = 4096;
+  /** The schemas on the path, or null if only a session that has the path can tell. */
+  final @Nullable List<String> schemas;
 
-  /** A busy proof is renewed before it ends, so that no borrower meets a gap. */
-  private static final long RENEW_AFTER = Proof.LIFE_NANOS * 7 / 10;
+  /** As {@link SchemaPath#setCommand}. */
+  final @Nullable String setPath;
 
-  /** Bounds the cost of SQL whose names are new each time. */
-  private static final long LEAST_INTERVAL = TimeUnit.MILLISECONDS.toNanos(250);
-
-  private final LookupPrice price;
-  private volatile @Nullable Proof proof;
-
-  /** Whether a session has been able to write here. */
-  volatile boolean everWritable;
-
-  /** What the latest new session found around it. */
-  volatile @Nullable Surroundings surroundings;
-
-  /** Whether the server has taken this path and role. */
+  /** Whether the server is sure to take this path and role. */
   volatile boolean accepted;
 
-  /**
-   * The returns that the proof has served, up to the highest price. A lost update only delays the
-   * renewal.
-   */
-  private int hits;
+  /** The latest proof, which may have ended. */
+  volatile @Nullable Proof proof;
 
-  @GuardedBy("this")
-  private final Set<Name> wanted = new HashSet<>(0);
+  // The Prover keeps the rest, under its lock. Only a hit is counted without the lock, since a lost
+  // one does no more than delay the renewal.
 
-  @GuardedBy("this")
-  private int misses;
+  /** The returns that had a proof or lacked one, up to the highest price. */
+  int returns;
 
-  @GuardedBy("this")
-  private long firstMissAt;
+  long countingSince;
 
-  @GuardedBy("this")
-  private @Nullable Long lookedUpAt;
+  /** Whether a borrower has used names that the proof does not cover. */
+  boolean missed;
 
-  Namespace(LookupPrice price) {
-    this.price = price;
+  Namespace(Key key) {
+    SchemaPath path = key.shared() && key.path() != null ? SchemaPath.parse(key.path()) : null;
+    schemas = path == null || path.schemas().contains("$user") ? null : path.schemas();
+    setPath = path == null ? null : path.setCommand();
+    accepted = key.role() == null && (key.path() == null || path != null);
   }
 
   /** Null unless there is a proof that still holds. */
   @Nullable Proof proof(long schemaVersion, long now) {
     Proof last = proof;
-    return last != null && last.holds(schemaVersion, now) ? last : null;
-  }
-
-  /** Puts names on the list for the next lookup. */
-  synchronized void want(Names names) {
-    if (wanted.size() + names.all().size() <= MOST_NAMES) {
-      wanted.addAll(names.all());
-    }
-  }
-
-  /** Counts a return that the proof spared a reset, and returns whether it is due for renewal. */
-  boolean countHit(Proof used, long now) {
-    if (hits < LookupPrice.MOST) {
-      hits++;
-    }
-    return now - used.at() >= RENEW_AFTER && hits >= price.at(now);
-  }
-
-  /** Counts a return with names that no proof knew, and returns whether to look them up. */
-  synchronized boolean countMiss(long now) {
-    if (misses == 0 || now - firstMissAt >= Proof.LIFE_NANOS) {
-      misses = 0;
-      firstMissAt = now;
-    }
-    return ++misses >= LookupPrice.LEAST && misses >= price.at(now);
-  }
-
-  /** Takes a round trip on a clean session, unless another has just made the lookup. */
-  void lookUp(DriverConnection driver, long schemaVersion, long now) throws SQLException {
-    List<Name> names = takeNames(now);
-    if (names != null) {
-      proof = ProofLookup.run(driver, names, schemaVersion, now);
-    }
-  }
-
-  private synchronized @Nullable List<Name> takeNames(long now) {
-    if (lookedUpAt != null && now - lookedUpAt < LEAST_INTERVAL) {
-      return null;
-    }
-    lookedUpAt = now;
-    price.countLookup(now);
-    misses = 0;
-    hits = 0;
-    Proof last = proof;
-    if (last != null) {
-      wanted.addAll(last.names().stream().limit(MOST_NAMES - wanted.size()).toList());
-    }
-    List<Name> names = List.copyOf(wanted);
-    wanted.clear();
-    return names;
+    return last != null && last.stamp().holds(schemaVersion, now) ? last : null;
   }
 }

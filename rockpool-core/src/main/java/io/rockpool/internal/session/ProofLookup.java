@@ -1,19 +1,28 @@
 package io.rockpool.internal.session;
 
+import static java.util.Objects.requireNonNull;
+
 import io.rockpool.internal.pgjdbc.DriverConnection;
 import io.rockpool.internal.sql.Literals;
 import java.sql.SQLException;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
+import java.util.Collection;
+import java.util.Collections;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.regex.MatchResult;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Asks the catalog where names lead. The query follows indexes from the names outward, so its cost
@@ -24,10 +33,21 @@ import java.util.stream.Stream;
  * t} a type, {@code f} a function, and {@code x0} is whatever can change the session. An edge from
  * {@code o} and some symbols is an operator or a cast. A name is plain if it has no path to {@code
  * x0}.
+ *
+ * <p>A name or an operator that depends on the schema path has a number in front, for the
+ * <em>place</em> where it was found. Place 0 is the session's own path. The others are single
+ * schemas, which the paths of the lookup's other namespaces are made of.
  */
 final class ProofLookup {
   private static final int MOST_EDGES = 10_000;
   private static final String RISK = "x0";
+  private static final String EVERYWHERE = "";
+  private static final String OWN_PATH = "0";
+
+  /** A node that a text can name: its place, and then a name's number or an operator's symbols. */
+  private static final Pattern SOURCE = Pattern.compile("^(\\d*)(?:n(\\d+)|o(.*))");
+
+  private static final Pattern OF_SYMBOLS = Pattern.compile("^\\d*o");
 
   /** Volatile functions in C, from PostgreSQL and its contrib modules, that schemas often use. */
   private static final Set<String> HARMLESS_IN_SCHEMAS =
@@ -47,7 +67,8 @@ final class ProofLookup {
   // nextval, which the light reset after a write undoes. Functions 1646 to 1653 carry out a foreign
   // key's actions. Stored expressions are searched in their raw form, because pg_depend omits
   // built-ins and pg_get_expr waits for table locks. OFFSET 0 keeps the planner to one index probe
-  // for each row, and its own work small.
+  // for each row, and its own work small. The list of prepared statements is not plain, so that
+  // those of earlier borrowers are dropped before anyone reads it.
   private static final String QUERY =
       """
       BEGIN ISOLATION LEVEL READ COMMITTED;
@@ -56,14 +77,16 @@ final class ProofLookup {
         pg_catalog.set_config('statement_timeout', '400', true),
         pg_catalog.set_config('enable_seqscan', 'off', true),
         pg_catalog.set_config('jit', 'off', true);
-      WITH RECURSIVE path AS MATERIALIZED (
-        SELECT ARRAY(SELECT oid FROM pg_namespace WHERE nspname = ANY (current_schemas(true))) AS oids
+      WITH RECURSIVE place (number, id) AS MATERIALIZED (
+        SELECT 0, oid FROM pg_namespace WHERE nspname = ANY (current_schemas(true))
+        UNION ALL SELECT number, (SELECT oid FROM pg_namespace WHERE nspname = nsp)
+          FROM unnest(ARRAY[%s]::name[]) WITH ORDINALITY AS other (nsp, number)
       ), edge (source, kind, id) AS (
-        SELECT concat('n', n - 1), found.* FROM path,
+        SELECT concat(number, 'n', n - 1), found.* FROM
           unnest(ARRAY[%s]::text[], ARRAY[%s]::name[], ARRAY[%s]::name[])
             WITH ORDINALITY AS asked (use, nsp, word, n),
-          unnest(CASE WHEN nsp = '' THEN oids
-            ELSE ARRAY(SELECT oid FROM pg_namespace WHERE nspname = nsp) END) AS place,
+          LATERAL (SELECT * FROM place WHERE nsp = ''
+            UNION ALL SELECT NULL, oid FROM pg_namespace WHERE nspname = nsp) sought (number, place),
           LATERAL (
             SELECT CASE use WHEN 'READ' THEN 'r' ELSE 'w' END, oid FROM pg_class
               WHERE use IN ('READ', 'WRITE') AND relname = word AND relnamespace = place
@@ -73,8 +96,8 @@ final class ProofLookup {
               WHERE use IN ('CALL', 'FIELD') AND proname = word AND pronamespace = place
                 AND CASE use WHEN 'CALL' THEN oid >= 16384 ELSE pronargs - pronargdefaults <= 1 AND pronargs > 0 END
             OFFSET 0) found
-        UNION ALL SELECT concat('o', CASE WHEN oprname::text !~ '^[=<>!~*]+$' THEN oprname END), 'f', oprcode::oid
-          FROM path, pg_operator WHERE oid >= 16384 AND oprnamespace = ANY (oids)
+        UNION ALL SELECT concat(number, 'o', CASE WHEN oprname::text !~ '^[=<>!~*]+$' THEN oprname END), 'f', oprcode::oid
+          FROM (SELECT * FROM pg_operator WHERE oid >= 16384 OFFSET 0) users JOIN place ON id = oprnamespace
         UNION ALL SELECT CASE castcontext WHEN 'e' THEN 'o:' ELSE 'o' END, 'f', castfunc
           FROM pg_cast WHERE oid >= 16384
         UNION
@@ -111,45 +134,83 @@ final class ProofLookup {
           UNION ALL SELECT 'x', 0 FROM pg_proc WHERE kind = 'f' AND oid = id AND NOT CASE
             WHEN oid >= 16384 AND prolang > 13 THEN false
             ELSE provolatile = 'i' OR proname = ANY ('{%s}')
-              OR (provolatile = 's' AND oid < 16384 AND proname::text !~ '_to_xml') END
+              OR (provolatile = 's' AND oid < 16384 AND proname::text !~ '_to_xml|^pg_prepared_statement$') END
           OFFSET 0) next
-          WHERE kind = 'f' OR id >= 16384
+          WHERE kind = 'f' OR id >= 16384 OR (kind = 'r' AND id = 'pg_prepared_statements'::regclass)
       )
       SELECT concat(source, ' ', kind, id) FROM edge LIMIT %s;
       ROLLBACK""";
 
   private ProofLookup() {}
 
+  /**
+   * @param proofs one for each of the lookup's namespaces
+   * @param edges how many edges the names led to, or empty if the lookup failed
+   */
+  record Result(List<Proof> proofs, OptionalInt edges) {}
+
   /** Needs an idle session. If the catalog is unreadable, or too tangled, no name is plain. */
-  static Proof run(DriverConnection driver, List<Name> names, long schemaVersion, long now)
+  static Result run(DriverConnection driver, Prover.Lookup lookup, Stamp stamp)
       throws SQLException {
-    Set<String> risky = null;
+    List<Name> names = List.copyOf(lookup.names());
+    Map<String, String> places = new LinkedHashMap<>();
+    List<List<String>> paths = new ArrayList<>(List.of(List.of(EVERYWHERE, OWN_PATH)));
+    for (Namespace other : lookup.namespaces().subList(1, lookup.namespaces().size())) {
+      List<String> path = new ArrayList<>(List.of(EVERYWHERE));
+      Stream.concat(Stream.of("pg_catalog"), requireNonNull(other.schemas).stream())
+          .map(schema -> places.computeIfAbsent(schema, next -> "" + (places.size() + 1)))
+          .forEach(path::add);
+      paths.add(path);
+    }
+    List<String> edges = findEdges(driver, places.keySet(), names);
+    if (edges == null) {
+      return new Result(
+          Collections.nCopies(paths.size(), Proof.ofNothing(stamp)), OptionalInt.empty());
+    }
+    Map<String, List<MatchResult>> risksByPlace =
+        leadingToRisk(edges).stream()
+            .flatMap(node -> SOURCE.matcher(node).results())
+            .collect(Collectors.groupingBy(source -> source.group(1)));
+    List<Proof> proofs = new ArrayList<>();
+    for (List<String> path : paths) {
+      Set<Name> risky = new HashSet<>();
+      Set<Integer> symbols = new HashSet<>();
+      for (String place : path) {
+        for (MatchResult source : risksByPlace.getOrDefault(place, List.of())) {
+          if (source.group(2) != null) {
+            risky.add(names.get(Integer.parseInt(source.group(2))));
+          } else {
+            symbols.add(Names.symbolsOf(source.group(3)));
+          }
+        }
+      }
+      proofs.add(new Proof(lookup.names(), Set.copyOf(risky), List.copyOf(symbols), stamp));
+    }
+    long ofNames = edges.stream().filter(OF_SYMBOLS.asPredicate().negate()).count();
+    return new Result(proofs, OptionalInt.of((int) ofNames));
+  }
+
+  /** Returns null unless the server has given all of them. */
+  private static @Nullable List<String> findEdges(
+      DriverConnection driver, Collection<String> schemas, List<Name> names) throws SQLException {
     try {
       List<String> edges =
           driver.run(
               QUERY.formatted(
+                  literals(schemas, schema -> schema),
                   literals(names, name -> name.use().name()),
                   literals(names, Name::schema),
                   literals(names, Name::name),
                   HARMLESS,
                   MOST_EDGES));
-      risky = edges.size() < MOST_EDGES ? leadingToRisk(edges) : null;
+      return edges.size() < MOST_EDGES ? edges : null;
     } catch (SQLException e) {
       if (driver.isClosed()) {
         throw e;
       }
       driver.rollBack();
+      return null;
     }
-    if (risky == null) {
-      return new Proof(Map.of(), List.of(Names.symbolsOf("")), schemaVersion, now);
-    }
-    Map<Name, Boolean> plain = new HashMap<>();
-    for (int i = 0; i < names.size(); i++) {
-      plain.put(names.get(i), !risky.contains("n" + i));
-    }
-    List<Integer> symbols =
-        risky.stream().filter(node -> node.startsWith("o")).map(Names::symbolsOf).toList();
-    return new Proof(plain, symbols, schemaVersion, now);
   }
 
   private static Set<String> leadingToRisk(List<String> edges) {
@@ -168,7 +229,7 @@ final class ProofLookup {
     return risky;
   }
 
-  private static String literals(List<Name> names, Function<Name, String> part) {
-    return names.stream().map(part).map(Literals::quote).collect(Collectors.joining(","));
+  private static <T> String literals(Collection<T> items, Function<T, String> part) {
+    return items.stream().map(part).map(Literals::quote).collect(Collectors.joining(","));
   }
 }

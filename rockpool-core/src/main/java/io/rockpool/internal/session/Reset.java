@@ -1,5 +1,8 @@
 package io.rockpool.internal.session;
 
+import static io.rockpool.internal.target.SessionSettings.APPLICATION_NAME;
+import static io.rockpool.internal.target.SessionSettings.SEARCH_PATH;
+
 import io.rockpool.internal.pgjdbc.DriverCaches;
 import io.rockpool.internal.pgjdbc.DriverConnection;
 import io.rockpool.internal.pgjdbc.OwnStatement;
@@ -35,6 +38,9 @@ import org.jspecify.annotations.Nullable;
 final class Reset {
   private static final SecureRandom SEEDS = new SecureRandom();
 
+  /** Before this version, each value of a SET would take an entry in pg_stat_statements. */
+  private static final int SET_SINCE_VERSION = 180_000;
+
   /** All that DISCARD ALL does but for statements, plans and advisory locks. */
   private static final List<String> LIGHT =
       List.of(
@@ -48,8 +54,7 @@ final class Reset {
   /** What has to be done besides giving the session its target's settings. */
   private enum Work {
     LIGHT_RESET,
-    FULL_RESET,
-    DROP_STATEMENTS
+    FULL_RESET
   }
 
   /** Whether a full reset asks for the {@link Surroundings} again. */
@@ -77,6 +82,9 @@ final class Reset {
   private final Set<Work> deferred = EnumSet.noneOf(Work.class);
 
   private SessionSettings settings;
+
+  /** The {@code SET} for the schema path of {@link #settings}, if there is one. */
+  private @Nullable String setPath;
 
   /** Null until we have asked. */
   private @Nullable Surroundings surroundings;
@@ -169,7 +177,7 @@ final class Reset {
   }
 
   /** Waits for a reset that was sent ahead, and returns whether the session is still of use. */
-  boolean finish(Namespace namespace, long schemaVersion, long now) throws SQLException {
+  boolean finish(LoginFacts facts, long schemaVersion, long now) throws SQLException {
     if (!driver.awaitOwnAnswers()) {
       return false;
     } else if (!unconfirmed) {
@@ -181,7 +189,7 @@ final class Reset {
       return !known.loginTrigger();
     }
     return surroundings == null
-        ? finishFirst(namespace, schemaVersion, now)
+        ? finishFirst(facts, schemaVersion, now)
         : survey("", false, schemaVersion, now);
   }
 
@@ -189,12 +197,11 @@ final class Reset {
    * Completes the first reset. Each catalog that a new backend reads costs it about as much as a
    * query, so what an earlier session has found in the database is not asked again.
    */
-  private boolean finishFirst(Namespace namespace, long schemaVersion, long now)
-      throws SQLException {
+  private boolean finishFirst(LoginFacts facts, long schemaVersion, long now) throws SQLException {
     String first = afterDiscard(true, true);
-    Surroundings earlier = namespace.surroundings;
+    Surroundings earlier = facts.surroundings;
     if (earlier != null
-        && earlier.holds(schemaVersion, now)
+        && earlier.stamp().holds(schemaVersion, now)
         && earlier.areOrdinary()
         && !Surroundings.askForPooler(driver, first)) {
       surroundings = earlier;
@@ -202,7 +209,7 @@ final class Reset {
     }
     boolean usable = survey(first, false, schemaVersion, now);
     if (schemaVersion != SchemaChanges.CHANGING) {
-      namespace.surroundings = surroundings;
+      facts.surroundings = surroundings;
     }
     if (!isKnownDirect()) {
       driver.run(new Assignments(false).add(forPooler).sql());
@@ -264,37 +271,39 @@ final class Reset {
   }
 
   private @Nullable Surroundings current(long schemaVersion, long now) {
-    return surroundings != null && surroundings.holds(schemaVersion, now) ? surroundings : null;
+    return surroundings != null && surroundings.stamp().holds(schemaVersion, now)
+        ? surroundings
+        : null;
   }
 
   /**
    * Switches a clean, shared session to another target.
    *
-   * @param dropStatements whether there are statements whose names may now mean other objects
    * @param confirm whether to wait for the server's answer. If that is an error, the session falls
    *     to no tenant and stays of use
    */
-  void switchTo(SessionSettings other, boolean dropStatements, boolean confirm)
-      throws SQLException {
+  void switchTo(SessionSettings other, Namespace namespace, boolean confirm) throws SQLException {
     withdraw();
-    if (dropStatements) {
-      caches.forgetStatements();
-      deferred.add(Work.DROP_STATEMENTS);
-    }
     if (confirm) {
       settings = other.neutral();
+      setPath = null;
       // This goes first and commits, whatever becomes of the new values.
       if (side.isAvailable()) {
         side.setPrefix(statements());
       } else {
-        driver.run("DEALLOCATE ALL;" + assignments(false, false, true).sql());
+        driver.run(assignments(false, false, true).sql());
       }
       driver.run(new Assignments(false).setAll(other.values()).sql());
     }
     settings = other;
-    String name = other.values().get(SessionSettings.APPLICATION_NAME);
+    setPath = namespace.setPath;
+    String name = other.values().get(APPLICATION_NAME);
     if (name != null) {
       driver.assumeApplicationName(name);
+    }
+    String path = other.values().get(SEARCH_PATH);
+    if (path != null) {
+      caches.expectPath(path);
     }
     if (!confirm) {
       side.setPrefix(statements());
@@ -305,13 +314,12 @@ final class Reset {
   private List<OwnStatement> statements() {
     boolean full = deferred.contains(Work.FULL_RESET);
     boolean light = !full && deferred.contains(Work.LIGHT_RESET);
-    boolean drops = !full && deferred.contains(Work.DROP_STATEMENTS);
     // Behind a pooler a prepared statement would stay with one backend.
-    boolean reused = !full && !drops && isKnownDirect();
+    boolean reused = !full && isKnownDirect();
     List<OwnStatement> statements = new ArrayList<>(12);
     Consumer<String> add = sql -> statements.add(new OwnStatement(sql, List.of(), reused));
-    if (full || drops) {
-      add.accept(full ? "DISCARD ALL" : "DEALLOCATE ALL");
+    if (full) {
+      add.accept("DISCARD ALL");
     }
     add.accept("BEGIN");
     if (light) {
@@ -320,10 +328,15 @@ final class Reset {
     if ((full || light) && losesDefaultRole()) {
       add.accept("RESET ROLE");
     }
-    List<String> sets = light || reused || !isKnownDirect() ? null : setCommands(full);
+    boolean setsPath = !full && !light && settings.values().containsKey(SEARCH_PATH);
+    List<String> sets = (full || setsPath) && isKnownDirect() ? setCommands(full) : null;
     if (sets != null) {
       sets.forEach(add);
     } else {
+      if (setsPath) {
+        // The server plans the SELECT again unless it finds the path that it was planned under.
+        add.accept("SET search_path = ''");
+      }
       Assignments select = assignments(true, full || light, isKnownDirect());
       if (light) {
         select.add("pg_catalog.pg_advisory_unlock_all()");
@@ -336,14 +349,27 @@ final class Reset {
 
   /**
    * Does what {@link #assignments} does for a direct session, or returns null if {@code SET}
-   * cannot.
+   * cannot. The server plans no {@code SET}, which makes it cheaper than the SELECT.
    */
   private @Nullable List<String> setCommands(boolean reseed) {
-    if (driver.serverVersion() < SetCommands.SINCE_VERSION || !afterLogin.isEmpty()) {
+    if (driver.serverVersion() < SET_SINCE_VERSION || !afterLogin.isEmpty()) {
       return null;
     }
-    List<String> sets = SetCommands.of(shared ? settings.values() : Map.of());
-    if (sets != null && reseed) {
+    List<String> sets = new ArrayList<>(3);
+    for (var setting : (shared ? settings : SessionSettings.NONE).values().entrySet()) {
+      String set =
+          switch (setting.getKey()) {
+            case SEARCH_PATH -> setPath;
+            case APPLICATION_NAME -> "SET application_name = " + Literals.quote(setting.getValue());
+            // A custom setting may hold a secret, which must not be part of a statement's text.
+            default -> null;
+          };
+      if (set == null) {
+        return null;
+      }
+      sets.add(set);
+    }
+    if (reseed) {
       sets.add("SET seed = " + SEEDS.nextDouble());
     }
     return sets;
@@ -352,7 +378,7 @@ final class Reset {
   /** Restores the JDBC attributes that the server holds, and no other part of the session. */
   void restoreAttributes() throws SQLException {
     Map<String, String> own = new HashMap<>(shared ? settings.values() : Map.of());
-    own.keySet().retainAll(Set.of(SessionSettings.SEARCH_PATH, SessionSettings.APPLICATION_NAME));
+    own.keySet().retainAll(Set.of(SEARCH_PATH, APPLICATION_NAME));
     driver.run(
         "RESET default_transaction_isolation; RESET default_transaction_read_only; RESET search_path;"
             + " RESET application_name;"

@@ -27,7 +27,7 @@ import io.rockpool.internal.target.Target;
 import java.sql.SQLException;
 import java.sql.SQLNonTransientConnectionException;
 import java.util.Map;
-import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The server session of one physical connection. It readies the session for each borrower's target,
@@ -76,12 +76,9 @@ public final class Session {
       Map<String, String> parameters,
       long loginVersion) {}
 
-  /** A path that the server is sure to accept: names, plain or quoted, between commas. */
-  private static final Pattern USUAL_PATH =
-      Pattern.compile(" *+(?:\\w++|\"[^\"]++\") *+(?:, *+(?:\\w++|\"[^\"]++\") *+){0,16}");
-
   private final DriverConnection driver;
   private final Knowledge knowledge;
+  private final LoginFacts facts;
   private final Origin origin;
   private final DriverCaches caches;
   private final Attributes attributes;
@@ -97,13 +94,8 @@ public final class Session {
   /** Whether a borrower under {@code NEVER} may have left state, which no other target may get. */
   private boolean hasLeftovers;
 
-  /**
-   * Whether this borrow began with a switch to other names. Such a borrower gains little from a
-   * proof.
-   */
-  private boolean changedNamespace;
-
-  private boolean lookupDue;
+  /** The lookup that this session has undertaken to make before its next borrower. */
+  private Prover.@Nullable Lookup lookup;
 
   /** Since when the driver has kept what it knows of columns. */
   private long columnsSince;
@@ -127,7 +119,11 @@ public final class Session {
             settings,
             origin.shared(),
             origin.parameters().getOrDefault("options", ""));
-    tracker = new Tracker(driver, caches, knowledge, enter(settings));
+    facts = knowledge.factsOf(origin.key().login());
+    if (demotion.wasWritableAtLogin()) {
+      facts.everWritable = true;
+    }
+    tracker = new Tracker(driver, caches, knowledge, facts.prover, namespaceOf(settings));
     if (origin.shared() && settings.values().containsKey(SessionSettings.SEARCH_PATH)) {
       tracker.footprint = new CatalogFootprint();
     }
@@ -171,8 +167,8 @@ public final class Session {
       return false;
     }
     if (needsSwitch(settings)) {
-      Namespace next = enter(settings);
-      if (hasLeftovers || !driver.side().isAvailable() || !isSureToBeAccepted(settings, next)) {
+      Namespace next = namespaceOf(settings);
+      if (hasLeftovers || needsConfirming(next)) {
         return false;
       }
       try {
@@ -192,7 +188,7 @@ public final class Session {
    * @throws RejectedSetting if the server refuses one of the values; the connection stays of use
    */
   public boolean begin(SessionSettings settings, Mode borrowersMode, long now) throws SQLException {
-    if (isOutdated() || !reset.finish(tracker.namespace, schemaVersion(), now)) {
+    if (isOutdated() || !reset.finish(facts, schemaVersion(), now)) {
       return false;
     }
     if (needsSwitch(settings)) {
@@ -200,8 +196,8 @@ public final class Session {
         return false;
       }
       hasLeftovers = false;
-      Namespace next = enter(settings);
-      boolean confirm = !driver.side().isAvailable() || !isSureToBeAccepted(settings, next);
+      Namespace next = namespaceOf(settings);
+      boolean confirm = needsConfirming(next);
       try {
         switchTo(settings, next, confirm);
       } catch (SQLException e) {
@@ -226,35 +222,25 @@ public final class Session {
     return origin.shared() && !settings.equals(reset.settings());
   }
 
-  /** A switch that fails on its way with a statement is safe, but costs the connection. */
-  private static boolean isSureToBeAccepted(SessionSettings settings, Namespace namespace) {
-    String path = settings.values().get(SessionSettings.SEARCH_PATH);
-    return namespace.accepted
-        || (!settings.values().containsKey(SessionSettings.ROLE)
-            && (path == null || USUAL_PATH.matcher(path).matches()));
+  private Namespace namespaceOf(SessionSettings settings) {
+    return facts.prover.namespace(Namespace.Key.of(settings, origin.shared()));
   }
 
-  private Namespace enter(SessionSettings settings) {
-    Namespace namespace = knowledge.namespace(origin.key().login(), settings);
-    if (demotion.wasWritableAtLogin() && !namespace.everWritable) {
-      namespace.everWritable = true;
-    }
-    return namespace;
+  /** A switch that fails on its way with a statement is safe, but costs the connection. */
+  private boolean needsConfirming(Namespace next) {
+    return !next.accepted || !driver.side().isAvailable();
   }
 
   private void switchTo(SessionSettings settings, Namespace next, boolean confirm)
       throws SQLException {
-    changedNamespace = !next.equals(tracker.namespace);
     // Statements that outlive a borrow use plain names only, so no custom setting is in their
     // plans.
-    boolean dropsStatements = changedNamespace && tracker.hasInheritedStatements;
-
-    tracker.hasInheritedStatements &= !dropsStatements;
-    tracker.namespace = next;
-    if (changedNamespace) {
+    if (next != tracker.namespace) {
+      caches.swapStatements(tracker.namespace, next);
       caches.forgetTypes();
+      tracker.namespace = next;
     }
-    reset.switchTo(settings, dropsStatements, confirm);
+    reset.switchTo(settings, next, confirm);
   }
 
   private void start(Mode borrowersMode, long now) {
@@ -262,7 +248,7 @@ public final class Session {
     tracker.borrowedAt = now;
     tracker.resets = borrowersMode != Mode.NEVER;
     tracker.switchedTo = origin.shared() ? reset.settings() : null;
-    if (now - columnsSince >= Proof.LIFE_NANOS) {
+    if (now - columnsSince >= Stamp.LIFE_NANOS) {
       columnsSince = now;
       if (caches.hasColumns()) {
         caches.invalidateStatements();
@@ -321,10 +307,9 @@ public final class Session {
     try {
       Outcome outcome = undo(did, now);
       if ((did & (WROTE | FAILED)) == WROTE && !reported.includeReadOnly()) {
-        tracker.namespace.everWritable = true; // Before PostgreSQL 14, only a write shows it.
+        facts.everWritable = true; // Before PostgreSQL 14, only a write shows it.
       }
-      Demotion.Finding finding =
-          demotion.check((did & WRITE_REFUSED) != 0, tracker.namespace.everWritable);
+      Demotion.Finding finding = demotion.check((did & WRITE_REFUSED) != 0, facts.everWritable);
       if (finding == Demotion.Finding.DEMOTED) {
         return Outcome.DEMOTED;
       } else if (driver.isInTransaction()) {
@@ -343,14 +328,13 @@ public final class Session {
   /** Returns whether the proof that the borrower relied on still holds, and needs no renewal. */
   private boolean checkProof(long now) {
     Proof proof = tracker.reliedOn;
-    if (proof == null) {
-      return !lookupDue;
-    } else if (!proof.holds(schemaVersion(), now)) {
+    if (proof != null && !proof.stamp().holds(schemaVersion(), now)) {
       tracker.activity.add(UNKNOWN_NAME);
       return false;
+    } else if (proof != null && lookup == null && mode != Mode.NEVER) {
+      lookup = facts.prover.countHit(tracker.namespace, proof, now);
     }
-    lookupDue |= tracker.namespace.countHit(proof, now);
-    return !lookupDue;
+    return lookup == null;
   }
 
   private Outcome undo(int did, long now) throws SQLException {
@@ -379,22 +363,24 @@ public final class Session {
       return keep();
     }
     long version = schemaVersion();
-    boolean looksUp =
-        version != SchemaChanges.CHANGING
-            && (lookupDue
-                || (mode == Mode.AUTO
-                    && (did & UNKNOWN_NAME) != 0
-                    && (did & NEEDS_FULL_RESET) == 0
-                    && !changedNamespace
-                    && tracker.namespace.countMiss(now)));
-    lookupDue = false;
+    Prover.Lookup due = takeLookup(did, version, now);
     Outcome outcome = resetSession(did, waits || reported.haveChanged(), version, now);
-    if (looksUp) {
+    if (due != null) {
       // A session that a login trigger has configured is lost by now, but the next one gains.
-      outcome = reset.finish(tracker.namespace, version, now) ? outcome : Outcome.RETIRED;
-      tracker.namespace.lookUp(driver, version, now);
+      outcome = reset.finish(facts, version, now) ? outcome : Outcome.RETIRED;
+      facts.prover.run(due, driver, new Stamp(version, now));
     }
     return outcome;
+  }
+
+  private Prover.@Nullable Lookup takeLookup(int did, long version, long now) {
+    Prover.Lookup due = lookup;
+    lookup = null;
+    if (version == SchemaChanges.CHANGING) {
+      return null;
+    }
+    boolean missed = mode == Mode.AUTO && (did & (UNKNOWN_NAME | NEEDS_FULL_RESET)) == UNKNOWN_NAME;
+    return due == null && missed ? facts.prover.countMiss(tracker.namespace, version, now) : due;
   }
 
   private Outcome resetSession(int did, boolean waits, long version, long now) throws SQLException {
@@ -410,7 +396,6 @@ public final class Session {
             ? reset.runFull(!onlySet, surveyAfter(did), version, now)
             : reset.full((did & RISKY_NAME) == 0, version, now);
     tracker.hasInheritedStatements = false;
-    changedNamespace = false;
     hasLeftovers = false;
     return usable ? Outcome.RESET : Outcome.RETIRED;
   }
@@ -427,7 +412,6 @@ public final class Session {
     // Even a borrower that ran no SQL may have made the driver prepare some, for its metadata.
     tracker.hasInheritedStatements = true;
     hasLeftovers |= mode == Mode.NEVER;
-    changedNamespace = false;
     return Outcome.KEPT;
   }
 

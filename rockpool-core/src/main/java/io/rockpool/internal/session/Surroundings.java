@@ -19,8 +19,7 @@ record Surroundings(
     boolean loginTrigger,
     boolean outdated,
     List<String> disconnects,
-    long schemaVersion,
-    long at) {
+    Stamp stamp) {
   // A pooler makes up the process id that it tells the driver. The two tables are tiny, and reading
   // them whole costs a new backend far less than planning a condition.
   private static final String QUERY =
@@ -83,8 +82,7 @@ record Surroundings(
         rows.stream().anyMatch(row -> row.startsWith("on login ") && !row.endsWith("D")),
         rows.contains("outdated") && !pooler,
         links ? driver.run(LINKS).stream().map(Surroundings::disconnect).toList() : List.of(),
-        schemaVersion,
-        now);
+        new Stamp(schemaVersion, now));
   }
 
   /** As {@link #ask}, but finds out only whether a pooler answers, and reads no table. */
@@ -92,11 +90,6 @@ record Surroundings(
     return !driver
         .run(first + "SELECT pg_catalog.pg_backend_pid()")
         .contains(Integer.toString(driver.backendPid()));
-  }
-
-  /** They are trusted for as long as a proof is. */
-  boolean holds(long currentVersion, long now) {
-    return schemaVersion == currentVersion && now - at < Proof.LIFE_NANOS;
   }
 
   /** Whether nothing was found that a reset has to allow for. */

@@ -61,6 +61,7 @@ public final class Tracker {
   private final DriverConnection driver;
   private final DriverCaches caches;
   private final Knowledge knowledge;
+  private final Prover prover;
   private final Set<String> changedLogins = ConcurrentHashMap.newKeySet(0);
 
   /** Spares repeated texts the shared cache. Entries are immutable, so a race only loses one. */
@@ -92,7 +93,13 @@ public final class Tracker {
   /** The schema version that the driver's caches date from. */
   private long cachedVersion;
 
-  Tracker(DriverConnection driver, DriverCaches caches, Knowledge knowledge, Namespace namespace) {
+  Tracker(
+      DriverConnection driver,
+      DriverCaches caches,
+      Knowledge knowledge,
+      Prover prover,
+      Namespace namespace) {
+    this.prover = prover;
     this.driver = driver;
     this.caches = caches;
     this.knowledge = knowledge;
@@ -257,7 +264,7 @@ public final class Tracker {
       if (finding == Proof.Finding.RISKY) {
         return RISKY_NAME;
       } else if (finding == Proof.Finding.UNKNOWN) {
-        namespace.want(names);
+        prover.want(names);
         return UNKNOWN_NAME;
       }
       proven[index] = verdict;

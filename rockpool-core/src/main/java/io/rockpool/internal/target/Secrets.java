@@ -3,9 +3,10 @@ package io.rockpool.internal.target;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.security.MessageDigest;
+import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -35,17 +36,21 @@ record Secrets(
 
   /** Returns everything that tells one login from another, with "" for what is absent. */
   List<String> fields() {
-    Stream<String> own =
-        Stream.of(
-                supplier == null ? null : "supplier",
-                credential,
-                sslPassword,
-                certificates.root(),
-                certificates.client(),
-                certificates.key())
-            .map(field -> field == null ? "" : field);
-    return Stream.concat(own, tunnel == null ? Stream.empty() : tunnel.credentials().stream())
-        .toList();
+    List<String> fields = new ArrayList<>();
+    for (String field :
+        Arrays.asList(
+            supplier == null ? null : "supplier",
+            credential,
+            sslPassword,
+            certificates.root(),
+            certificates.client(),
+            certificates.key())) {
+      fields.add(field == null ? "" : field);
+    }
+    if (tunnel != null) {
+      fields.addAll(tunnel.credentials());
+    }
+    return fields;
   }
 
   /** Takes the same time wherever the two differ. */

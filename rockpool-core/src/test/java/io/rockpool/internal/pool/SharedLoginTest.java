@@ -4,10 +4,16 @@ import static org.assertj.core.api.Assertions.assertThat;
 
 import io.rockpool.internal.pool.Counters.Event;
 import io.rockpool.internal.pool.Request.Answer;
+import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
+import java.util.Set;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /** Which connection moves between a login's pools, on a clock that only the test moves. */
 class SharedLoginTest {
@@ -25,7 +31,7 @@ class SharedLoginTest {
   void visitorsTakeEachOthersConnectionAndLeaveTheRegularsTheirs() {
     List<Slot> held = List.of(borrow(0), borrow(1), borrow(2));
     held.forEach(machine::release);
-    IntStream.range(0, 100).forEach(i -> use(i % 2));
+    IntStream.range(0, 300).forEach(i -> use(i % 2));
     for (int visitor = 3; visitor < 60; visitor++) {
       for (int i = 0; i < 4; i++) {
         assertThat(use(i % 2)).isSameAs(held.get(i % 2));
@@ -34,6 +40,43 @@ class SharedLoginTest {
     }
     assertThat(count(Event.MOVES)).isEqualTo(57);
     assertThat(count(Event.CONNECTION_EVICTIONS)).isZero();
+  }
+
+  @Test
+  void targetsThatExpectAResetKeepOffTheConnectionsThatOthersComeBackTo() {
+    List.of(borrow(0), borrow(1), borrow(2)).forEach(machine::release);
+    Set<Long> reset = new HashSet<>();
+    Map<Integer, Set<Long>> kept = new HashMap<>();
+    for (int i = 0; i < 4000; i++) {
+      int schema = i % 50;
+      Slot slot = use(schema);
+      slot.pool.expectsReset = schema % 10 == 0;
+      if (i >= 3000) {
+        (slot.pool.expectsReset ? reset : kept.computeIfAbsent(schema, k -> new HashSet<>()))
+            .add(slot.openedAt);
+      }
+    }
+
+    assertThat(reset).hasSize(1);
+    assertThat(kept.values()).allSatisfy(own -> assertThat(own).hasSize(1).isNotEqualTo(reset));
+    assertThat(Set.copyOf(kept.values())).as("connections that keep their plans").hasSize(2);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"9, false", "11, true"})
+  void aWaiterThatAConnectionSuitsBetterPassesOnlyOneThatCameJustBefore(
+      int millisApart, boolean inOrder) {
+    List<Slot> held = List.of(borrow(0), borrow(1), borrow(2));
+    Request first = ask(3);
+    first.pool.expectsReset = true;
+    machine.pass(millisApart);
+    Request second = ask(4);
+
+    machine.release(held.get(0));
+
+    assertThat((inOrder ? first : second).answer()).isEqualTo(Answer.TAKE);
+    assertThat((inOrder ? second : first).answer()).isEqualTo(Answer.WAIT);
+    machine.audit();
   }
 
   @Test
@@ -94,6 +137,7 @@ class SharedLoginTest {
   }
 
   private Slot borrow(int schema) {
+    machine.now++; // Connections are told apart by when they were opened.
     return machine.finish(ask(schema));
   }
 

@@ -24,6 +24,9 @@ abstract class Borrowers {
   /** More requests than it takes Rockpool to look names up, and the driver and server to plan. */
   static final int WARM = 40;
 
+  /** The server works this literal out when it parses the statement. */
+  static final String PARSED_AT = "select 'now'::timestamptz::text";
+
   private static Tenant owner;
 
   @RegisterExtension final Registries registries = new Registries();

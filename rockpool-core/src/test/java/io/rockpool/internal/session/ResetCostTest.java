@@ -47,6 +47,10 @@ class ResetCostTest extends Borrowers {
     Borrower borrower = c -> transaction(c, "select set_config('app.tenant', '7', true)", sql);
     repeat(borrower);
     long before = resets();
+    registries.skip(Duration.ofSeconds(1));
+    warm(PARSED_AT);
+    String parsedAt = request(PARSED_AT);
+    long afterWarming = resets();
 
     for (int second = 0; second < 30; second++) {
       repeat(borrower);
@@ -54,9 +58,8 @@ class ResetCostTest extends Borrowers {
     }
 
     assertThat(before).isBetween(1L, LookupPrice.LEAST + 2L);
-    assertThat(resets()).as("the proof is renewed before it ends").isEqualTo(before);
-    assertThat(request("select string_agg(statement, ';') from pg_prepared_statements"))
-        .contains(sql);
+    assertThat(resets()).as("the proof is renewed before it ends").isEqualTo(afterWarming);
+    assertThat(request(PARSED_AT)).isEqualTo(parsedAt);
   }
 
   @Test

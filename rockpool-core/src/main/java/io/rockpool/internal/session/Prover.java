@@ -1,0 +1,190 @@
+package io.rockpool.internal.session;
+
+import static java.util.Comparator.comparingInt;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
+
+import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.rockpool.internal.pgjdbc.DriverConnection;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.HashSet;
+import java.util.LinkedHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Keeps one login's namespaces, and decides when a lookup is worth its cost. Thread-safe.
+ *
+ * <p>Most of that cost is fixed, and a login's schemas mostly see the same SQL. So one lookup asks
+ * for all of the login's names, in as many namespaces as have earned a place in it.
+ */
+final class Prover {
+  private static final int MOST_NAMESPACES = 16_384;
+  private static final int MOST_NAMES = 4096;
+
+  /** A busy proof is renewed before it ends, so that no borrower meets a gap. */
+  private static final long RENEW_AFTER = Stamp.LIFE_NANOS * 7 / 10;
+
+  /** Bounds the cost of SQL whose names are new each time. */
+  private static final long LEAST_INTERVAL = MILLISECONDS.toNanos(250);
+
+  /** The interval after a lookup that had no room for every namespace. */
+  private static final long BACKLOG_INTERVAL = MILLISECONDS.toNanos(40);
+
+  /** Bounds a search's share of each return, counted in namespaces that it has to look at. */
+  private static final int SEARCHED_PER_RETURN = 16;
+
+  /** A lookup that one session is to make. The first namespace is that session's own. */
+  record Lookup(List<Namespace> namespaces, Set<Name> names) {}
+
+  private final LookupPrice price;
+
+  /** The least recently entered comes first. */
+  @GuardedBy("this")
+  private final Map<Namespace.Key, Namespace> namespaces = new LinkedHashMap<>(2, 0.75f, true);
+
+  @GuardedBy("this")
+  private Set<Name> asked = Set.of();
+
+  /** The names that are new since the last lookup. */
+  @GuardedBy("this")
+  private final Set<Name> wanted = new HashSet<>(0);
+
+  /** How many edges of the catalog a name leads to in each namespace. It starts as a guess. */
+  @GuardedBy("this")
+  private double edgesPerName = 0.5;
+
+  @GuardedBy("this")
+  private int returnsSinceSearch;
+
+  @GuardedBy("this")
+  private @Nullable Long nextLookupAt;
+
+  Prover(LookupPrice price) {
+    this.price = price;
+  }
+
+  synchronized Namespace namespace(Namespace.Key key) {
+    Namespace namespace = namespaces.computeIfAbsent(key, Namespace::new);
+    if (namespaces.size() > MOST_NAMESPACES) {
+      namespaces.remove(namespaces.keySet().iterator().next());
+    }
+    return namespace;
+  }
+
+  /** Puts names on the list for the next lookup. */
+  synchronized void want(Names names) {
+    if (wanted.size() + names.all().size() <= MOST_NAMES && !asked.containsAll(names.all())) {
+      wanted.addAll(names.all());
+    }
+  }
+
+  /** Counts a return that a proof spared a reset. The caller makes the lookup, if it gets one. */
+  @Nullable Lookup countHit(Namespace namespace, Proof used, long now) {
+    count(namespace);
+    return isAgeing(used, now) ? tryClaim(namespace, used.stamp().schemaVersion(), now) : null;
+  }
+
+  /** Counts a return with names that no proof knew. The caller makes the lookup, if it gets one. */
+  synchronized @Nullable Lookup countMiss(Namespace namespace, long schemaVersion, long now) {
+    if (namespace.returns == 0 || now - namespace.countingSince >= Stamp.LIFE_NANOS) {
+      restartCount(namespace, now);
+    }
+    count(namespace);
+    namespace.missed = true;
+    return tryClaim(namespace, schemaVersion, now);
+  }
+
+  /** Takes a round trip on a clean session that is in the lookup's first namespace. */
+  void run(Lookup lookup, DriverConnection driver, Stamp stamp) throws SQLException {
+    ProofLookup.Result result = ProofLookup.run(driver, lookup, stamp);
+    synchronized (this) {
+      int count = lookup.namespaces().size();
+      for (int i = 0; i < count; i++) {
+        lookup.namespaces().get(i).proof = result.proofs().get(i);
+        lookup.namespaces().get(i).missed = false;
+      }
+      // A lookup may have failed for its size, so the next one is smaller.
+      edgesPerName =
+          result.edges().isEmpty()
+              ? 4 * Math.max(1, edgesPerName)
+              : result.edges().getAsInt() / (count * Math.max(1.0, lookup.names().size()));
+    }
+  }
+
+  private synchronized @Nullable Lookup tryClaim(Namespace own, long schemaVersion, long now) {
+    if ((nextLookupAt != null && now - nextLookupAt < 0)
+        || ++returnsSinceSearch < namespaces.size() / SEARCHED_PER_RETURN) {
+      return null;
+    }
+    returnsSinceSearch = 0;
+    int each = LookupPrice.ofNamespace(asked.size() + wanted.size(), edgesPerName);
+    List<Namespace> due = findDue(own, each, schemaVersion, now);
+    int room = LookupPrice.MOST / each;
+    List<Namespace> chosen = new ArrayList<>(List.of(own));
+    chosen.addAll(due.subList(0, Math.min(room, due.size())));
+    int returns = 0;
+    for (Namespace namespace : chosen) {
+      returns += namespace.returns;
+    }
+    if (returns < LookupPrice.LEAST || returns < price.at(now)) {
+      return null;
+    }
+    price.countLookup(now);
+    nextLookupAt = now + (due.size() > room ? BACKLOG_INTERVAL : LEAST_INTERVAL);
+    chosen.forEach(namespace -> restartCount(namespace, now));
+    return new Lookup(chosen, takeNames());
+  }
+
+  /** The other namespaces that need a proof and are worth it, the busiest first. */
+  @GuardedBy("this")
+  private List<Namespace> findDue(Namespace own, int leastReturns, long schemaVersion, long now) {
+    List<Namespace> due = new ArrayList<>(0);
+    for (Namespace namespace : namespaces.values()) {
+      Proof proof = namespace.proof(schemaVersion, now);
+      if (proof == null && namespace.proof != null) {
+        namespace.proof = null; // It would keep an old set of names alive.
+      }
+      if (namespace != own
+          && namespace.schemas != null
+          && namespace.returns >= leastReturns
+          && now - namespace.countingSince < Stamp.LIFE_NANOS
+          && (proof == null || namespace.missed || isAgeing(proof, now))) {
+        due.add(namespace);
+      }
+    }
+    // Hits go on being counted, and a sort needs an order that holds still.
+    return due.stream()
+        .map(namespace -> Map.entry(namespace, namespace.returns))
+        .sorted(comparingInt(counted -> -counted.getValue()))
+        .map(Map.Entry::getKey)
+        .toList();
+  }
+
+  @GuardedBy("this")
+  private Set<Name> takeNames() {
+    if (!wanted.isEmpty()) {
+      wanted.addAll(asked.stream().limit(MOST_NAMES - wanted.size()).toList());
+      asked = Set.copyOf(wanted);
+      wanted.clear();
+    }
+    return asked;
+  }
+
+  private static void count(Namespace namespace) {
+    if (namespace.returns < LookupPrice.MOST) {
+      namespace.returns++;
+    }
+  }
+
+  private static void restartCount(Namespace namespace, long now) {
+    namespace.returns = 0;
+    namespace.countingSince = now;
+  }
+
+  private static boolean isAgeing(Proof proof, long now) {
+    return now - proof.stamp().at() >= RENEW_AFTER;
+  }
+}
