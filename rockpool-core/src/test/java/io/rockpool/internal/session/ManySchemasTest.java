@@ -67,7 +67,9 @@ class ManySchemasTest extends Borrowers {
     assertThat(resets()).isEqualTo(resets);
   }
 
-  /** The schema that hides something never makes a lookup itself, as it is used least. */
+  /**
+   * The odd schema is too quiet for a lookup, so it is judged when the others' proofs are renewed.
+   */
   @ParameterizedTest
   @CsvSource(
       delimiter = '|',
@@ -89,10 +91,10 @@ class ManySchemasTest extends Borrowers {
     DataSource odd = pools.dataSource(base.withSetting("search_path", path));
     List<DataSource> others = schemas().subList(0, 7);
     try {
-      for (int i = 0; i < 12; i++) {
+      for (int second = 0; second < 16; second++) {
         request(odd, sql);
         assertThat(request(others.get(0), LEAKED)).isEmpty();
-        rounds(3, others, sql);
+        rounds(10, others, sql);
       }
       long resets = resets();
       rounds(3, others, sql);
