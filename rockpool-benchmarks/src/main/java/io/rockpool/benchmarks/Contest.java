@@ -157,6 +157,10 @@ final class Contest {
       for (Row loser : rows) {
         field.dismiss(loser.entrant());
       }
+      long settled = System.nanoTime() + timing.settling(scenario).toNanos();
+      while (System.nanoTime() - settled < 0) {
+        rounds(finalists, 1, rehearsal);
+      }
       awaitCompiler(finalists, rehearsal, timing.compilerPatience());
       rows.addAll(rounds(finalists, timing.steadyRounds(scenario), turn));
       return rows;

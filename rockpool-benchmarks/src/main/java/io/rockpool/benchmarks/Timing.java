@@ -1,5 +1,6 @@
 package io.rockpool.benchmarks;
 
+import io.rockpool.benchmarks.contenders.Tenancy;
 import java.time.Duration;
 
 /**
@@ -27,6 +28,12 @@ record Timing(Duration warmUp, Duration window, int rounds) {
   /** The longest that warm pools rehearse at a stretch, while their code is being compiled. */
   Duration compilerPatience() {
     return warmUp.multipliedBy(4);
+  }
+
+  /** How long the finalists take turns unmeasured, while the backends get to know many schemas. */
+  Duration settling(Scenario scenario) {
+    int schemas = scenario.tenancy() == Tenancy.SCHEMAS ? scenario.workload().targets() : 0;
+    return warmUp.multipliedBy(15L * Math.min(schemas, 1000)).dividedBy(1000);
   }
 
   Duration steadyWindow() {
