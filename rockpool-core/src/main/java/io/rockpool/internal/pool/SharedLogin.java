@@ -100,6 +100,9 @@ final class SharedLogin extends Supply {
         continue;
       }
       long fit = affinity.fit(all, i, to);
+      if (best != null && leastWorth == cheap() && fit <= bestFit) {
+        continue; // It cannot win, and finding its worth would be most of this loop's work.
+      }
       double worth = worth(slot);
       boolean worthDecides = worth != leastWorth && kindOf(fit) == kindOf(bestFit);
       if ((best == null || (worthDecides ? worth < leastWorth : fit > bestFit))
@@ -141,9 +144,11 @@ final class SharedLogin extends Supply {
     countBorrows(slot);
     // Each further connection of a pool is needed much less often than the one before.
     int held = slot.pool.slots.length;
-    return Math.max(
-        amongSchemas ? CHEAP_AMONG_SCHEMAS : CHEAP,
-        slot.pool.admitted ? (double) heat(slot.pool) / (held * held) : 0);
+    return Math.max(cheap(), slot.pool.admitted ? (double) heat(slot.pool) / (held * held) : 0);
+  }
+
+  private int cheap() {
+    return amongSchemas ? CHEAP_AMONG_SCHEMAS : CHEAP;
   }
 
   void replace(Slot old, Slot moved, long now) {
