@@ -7,6 +7,7 @@ import io.rockpool.Database;
 import io.rockpool.PoolRegistry;
 import io.rockpool.Tunnel;
 import io.rockpool.testkit.PostgresServer;
+import io.rockpool.testkit.Statistics;
 import io.rockpool.testkit.Tenant;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -97,8 +98,7 @@ class TunnelTiming {
     return (System.nanoTime() - start) / times;
   }
 
-  private static long median(long[] values) {
-    Arrays.sort(values);
-    return values[values.length / 2];
+  private static double median(long[] values) {
+    return Statistics.median(Arrays.stream(values).asDoubleStream().toArray());
   }
 }

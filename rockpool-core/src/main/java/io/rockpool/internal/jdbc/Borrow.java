@@ -28,8 +28,6 @@ public final class Borrow {
   static {
     try {
       STATE = MethodHandles.lookup().findVarHandle(Borrow.class, "state", int.class);
-      // If the heap ran out during this class's first use, the JVM would refuse it for good.
-      var unused = MethodHandles.lookup().ensureInitialized(SQLException.class);
     } catch (ReflectiveOperationException e) {
       throw new ExceptionInInitializerError(e);
     }

@@ -42,6 +42,9 @@ public final class Registry {
 
   public Registry(Settings settings) {
     DriverCheck.verify();
+    // The first SQLException may be the one that reports a full heap. If the class were to be
+    // initialized then, that would fail, and the JVM would refuse the class for good.
+    var unused = new SQLException();
     this.settings = settings;
     this.clock = settings.clock();
     this.pools = new Pools<>(settings.poolLimits(), clock, new Random());

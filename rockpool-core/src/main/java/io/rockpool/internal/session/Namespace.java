@@ -19,6 +19,11 @@ final class Namespace {
       return new Key(
           values.get(SessionSettings.SEARCH_PATH), values.get(SessionSettings.ROLE), shared);
     }
+
+    /** Estimates the heap that its namespace takes, which has the path in three forms. */
+    int bytes() {
+      return 360 + 3 * String.valueOf(path).length() + String.valueOf(role).length();
+    }
   }
 
   /** The schemas on the path, or null if only a session that has the path can tell. */

@@ -21,7 +21,9 @@ import org.jspecify.annotations.Nullable;
  * for all of the login's names, in as many namespaces as have earned a place in it.
  */
 final class Prover {
-  private static final int MOST_NAMESPACES = 16_384;
+  /** It is enough for some 16,000 namespaces with short names. */
+  private static final int MOST_BYTES = 6 << 20;
+
   private static final int MOST_NAMES = 4096;
 
   /** A busy proof is renewed before it ends, so that no borrower meets a gap. */
@@ -46,6 +48,9 @@ final class Prover {
   private final Map<Namespace.Key, Namespace> namespaces = new LinkedHashMap<>(2, 0.75f, true);
 
   @GuardedBy("this")
+  private int bytes;
+
+  @GuardedBy("this")
   private Set<Name> asked = Set.of();
 
   /** The names that are new since the last lookup. */
@@ -67,9 +72,15 @@ final class Prover {
   }
 
   synchronized Namespace namespace(Namespace.Key key) {
-    Namespace namespace = namespaces.computeIfAbsent(key, Namespace::new);
-    if (namespaces.size() > MOST_NAMESPACES) {
-      namespaces.remove(namespaces.keySet().iterator().next());
+    Namespace namespace = namespaces.get(key);
+    if (namespace == null) {
+      namespace = new Namespace(key);
+      namespaces.put(key, namespace);
+      for (bytes += key.bytes(); bytes > MOST_BYTES; ) {
+        Namespace.Key oldest = namespaces.keySet().iterator().next();
+        namespaces.remove(oldest);
+        bytes -= oldest.bytes();
+      }
     }
     return namespace;
   }

@@ -7,18 +7,10 @@ import io.rockpool.internal.pgjdbc.DriverCaches;
 import io.rockpool.internal.pgjdbc.DriverConnection;
 import io.rockpool.internal.pgjdbc.OwnStatement;
 import io.rockpool.internal.pgjdbc.SideChannel;
-import io.rockpool.internal.sql.Literals;
+import io.rockpool.internal.session.ResetScript.Depth;
 import io.rockpool.internal.target.SessionSettings;
-import java.security.SecureRandom;
 import java.sql.SQLException;
-import java.util.ArrayList;
-import java.util.EnumSet;
-import java.util.HashMap;
 import java.util.List;
-import java.util.Map;
-import java.util.Set;
-import java.util.function.Consumer;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -31,32 +23,8 @@ import org.jspecify.annotations.Nullable;
  *   <li><em>Defer</em>: they travel with the next borrower's first statement, which spares a busy
  *       server a wake-up. The housekeeper sends them if no borrower comes.
  * </ul>
- *
- * <p>A <em>shared</em> session logged in with neutral settings, so its target's settings must be
- * set after every reset and at every switch.
  */
 final class Reset {
-  private static final SecureRandom SEEDS = new SecureRandom();
-
-  /** Before this version, each value of a SET would take an entry in pg_stat_statements. */
-  private static final int SET_SINCE_VERSION = 180_000;
-
-  /** All that DISCARD ALL does but for statements, plans and advisory locks. */
-  private static final List<String> LIGHT =
-      List.of(
-          "CLOSE ALL",
-          "SET SESSION AUTHORIZATION DEFAULT",
-          "RESET ALL",
-          "UNLISTEN *",
-          "DISCARD TEMP",
-          "DISCARD SEQUENCES");
-
-  /** What has to be done besides giving the session its target's settings. */
-  private enum Work {
-    LIGHT_RESET,
-    FULL_RESET
-  }
-
   /** Whether a full reset asks for the {@link Surroundings} again. */
   enum Survey {
     /** Only if they are out of date, or there may be links to close. */
@@ -69,22 +37,10 @@ final class Reset {
   private final DriverConnection driver;
   private final SideChannel side;
   private final DriverCaches caches;
-  private final boolean shared;
-  private final String forPooler;
+  private final ResetScript script;
 
-  /** Behind a pooler a reset loses these two, and the driver gives up if it hears other values. */
-  private final List<String> neededByDriver;
-
-  /** What the driver set after the login, and a reset therefore loses. */
-  private final Map<String, String> afterLogin;
-
-  /** The work in the statements that were last deferred, which may have been sent since. */
-  private final Set<Work> deferred = EnumSet.noneOf(Work.class);
-
-  private SessionSettings settings;
-
-  /** The {@code SET} for the schema path of {@link #settings}, if there is one. */
-  private @Nullable String setPath;
+  /** The reset in the statements that were last deferred, which may have been sent since. */
+  private Depth deferred = Depth.NOTHING;
 
   /** Null until we have asked. */
   private @Nullable Surroundings surroundings;
@@ -92,30 +48,15 @@ final class Reset {
   /** Whether a reset was sent ahead that {@link #finish} must confirm before the next borrow. */
   private boolean unconfirmed;
 
-  /** {@code atLogin} has the neutral settings if the session is {@code shared}. */
-  Reset(
-      DriverConnection driver,
-      DriverCaches caches,
-      SessionSettings atLogin,
-      boolean shared,
-      String options)
-      throws SQLException {
+  Reset(DriverConnection driver, DriverCaches caches, ResetScript script) {
     this.driver = driver;
     this.side = driver.side();
     this.caches = caches;
-    this.settings = atLogin;
-    this.shared = shared;
-    forPooler = Assignments.behindPooler(driver, atLogin, options);
-    neededByDriver =
-        driver.reportedSettings().entrySet().stream()
-            .filter(setting -> Set.of("client_encoding", "DateStyle").contains(setting.getKey()))
-            .map(setting -> "SET " + setting.getKey() + " = " + Literals.quote(setting.getValue()))
-            .toList();
-    afterLogin = driver.isReadOnlyBySetting() ? Map.of(ReportedSettings.READ_ONLY, "on") : Map.of();
+    this.script = script;
   }
 
   SessionSettings settings() {
-    return settings;
+    return script.settings();
   }
 
   boolean isKnownDirect() {
@@ -128,7 +69,7 @@ final class Reset {
 
   /** Clears all but prepared statements and their plans, without waiting. */
   void light(long schemaVersion, long now) throws SQLException {
-    submit(Work.LIGHT_RESET, true, schemaVersion, now);
+    submit(Depth.LIGHT, true, schemaVersion, now);
   }
 
   /** Clears everything, without waiting if it can. Returns whether the session is still of use. */
@@ -139,25 +80,21 @@ final class Reset {
     // The driver's types stay. Only a schema path that a hidden function had set could have misled
     // it, and the server then refuses the type, which makes the driver forget it.
     caches.forgetStatements();
-    submit(Work.FULL_RESET, mayDefer, schemaVersion, now);
+    submit(Depth.FULL, mayDefer, schemaVersion, now);
     return true;
   }
 
-  private void submit(Work work, boolean mayDefer, long schemaVersion, long now)
+  private void submit(Depth depth, boolean mayDefer, long schemaVersion, long now)
       throws SQLException {
-    if (surroundings == null && work == Work.FULL_RESET) {
+    if (surroundings == null && depth == Depth.FULL) {
       // Under churn most connections are closed after one borrower. So the first reset frees what
       // others could wait for, and leaves all that is costly on a new backend to finish().
-      side.sendAhead(
-          Stream.concat(Stream.of("DISCARD ALL"), neededByDriver.stream())
-              .map(sql -> new OwnStatement(sql, List.of(), false))
-              .toList(),
-          false);
+      side.sendAhead(script.bareDiscard(), false);
       unconfirmed = true;
       return;
     }
     withdraw();
-    deferred.add(work);
+    deferred = deferred == Depth.FULL ? deferred : depth;
     Surroundings known = current(schemaVersion, now);
     unconfirmed = known == null || known.behindPooler() || known.loginTrigger();
     if (mayDefer && !unconfirmed) {
@@ -172,7 +109,7 @@ final class Reset {
    */
   private void withdraw() {
     if (!side.withdrawPrefix()) {
-      deferred.clear();
+      deferred = Depth.NOTHING;
     }
   }
 
@@ -198,7 +135,7 @@ final class Reset {
    * query, so what an earlier session has found in the database is not asked again.
    */
   private boolean finishFirst(LoginFacts facts, long schemaVersion, long now) throws SQLException {
-    String first = afterDiscard(true, true);
+    String first = script.afterDiscard(true, true);
     Surroundings earlier = facts.surroundings;
     if (earlier != null
         && earlier.stamp().holds(schemaVersion, now)
@@ -212,7 +149,7 @@ final class Reset {
       facts.surroundings = surroundings;
     }
     if (!isKnownDirect()) {
-      driver.run(new Assignments(false).add(forPooler).sql());
+      driver.run(script.behindPooler());
     }
     return usable;
   }
@@ -233,21 +170,15 @@ final class Reset {
     String sql =
         (driver.isInTransaction() ? "ROLLBACK;" : "")
             + "DISCARD ALL;"
-            + afterDiscard(reseed, isKnownDirect());
+            + script.afterDiscard(reseed, isKnownDirect());
     Surroundings known = current(schemaVersion, now);
-    // One SET calls no function, so it cannot have opened a connection to another server.
+    // Links to other servers must be looked for and closed, unless the borrower ran only a SET,
+    // which calls no function. That is the one case that needs no new seed either.
     if (survey == Survey.IF_DUE && known != null && (!reseed || known.disconnects().isEmpty())) {
       driver.run(sql);
       return !known.loginTrigger();
     }
     return survey(sql, survey == Survey.WITH_LOGIN, schemaVersion, now);
-  }
-
-  /** {@code direct} leaves out what only a session behind a pooler needs. */
-  private String afterDiscard(boolean reseed, boolean direct) {
-    List<String> sets = direct ? setCommands(reseed) : null;
-    String sql = sets != null ? String.join(";", sets) : assignments(false, reseed, direct).sql();
-    return (losesDefaultRole() ? "RESET ROLE;" : "") + (sql.isEmpty() ? "" : sql + ";");
   }
 
   /** Takes a round trip to find out whether a pooler answers. */
@@ -285,119 +216,35 @@ final class Reset {
   void switchTo(SessionSettings other, Namespace namespace, boolean confirm) throws SQLException {
     withdraw();
     if (confirm) {
-      settings = other.neutral();
-      setPath = null;
+      script.aimAt(other.neutral(), null);
       // This goes first and commits, whatever becomes of the new values.
       if (side.isAvailable()) {
         side.setPrefix(statements());
       } else {
-        driver.run(assignments(false, false, true).sql());
+        driver.run(script.settingsAlone());
       }
       driver.run(new Assignments(false).setAll(other.values()).sql());
     }
-    settings = other;
-    setPath = namespace.setPath;
-    String name = other.values().get(APPLICATION_NAME);
-    if (name != null) {
-      driver.assumeApplicationName(name);
-    }
+    script.aimAt(other, namespace.setPath);
     String path = other.values().get(SEARCH_PATH);
     if (path != null) {
       caches.expectPath(path);
+    }
+    String name = other.values().get(APPLICATION_NAME);
+    if (name != null) {
+      driver.assumeApplicationName(name);
     }
     if (!confirm) {
       side.setPrefix(statements());
     }
   }
 
-  /** The deferred work and the settings. They commit, so they hold when the borrower rolls back. */
-  private List<OwnStatement> statements() {
-    boolean full = deferred.contains(Work.FULL_RESET);
-    boolean light = !full && deferred.contains(Work.LIGHT_RESET);
-    // Behind a pooler a prepared statement would stay with one backend.
-    boolean reused = !full && isKnownDirect();
-    List<OwnStatement> statements = new ArrayList<>(12);
-    Consumer<String> add = sql -> statements.add(new OwnStatement(sql, List.of(), reused));
-    if (full) {
-      add.accept("DISCARD ALL");
-    }
-    add.accept("BEGIN");
-    if (light) {
-      LIGHT.forEach(add);
-    }
-    if ((full || light) && losesDefaultRole()) {
-      add.accept("RESET ROLE");
-    }
-    boolean setsPath = !full && !light && settings.values().containsKey(SEARCH_PATH);
-    List<String> sets = (full || setsPath) && isKnownDirect() ? setCommands(full) : null;
-    if (sets != null) {
-      sets.forEach(add);
-    } else {
-      if (setsPath) {
-        // The server plans the SELECT again unless it finds the path that it was planned under.
-        add.accept("SET search_path = ''");
-      }
-      Assignments select = assignments(true, full || light, isKnownDirect());
-      if (light) {
-        select.add("pg_catalog.pg_advisory_unlock_all()");
-      }
-      statements.add(new OwnStatement(select.sql(), select.values(), reused));
-    }
-    add.accept("COMMIT");
-    return statements;
-  }
-
-  /**
-   * Does what {@link #assignments} does for a direct session, or returns null if {@code SET}
-   * cannot. The server plans no {@code SET}, which makes it cheaper than the SELECT.
-   */
-  private @Nullable List<String> setCommands(boolean reseed) {
-    if (driver.serverVersion() < SET_SINCE_VERSION || !afterLogin.isEmpty()) {
-      return null;
-    }
-    List<String> sets = new ArrayList<>(3);
-    for (var setting : (shared ? settings : SessionSettings.NONE).values().entrySet()) {
-      String set =
-          switch (setting.getKey()) {
-            case SEARCH_PATH -> setPath;
-            case APPLICATION_NAME -> "SET application_name = " + Literals.quote(setting.getValue());
-            // A custom setting may hold a secret, which must not be part of a statement's text.
-            default -> null;
-          };
-      if (set == null) {
-        return null;
-      }
-      sets.add(set);
-    }
-    if (reseed) {
-      sets.add("SET seed = " + SEEDS.nextDouble());
-    }
-    return sets;
-  }
-
   /** Restores the JDBC attributes that the server holds, and no other part of the session. */
   void restoreAttributes() throws SQLException {
-    Map<String, String> own = new HashMap<>(shared ? settings.values() : Map.of());
-    own.keySet().retainAll(Set.of(SEARCH_PATH, APPLICATION_NAME));
-    driver.run(
-        "RESET default_transaction_isolation; RESET default_transaction_read_only; RESET search_path;"
-            + " RESET application_name;"
-            + new Assignments(false).setAll(own).setAll(afterLogin).add(forPooler).sql());
+    driver.run(script.attributes());
   }
 
-  /** Until the minor releases of November 2024, resetting the session's user dropped that role. */
-  private boolean losesDefaultRole() {
-    return driver.serverVersion() < 170_002;
-  }
-
-  private Assignments assignments(boolean bound, boolean reseed, boolean direct) {
-    Assignments select = new Assignments(bound).setAll(afterLogin);
-    if (shared) {
-      select.setAll(settings.values());
-    } else if (!direct) {
-      select.add(forPooler);
-    }
-    // No reset clears the seed of random().
-    return reseed ? select.seed(SEEDS.nextDouble()) : select;
+  private List<OwnStatement> statements() {
+    return script.statements(deferred, isKnownDirect());
   }
 }

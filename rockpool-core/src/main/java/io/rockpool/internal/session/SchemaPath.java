@@ -20,7 +20,7 @@ import org.jspecify.annotations.Nullable;
 record SchemaPath(List<String> schemas, @Nullable String setCommand) {
   /** A name, plain or quoted, and the comma before the next. */
   private static final Pattern SCHEMA =
-      Pattern.compile("\\G *+(?:(\\w++)|\"([^\"]++)\") *+(?:,(?!\\z)|\\z)");
+      Pattern.compile("\\G *+(?:(\\w{1,63}+)|\"([^\"]{1,63}+)\") *+(?:,(?!\\z)|\\z)");
 
   private static final Pattern NEEDS_NO_QUOTES = Pattern.compile("[a-z_][a-z0-9_]*+");
   private static final int MOST_SCHEMAS = 16;

@@ -112,13 +112,8 @@ public final class Session {
     attributes = new Attributes(driver);
     reported = new ReportedSettings(driver);
     demotion = new Demotion(driver, reported, origin.parameters());
-    reset =
-        new Reset(
-            driver,
-            caches,
-            settings,
-            origin.shared(),
-            origin.parameters().getOrDefault("options", ""));
+    String options = origin.parameters().getOrDefault("options", "");
+    reset = new Reset(driver, caches, new ResetScript(driver, settings, origin.shared(), options));
     facts = knowledge.factsOf(origin.key().login());
     if (demotion.wasWritableAtLogin()) {
       facts.everWritable = true;

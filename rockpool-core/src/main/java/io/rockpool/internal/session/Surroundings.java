@@ -20,11 +20,13 @@ record Surroundings(
     boolean outdated,
     List<String> disconnects,
     Stamp stamp) {
-  // A pooler makes up the process id that it tells the driver. The two tables are tiny, and reading
-  // them whole costs a new backend far less than planning a condition.
-  private static final String QUERY =
+  private static final String PID =
+      "SELECT pg_catalog.concat('pid ', pg_catalog.pg_backend_pid()) ";
+
+  // The two tables are tiny, and reading them whole costs a new backend far less than planning a
+  // condition.
+  private static final String CATALOG =
       """
-      SELECT pg_catalog.concat('pid ', pg_catalog.pg_backend_pid())
       UNION ALL SELECT pg_catalog.concat('extension ', extname) FROM pg_catalog.pg_extension
       UNION ALL SELECT pg_catalog.concat('on ', evtevent, ' ', evtenabled) FROM pg_catalog.pg_event_trigger
       """;
@@ -74,9 +76,9 @@ record Surroundings(
   static Surroundings ask(
       DriverConnection driver, String first, boolean checkLogin, long schemaVersion, long now)
       throws SQLException {
-    List<String> rows = driver.run(first + QUERY + (checkLogin ? OUTDATED : ""));
+    List<String> rows = driver.run(first + PID + CATALOG + (checkLogin ? OUTDATED : ""));
     boolean links = rows.contains("extension dblink") || rows.contains("extension postgres_fdw");
-    boolean pooler = !rows.contains("pid " + driver.backendPid());
+    boolean pooler = showPooler(rows, driver);
     return new Surroundings(
         pooler,
         rows.stream().anyMatch(row -> row.startsWith("on login ") && !row.endsWith("D")),
@@ -87,9 +89,12 @@ record Surroundings(
 
   /** As {@link #ask}, but finds out only whether a pooler answers, and reads no table. */
   static boolean askForPooler(DriverConnection driver, String first) throws SQLException {
-    return !driver
-        .run(first + "SELECT pg_catalog.pg_backend_pid()")
-        .contains(Integer.toString(driver.backendPid()));
+    return showPooler(driver.run(first + PID), driver);
+  }
+
+  /** A pooler makes up the process id that it tells the driver. */
+  private static boolean showPooler(List<String> rows, DriverConnection driver) {
+    return !rows.contains("pid " + driver.backendPid());
   }
 
   /** Whether nothing was found that a reset has to allow for. */
