@@ -11,8 +11,10 @@ import java.util.Set;
  * @param risky those of them that are not plain
  * @param riskySymbols the operators and casts that are not plain, as {@link Names#symbolsOf} gives
  *     them
+ * @param meaning a hash of the objects that the names were found to stand for
  */
-record Proof(Set<Name> asked, Set<Name> risky, List<Integer> riskySymbols, Stamp stamp) {
+record Proof(
+    Set<Name> asked, Set<Name> risky, List<Integer> riskySymbols, long meaning, Stamp stamp) {
   enum Finding {
     PLAIN,
     RISKY,
@@ -21,7 +23,7 @@ record Proof(Set<Name> asked, Set<Name> risky, List<Integer> riskySymbols, Stamp
 
   /** Finds every text risky, because each has all of no symbols. */
   static Proof ofNothing(Stamp stamp) {
-    return new Proof(Set.of(), Set.of(), List.of(0), stamp);
+    return new Proof(Set.of(), Set.of(), List.of(0), 0, stamp);
   }
 
   Finding judge(Names names) {

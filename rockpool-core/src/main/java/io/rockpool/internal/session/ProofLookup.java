@@ -1,53 +1,32 @@
 package io.rockpool.internal.session;
 
+import static io.rockpool.internal.session.CatalogGraph.EVERYWHERE;
+import static io.rockpool.internal.session.CatalogGraph.OWN_PATH;
 import static java.util.Objects.requireNonNull;
 
 import io.rockpool.internal.pgjdbc.DriverConnection;
 import io.rockpool.internal.sql.Literals;
 import java.sql.SQLException;
-import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
-import java.util.Deque;
-import java.util.HashMap;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.regex.MatchResult;
-import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
  * Asks the catalog where names lead. The query follows indexes from the names outward, so its cost
- * does not grow with the catalog. It takes no lock on a user's table.
- *
- * <p>Each row is an edge between two nodes, and a node is a letter and a number: {@code n} is a
- * name that we asked for, {@code r} a relation that is read, {@code w} one that is written, {@code
- * t} a type, {@code f} a function, and {@code x0} is whatever can change the session. An edge from
- * {@code o} and some symbols is an operator or a cast. A name is plain if it has no path to {@code
- * x0}.
- *
- * <p>A name or an operator that depends on the schema path has a number in front, for the
- * <em>place</em> where it was found. Place 0 is the session's own path. The others are single
- * schemas, which the paths of the lookup's other namespaces are made of.
+ * does not grow with the catalog. It takes no lock on a user's table. {@link CatalogGraph}
+ * describes its rows.
  */
 final class ProofLookup {
   private static final int MOST_EDGES = 10_000;
-  private static final String RISK = "x0";
-  private static final String EVERYWHERE = "";
-  private static final String OWN_PATH = "0";
-
-  /** A node that a text can name: its place, and then a name's number or an operator's symbols. */
-  private static final Pattern SOURCE = Pattern.compile("^(\\d*)(?:n(\\d+)|o(.*))");
-
-  private static final Pattern OF_SYMBOLS = Pattern.compile("^\\d*o");
 
   /** Volatile functions in C, from PostgreSQL and its contrib modules, that schemas often use. */
   private static final Set<String> HARMLESS_IN_SCHEMAS =
@@ -167,27 +146,10 @@ final class ProofLookup {
       return new Result(
           Collections.nCopies(paths.size(), Proof.ofNothing(stamp)), OptionalInt.empty());
     }
-    Map<String, List<MatchResult>> risksByPlace =
-        leadingToRisk(edges).stream()
-            .flatMap(node -> SOURCE.matcher(node).results())
-            .collect(Collectors.groupingBy(source -> source.group(1)));
-    List<Proof> proofs = new ArrayList<>();
-    for (List<String> path : paths) {
-      Set<Name> risky = new HashSet<>();
-      Set<Integer> symbols = new HashSet<>();
-      for (String place : path) {
-        for (MatchResult source : risksByPlace.getOrDefault(place, List.of())) {
-          if (source.group(2) != null) {
-            risky.add(names.get(Integer.parseInt(source.group(2))));
-          } else {
-            symbols.add(Names.symbolsOf(source.group(3)));
-          }
-        }
-      }
-      proofs.add(new Proof(lookup.names(), Set.copyOf(risky), List.copyOf(symbols), stamp));
-    }
-    long ofNames = edges.stream().filter(OF_SYMBOLS.asPredicate().negate()).count();
-    return new Result(proofs, OptionalInt.of((int) ofNames));
+    CatalogGraph graph = new CatalogGraph(edges, names);
+    return new Result(
+        paths.stream().map(path -> graph.proofFor(path, lookup.names(), stamp)).toList(),
+        OptionalInt.of(graph.edgesOfNames()));
   }
 
   /** Returns null unless the server has given all of them. */
@@ -211,22 +173,6 @@ final class ProofLookup {
       driver.rollBack();
       return null;
     }
-  }
-
-  private static Set<String> leadingToRisk(List<String> edges) {
-    Map<String, List<String>> sources = new HashMap<>();
-    for (String edge : edges) {
-      int space = edge.indexOf(' ');
-      sources
-          .computeIfAbsent(edge.substring(space + 1), node -> new ArrayList<>())
-          .add(edge.substring(0, space));
-    }
-    Set<String> risky = new HashSet<>();
-    Deque<String> todo = new ArrayDeque<>(List.of(RISK));
-    while (!todo.isEmpty()) {
-      sources.getOrDefault(todo.pop(), List.of()).stream().filter(risky::add).forEach(todo::push);
-    }
-    return risky;
   }
 
   private static <T> String literals(Collection<T> items, Function<T, String> part) {

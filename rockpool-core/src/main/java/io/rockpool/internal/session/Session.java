@@ -228,13 +228,7 @@ public final class Session {
 
   private void switchTo(SessionSettings settings, Namespace next, boolean confirm)
       throws SQLException {
-    // Statements that outlive a borrow use plain names only, so no custom setting is in their
-    // plans.
-    if (next != tracker.namespace) {
-      caches.swapStatements(tracker.namespace, next);
-      caches.forgetTypes();
-      tracker.namespace = next;
-    }
+    tracker.enter(next);
     reset.switchTo(settings, next, confirm);
   }
 
@@ -327,7 +321,7 @@ public final class Session {
       tracker.activity.add(UNKNOWN_NAME);
       return false;
     } else if (proof != null && lookup == null && mode != Mode.NEVER) {
-      lookup = facts.prover.countHit(tracker.namespace, proof, now);
+      lookup = facts.prover.countHit(tracker.namespace(), proof, now);
     }
     return lookup == null;
   }
@@ -375,7 +369,7 @@ public final class Session {
       return null;
     }
     boolean missed = mode == Mode.AUTO && (did & (UNKNOWN_NAME | NEEDS_FULL_RESET)) == UNKNOWN_NAME;
-    return due == null && missed ? facts.prover.countMiss(tracker.namespace, version, now) : due;
+    return due == null && missed ? facts.prover.countMiss(tracker.namespace(), version, now) : due;
   }
 
   private Outcome resetSession(int did, boolean waits, long version, long now) throws SQLException {

@@ -57,6 +57,14 @@ public final class Tracker {
     }
   }
 
+  /** What a prepared statement depends on: its namespace, and the {@link Proof#meaning} there. */
+  private record Basis(Namespace namespace, long meaning) {
+    static Basis of(Namespace namespace) {
+      Proof latest = namespace.proof;
+      return new Basis(namespace, latest == null ? 0 : latest.meaning());
+    }
+  }
+
   final Activity activity = new Activity();
   private final DriverConnection driver;
   private final DriverCaches caches;
@@ -75,7 +83,9 @@ public final class Tracker {
   /** The first proof that this borrow relied on. */
   @Nullable Proof reliedOn;
 
-  Namespace namespace;
+  /** That of the statements in the driver's cache. */
+  private Basis basis;
+
   long borrowedAt;
 
   /** False under {@code NEVER}, where a session is not meant to equal a fresh one. */
@@ -103,8 +113,25 @@ public final class Tracker {
     this.driver = driver;
     this.caches = caches;
     this.knowledge = knowledge;
-    this.namespace = namespace;
+    basis = Basis.of(namespace);
     cachedVersion = knowledge.changes.readVersion(driver);
+  }
+
+  Namespace namespace() {
+    return basis.namespace();
+  }
+
+  /**
+   * Has the driver's caches follow a switch. Statements that outlive a borrow use plain names only,
+   * so no custom setting is in their plans, and only another namespace needs others.
+   */
+  void enter(Namespace next) {
+    if (next != basis.namespace()) {
+      Basis last = basis;
+      basis = Basis.of(next);
+      caches.swapStatements(last, basis);
+      caches.forgetTypes();
+    }
   }
 
   /** Notes a text before it is prepared or executed, and returns the text to give to the driver. */
@@ -253,10 +280,15 @@ public final class Tracker {
     if (names.isEmpty()) {
       return 0;
     }
-    Proof proof = namespace.proof(version, borrowedAt);
+    Proof proof = namespace().proof(version, borrowedAt);
     if (proof != provenBy) {
       Arrays.fill(proven, null);
       provenBy = proof;
+    }
+    if (proof != null && proof.meaning() != basis.meaning()) {
+      // A new table may hide one further down the path, which the server would never notice.
+      basis = new Basis(namespace(), proof.meaning());
+      invalidate(true);
     }
     int index = System.identityHashCode(verdict) & (proven.length - 1);
     if (proven[index] != verdict) {

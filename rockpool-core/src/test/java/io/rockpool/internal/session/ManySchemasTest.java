@@ -116,6 +116,23 @@ class ManySchemasTest extends Borrowers {
     borrow(connection -> assertThat(transaction(connection, all)).isEqualTo("s1|1|7"));
   }
 
+  /** The server itself never notices that a prepared statement's table has been hidden. */
+  @ParameterizedTest
+  @ValueSource(ints = {1, 3})
+  void aTableThatHidesAnotherIsNoticedWithinTenSeconds(int count) throws SQLException {
+    outside("create table public.rate as select 'usual' v");
+    List<DataSource> tenants = new ArrayList<>();
+    for (int i = 0; i < count; i++) {
+      tenants.add(pools.dataSource(base.withSetting("search_path", "s" + i + ", public")));
+    }
+    String rate = "select v from rate";
+    rounds(WARM, tenants, rate);
+
+    outside("create table s0.rate as select 'own' v");
+
+    assertThat(rounds(101, tenants, rate)).startsWith("own").containsOnlyOnce("own");
+  }
+
   @ParameterizedTest
   @ValueSource(strings = {"currentSchema=@", "currentSchema=s0&options=-c%20app.tenant%3D@"})
   void noTenantCanListAnothersStatements(String settings) throws SQLException {
