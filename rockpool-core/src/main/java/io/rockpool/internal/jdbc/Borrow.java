@@ -52,6 +52,9 @@ public final class Borrow {
   /** The server's latest error, which explains an aborted transaction. */
   private @Nullable SQLException lastError;
 
+  /** Why the session could not get its target's settings back after the borrower's own reset. */
+  private volatile @Nullable SQLException settingsLost;
+
   /** The next older borrow of the same handle; {@link Borrows} has the rules. */
   @Nullable Borrow older;
 
@@ -113,6 +116,23 @@ public final class Borrow {
         // An error can strike anywhere, so this borrower must not read on either.
         session.driver().abort();
       }
+    }
+  }
+
+  /** Notes that the session has no tenant any more, so that nothing else runs in it. */
+  void lostSettings(SQLException cause) {
+    settingsLost = cause;
+    STATE.getAndBitwiseOr(this, UNUSABLE);
+  }
+
+  void checkHasSettings() throws SQLException {
+    SQLException cause = settingsLost;
+    if (cause != null && !isClosed()) {
+      throw new SQLNonTransientConnectionException(
+          "The connection could not get its target's settings back after a reset: "
+              + cause.getMessage(),
+          cause.getSQLState(),
+          cause);
     }
   }
 

@@ -47,6 +47,7 @@ public abstract class Guard {
   }
 
   void enter() throws SQLException {
+    borrow.checkHasSettings();
     if (!borrow.tryEnter()) {
       throw Borrow.closedError();
     }
@@ -62,6 +63,9 @@ public abstract class Guard {
   final void exitAfterSql() {
     try {
       tracker().ran();
+    } catch (SQLException e) {
+      // The call itself may have committed, so the failure is the next call's to report.
+      borrow.lostSettings(e);
     } finally {
       exit();
     }

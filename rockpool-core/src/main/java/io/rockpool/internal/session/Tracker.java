@@ -179,8 +179,12 @@ public final class Tracker {
     return Commands.afterResets(sql, driver.hasStandardStrings(), restore);
   }
 
-  /** Called when a call that may have executed SQL or ended a transaction is over. Never throws. */
-  public void ran() {
+  /**
+   * Called when a call that may have executed SQL or ended a transaction is over.
+   *
+   * @throws SQLException if the session has lost its target's settings, and must not be used
+   */
+  public void ran() throws SQLException {
     if ((activity.get() & (DDL_UNPUBLISHED | SETTINGS_LOST)) == 0) {
       return;
     }
@@ -189,11 +193,7 @@ public final class Tracker {
     }
     SessionSettings own = switchedTo;
     if (own != null && !driver.isAborted() && activity.remove(SETTINGS_LOST)) {
-      try {
-        driver.run("SELECT " + Assignments.whereNeutral(own));
-      } catch (SQLException e) {
-        note(RUINED); // The session has no tenant now, which is safe until it is closed.
-      }
+      driver.run("SELECT " + Assignments.whereNeutral(own));
     }
   }
 

@@ -239,6 +239,20 @@ class SwitchTest extends Borrowers {
   }
 
   @Test
+  void aBorrowerWhoseSettingsCannotBeGivenBackIsToldWhyAndRunsNothingMore() throws SQLException {
+    share(of("b"), of("a"));
+    String needed = "execute on function pg_catalog.current_setting(text)";
+    try (Connection connection = of("a").getConnection()) {
+      asSuperuser("revoke " + needed + " from public");
+      connection.setSchema(null);
+      fails("42501", () -> run(connection, "select 1"));
+    } finally {
+      asSuperuser("grant " + needed + " to public");
+    }
+    assertThat(request(of("a"), WHO)).isEqualTo("a a");
+  }
+
+  @Test
   void aResetThatWeCannotSeeLeadsToNoTenant() throws SQLException {
     share(of("b"), of("a"));
     pool = of("a");
