@@ -39,7 +39,7 @@ import picocli.CommandLine.Spec;
     sortOptions = false,
     description = {
       "Runs Rockpool and its peers on an embedded PostgreSQL, and reports to stdout and"
-          + " target/benchmark.md. With no option it runs everything, in about 35 minutes, and"
+          + " target/benchmark.md. With no option it runs everything, in about 45 minutes, and"
           + " redraws "
           + Main.CHART
           + ". JVM options go in JAVA_OPTS.",

@@ -26,8 +26,8 @@ final class Shelves {
   private final long mostBytes;
   private final int prepareThreshold;
 
-  /** The keys of the statements that have run often enough to be prepared in some schema. */
-  private final Set<Object> frequent = new HashSet<>();
+  /** Hash codes of the texts that have run often enough to be prepared in some schema. */
+  private final Set<Integer> frequent = new HashSet<>();
 
   private int statements;
   private long bytes;
@@ -48,11 +48,12 @@ final class Shelves {
 
   /** A text that is frequent in one schema is prepared at its second run in any other. */
   private void shareRuns(CachedQuery statement) {
+    int text = statement.key.hashCode();
     if (statement.getExecuteCount() >= prepareThreshold) {
-      if (frequent.add(statement.key) && frequent.size() > mostStatements) {
+      if (frequent.add(text) && frequent.size() > mostStatements) {
         frequent.clear();
       }
-    } else if (frequent.contains(statement.key)) {
+    } else if (frequent.contains(text)) {
       statement.increaseExecuteCount(prepareThreshold);
     }
   }

@@ -11,6 +11,9 @@ package io.rockpool.internal.pool;
 final class Affinity {
   private static final int MOVES_REMEMBERED = 1024;
 
+  /** No connection is set aside for less than this share of one connection's work. */
+  private static final double NEGLIGIBLE = 0.01;
+
   /** The share of the recent moves that went to a pool that expected a reset. */
   private double resetShare;
 
@@ -19,14 +22,15 @@ final class Affinity {
   }
 
   /**
-   * The higher, the better the connection suits the pool. {@link #kindOf} gives the part that says
-   * whether it is of the right kind.
+   * The higher, the better the connection suits the pool. Being of the right {@link #kindOf kind}
+   * counts most.
    *
    * @param index the connection's place among all of the login's, the oldest first
    */
   long fit(Slot[] all, int index, Pool pool) {
     // A borrow with a reset takes about twice as long as one without.
-    int setAside = (int) (all.length * 2 * resetShare / (1 + resetShare) + 0.99);
+    double needed = all.length * 2 * resetShare / (1 + resetShare);
+    int setAside = needed < NEGLIGIBLE ? 0 : (int) Math.ceil(needed);
     int beyond = index - (all.length - setAside);
     long distance = Math.max(0, pool.expectsReset ? -beyond : beyond + 1);
     // The moment of its login tells a connection apart, and stays with it when it moves.
@@ -35,6 +39,7 @@ final class Affinity {
     return (-distance << Integer.SIZE) + Integer.toUnsignedLong(Long.hashCode(liking));
   }
 
+  /** Zero for a connection of the right kind, and less for each that lies between it and those. */
   static long kindOf(long fit) {
     return fit >> Integer.SIZE;
   }

@@ -120,7 +120,7 @@ final class Prover {
       // A lookup may have failed for its size, so the next one is smaller.
       edgesPerName =
           result.edges().isEmpty()
-              ? 4 * Math.max(1, edgesPerName)
+              ? Math.min(LookupPrice.MOST, 4 * Math.max(1, edgesPerName))
               : result.edges().getAsInt() / (count * Math.max(1.0, lookup.names().size()));
     }
   }
