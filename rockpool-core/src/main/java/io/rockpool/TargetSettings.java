@@ -5,6 +5,7 @@ import static java.util.Objects.requireNonNull;
 import io.rockpool.internal.pgjdbc.DriverProperties;
 import io.rockpool.internal.registry.Profile;
 import io.rockpool.internal.registry.Settings;
+import io.rockpool.internal.target.Access;
 import io.rockpool.internal.target.Fingerprinter;
 import io.rockpool.internal.target.OwnParameters;
 import java.time.Duration;
@@ -37,12 +38,13 @@ public final class TargetSettings {
       int poolSize,
       SessionReset reset,
       BiConsumer<ConnectionString, TargetSettings> adjust) {
-    return access -> {
-      TargetSettings own = new TargetSettings(poolSize, reset);
-      adjust.accept(new ConnectionString(access.withoutSecrets()), own);
-      return new Profile(
-          access, fingerprinter, own.poolSize, own.sessionReset, own.driverProperties);
-    };
+    return new Profile.Factory(
+        fingerprinter,
+        target -> {
+          TargetSettings own = new TargetSettings(poolSize, reset);
+          adjust.accept(new ConnectionString(Access.withoutSecrets(target)), own);
+          return new Profile.Options(own.poolSize, own.sessionReset, own.driverProperties);
+        });
   }
 
   /** The most connections for this target. The server's and the registry's budgets still hold. */

@@ -39,7 +39,7 @@ final class Pipeline extends ForwardingSocket {
   private static final byte[] TERMINATE = {'X', 0, 0, 0, 4};
 
   /** There is one statement for each schema that the session has been switched to. */
-  private static final int MOST_PREPARED = 256;
+  private static final int MOST_PREPARED = 512;
 
   final OwnAnswers answers;
   private final OutputStream out;

@@ -14,15 +14,15 @@ import org.postgresql.util.LruCache;
  * driver finds a statement by its text alone, but a text means something else in each schema. So
  * each schema's statements lie on a shelf of their own while the session serves another.
  *
- * <p>All shelves together hold as much as the driver's own cache may, and the least recently used
- * one goes first. Needs the connection to itself.
+ * <p>All shelves together hold twice as much as the driver's own cache may, and the least recently
+ * used one goes first. Needs the connection to itself.
  */
 final class Shelves {
   private static final Field MOST_ENTRIES = DriverCheck.field(LruCache.class, "maxSizeEntries");
   private static final Field MOST_BYTES = DriverCheck.field(LruCache.class, "maxSizeBytes");
 
   private final Map<Object, List<CachedQuery>> shelves = new LinkedHashMap<>();
-  private final int mostStatements;
+  private final long mostStatements;
   private final long mostBytes;
   private final int prepareThreshold;
 
@@ -34,8 +34,8 @@ final class Shelves {
 
   Shelves(LruCache<?, ?> driversCache, int prepareThreshold) {
     this.prepareThreshold = prepareThreshold;
-    mostStatements = (int) DriverCheck.read(MOST_ENTRIES, driversCache);
-    mostBytes = (long) DriverCheck.read(MOST_BYTES, driversCache);
+    mostStatements = 2L * (int) DriverCheck.read(MOST_ENTRIES, driversCache);
+    mostBytes = 2 * (long) DriverCheck.read(MOST_BYTES, driversCache);
   }
 
   /** The owner must have no shelf. */
@@ -73,7 +73,7 @@ final class Shelves {
   }
 
   /** The driver has the server drop each closed statement, just before it sends its next one. */
-  private void trimTo(int most) {
+  private void trimTo(long most) {
     while (statements > most || bytes > mostBytes) {
       take(shelves.keySet().iterator().next()).forEach(statement -> statement.query.close());
     }

@@ -9,6 +9,8 @@ package io.rockpool.internal.pool;
  * connections, to as many as their share of the work needs.
  */
 final class Affinity {
+  static final long FIRST_CHOICE = Integer.MAX_VALUE;
+
   private static final int MOVES_REMEMBERED = 1024;
 
   /** No connection is set aside for less than this share of one connection's work. */
@@ -33,10 +35,28 @@ final class Affinity {
     int setAside = needed < NEGLIGIBLE ? 0 : (int) Math.ceil(needed);
     int beyond = index - (all.length - setAside);
     long distance = Math.max(0, pool.expectsReset ? -beyond : beyond + 1);
-    // The moment of its login tells a connection apart, and stays with it when it moves.
-    long liking =
-        (pool.key.hashCode() * 0x9E3779B97F4A7C15L ^ all[index].openedAt) * 0xC2B2AE3D27D4EB4FL;
-    return (-distance << Integer.SIZE) + Integer.toUnsignedLong(Long.hashCode(liking));
+    return (-distance << Integer.SIZE) + liking(pool.key.hashCode(), all[index]);
+  }
+
+  /**
+   * As {@link #fit}, for comparing pools instead of connections. It is {@link #FIRST_CHOICE} if the
+   * pool likes no other connection more, and one less for each that it does.
+   */
+  long standing(Slot[] all, int index, Pool pool) {
+    long fit = fit(all, index, pool);
+    int hash = pool.key.hashCode();
+    long own = liking(hash, all[index]);
+    int preferred = 0;
+    for (Slot other : all) {
+      preferred += liking(hash, other) > own ? 1 : 0;
+    }
+    return (kindOf(fit) << Integer.SIZE) + FIRST_CHOICE - preferred;
+  }
+
+  /** The moment of its login tells a connection apart, and stays with it when it moves. */
+  private static long liking(int poolHash, Slot slot) {
+    long mixed = (poolHash * 0x9E3779B97F4A7C15L ^ slot.openedAt) * 0xC2B2AE3D27D4EB4FL;
+    return Integer.toUnsignedLong(Long.hashCode(mixed));
   }
 
   /** Zero for a connection of the right kind, and less for each that lies between it and those. */

@@ -130,7 +130,7 @@ final class Dispatcher {
   void schedule(LoginGate gate) {
     if (gate.isBackingOff(state.now)) {
       for (Request first : List.copyOf(gate.queue)) {
-        boolean hasNone = first.pool.supply().live() == 0;
+        boolean hasNone = !first.pool.supply().hasLive();
         Predicate<Request> hopeless = r -> r.gate() == gate && (hasNone || r.hasOtherHosts);
         state.waiters.answerAll(first.pool, hopeless, Answer.UNREACHABLE, gate.failure, state.now);
       }
@@ -285,7 +285,7 @@ final class Dispatcher {
         continue;
       }
       for (Request request : gate.queue) {
-        if (request.pool.supply().live() > 0) {
+        if (request.pool.supply().hasLive()) {
           continue;
         }
         if (!state.victims.mustYield(slot, request.pool, state.now)
@@ -306,7 +306,7 @@ final class Dispatcher {
     Pool pool = request.pool;
     return pool.slots.length < pool.size
         // Until a pool is admitted, one login finds out for all its callers whether it works.
-        && (pool.admitted || pool.live() == 0)
+        && (pool.admitted || !pool.hasLive())
         // One caller at a time fetches a password, or one free slot would send them all.
         && (request.hasPassword || pool.preparedAt == null || pool.preparedAt != state.now)
         && !request.gate().holdsUp(pool, state.now);

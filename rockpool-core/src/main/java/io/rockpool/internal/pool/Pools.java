@@ -333,7 +333,7 @@ public final class Pools<P, C> {
 
   /** Reports that the server rejected the login, as it would those queued behind it. */
   public void rejected(Request request, Exception cause) {
-    Predicate<Request> alike = other -> request.pool.live() == 0 && other.gate == request.gate;
+    Predicate<Request> alike = other -> !request.pool.hasLive() && other.gate == request.gate;
     fail(
         request,
         state -> {

@@ -36,6 +36,9 @@ final class SharedLogin extends Supply {
   /** How much longer than a pool that passes it the first waiting pool may have waited. */
   private static final long PASS_WITHIN = MILLISECONDS.toNanos(10);
 
+  /** Bounds the pairs of a waiting pool and a connection that one return compares. */
+  private static final int MOST_WEIGHED = 4096;
+
   private static final long GROWTH_WINDOW = SECONDS.toNanos(1);
 
   /** The pools with waiters. One that has been served goes to the end. */
@@ -122,15 +125,18 @@ final class SharedLogin extends Supply {
   @Nullable Pool findTaker(Slot slot, Predicate<Pool> mayTake, long now) {
     Slot[] all = slots;
     int index = Arrays.asList(all).indexOf(slot);
-    int candidates = amongSchemas ? all.length : 1;
+    int candidates = amongSchemas ? Math.min(all.length, MOST_WEIGHED / all.length + 1) : 1;
     Pool best = null;
     long bestFit = 0;
     long leastWait = 0;
     for (Pool pool : waitingPools) {
-      if (best != null && (--candidates == 0 || pool.longestWait(now) < leastWait)) {
+      if (best != null
+          && (--candidates == 0
+              || bestFit == Affinity.FIRST_CHOICE
+              || pool.longestWait(now) < leastWait)) {
         break;
       }
-      long fit = affinity.fit(all, index, pool);
+      long fit = affinity.standing(all, index, pool);
       if ((best == null || fit > bestFit) && mayTake.test(pool)) {
         leastWait = best == null ? pool.longestWait(now) - PASS_WITHIN : leastWait;
         best = pool;

@@ -43,6 +43,16 @@ abstract class Supply {
     return live;
   }
 
+  /** As {@code live() > 0}, without counting them all. */
+  boolean hasLive() {
+    for (Slot slot : slots) {
+      if (slot.state() < Slot.CLOSING) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   boolean isLoggingIn() {
     return Arrays.stream(slots).anyMatch(Slot::isLoggingIn);
   }

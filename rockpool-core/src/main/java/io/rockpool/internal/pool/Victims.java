@@ -102,14 +102,14 @@ final class Victims {
 
   /** Whether a returned connection must go to this pool, although its own pool has waiters. */
   boolean mustYield(Slot slot, Pool other, long now) {
-    return other.supply().live() == 0
+    return !other.supply().hasLive()
         && other.longestWait(now) > STARVING
         && now - slot.openedAt > STARVING;
   }
 
   /** Notes that a connection was closed for another pool. */
   void moved(Slot victim, Pool to, Server server, int connections, long now) {
-    if (to.live() == 0) {
+    if (!to.hasLive()) {
       update(victim.supply(), now);
       double worth = worth(victim.supply(), victim.supply().live() + 1, victim.gate);
       double usual = server.usualVictimWorth;

@@ -94,7 +94,7 @@ final class Waiters {
     }
     if (first != null) {
       // A pool with connections has many short waits rather than a long one, so they are summed.
-      first.turn = now - (pool.live() == 0 ? 1 : pool.waiting()) * (now - first.since);
+      first.turn = now - (pool.hasLive() ? pool.waiting() : 1) * (now - first.since);
       first.gate().queue.add(first);
       gates.add(first.gate());
     }

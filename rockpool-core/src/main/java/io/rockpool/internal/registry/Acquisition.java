@@ -11,6 +11,7 @@ import io.rockpool.internal.pool.Request.Answer;
 import io.rockpool.internal.pool.Slot;
 import io.rockpool.internal.target.Access;
 import io.rockpool.internal.target.Source;
+import io.rockpool.internal.target.Target;
 import java.sql.SQLException;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.BooleanSupplier;
@@ -44,15 +45,19 @@ final class Acquisition {
     this.time = new Countdown(registry.clock, start, registry.settings.acquireTimeout().toNanos());
   }
 
-  /** Has the source's pool admitted, and calls {@code then} while it cannot be evicted. */
-  <T> T admit(Function<Request, T> then) throws SQLException {
-    return run(null, false, then);
+  /**
+   * Has the source's pool admitted, and calls {@code then} while it cannot be evicted.
+   *
+   * @param pool the source's pool or an earlier one, if known
+   */
+  <T> T admit(@Nullable Pool pool, Function<Request, T> then) throws SQLException {
+    return run(pool, false, then);
   }
 
   /**
    * Gets a live connection.
    *
-   * @param pool the source's pool, if known
+   * @param pool the source's pool or an earlier one, if known
    * @param candidate an idle connection that is already ours, but may be dead
    */
   PoolEntry borrow(@Nullable Pool pool, @Nullable PoolEntry candidate) throws SQLException {
@@ -80,12 +85,21 @@ final class Acquisition {
   private void enter(Request request, @Nullable Pool pool) throws SQLException {
     if (pool != null && pool.isAdmitted()) {
       pools.enter(request, pool.key(), pool.target(), pool.size(), pools.profileOf(pool));
+      return;
+    }
+    Profile.Factory profiles = registry.settings.profiles();
+    Profile profile = pool == null ? null : profiles.again(pool.target(), pools.profileOf(pool));
+    if (pool != null && profile != null) {
+      enter(request, pool.target(), profile);
     } else {
       Access access = registry.access(source);
-      Profile profile = registry.settings.profiles().of(access);
-      pools.enter(request, profile.key, access.target(), profile.poolSize, profile);
-      registry.forecastReset(request.pool(), registry.clock.getAsLong());
+      enter(request, access.target(), profiles.of(access));
     }
+  }
+
+  private void enter(Request request, Target target, Profile profile) {
+    pools.enter(request, profile.key, target, profile.options.poolSize(), profile);
+    registry.forecastReset(request.pool(), registry.clock.getAsLong());
   }
 
   private void serve(Request request) throws SQLException {

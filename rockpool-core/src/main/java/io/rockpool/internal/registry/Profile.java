@@ -16,13 +16,31 @@ import java.util.Collections;
 import java.util.Map;
 import java.util.Properties;
 import java.util.Set;
+import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 
 /** A pool's own settings, and what it has learnt of its database. Thread-safe. */
 public final class Profile {
+  /** What the application has chosen for a target. */
+  public record Options(int poolSize, SessionReset reset, Map<String, String> driverProperties) {
+    public Options {
+      driverProperties = Map.copyOf(driverProperties);
+    }
+  }
+
   /** Applies the application's {@code perTarget} to a target. */
-  public interface Factory {
-    Profile of(Access access);
+  public record Factory(Fingerprinter fingerprinter, Function<Target, Options> perTarget) {
+    Profile of(Access access) {
+      return new Profile(access, fingerprinter, perTarget.apply(access.target()));
+    }
+
+    /**
+     * Makes the profile for the successor of a pool that is gone, with no need for the string.
+     * Returns null if the application has changed its mind since.
+     */
+    @Nullable Profile again(Target target, Profile earlier) {
+      return perTarget.apply(target).equals(earlier.options) ? new Profile(earlier) : null;
+    }
   }
 
   /** The driver properties that say who the client is. */
@@ -31,24 +49,25 @@ public final class Profile {
 
   final PoolKey key;
 
-  final int poolSize;
+  final Options options;
   final Session.Mode reset;
-  final Map<String, String> driverProperties;
 
   /** The string's parameters that are fixed at login, and the driver properties over them. */
   final Map<String, String> parameters;
 
   volatile @Nullable Address lastHost;
 
-  public Profile(
-      Access access,
-      Fingerprinter fingerprinter,
-      int poolSize,
-      SessionReset reset,
-      Map<String, String> driverProperties) {
-    this.poolSize = poolSize;
-    this.reset = Session.Mode.valueOf(reset.name());
-    this.driverProperties = Map.copyOf(driverProperties);
+  private Profile(Profile earlier) {
+    key = earlier.key;
+    options = earlier.options;
+    reset = earlier.reset;
+    parameters = earlier.parameters;
+  }
+
+  Profile(Access access, Fingerprinter fingerprinter, Options options) {
+    this.options = options;
+    this.reset = Session.Mode.valueOf(options.reset().name());
+    Map<String, String> driverProperties = options.driverProperties();
     if (driverProperties.isEmpty()) {
       parameters = access.target().loginParameters();
       key = fingerprinter.key(access);
@@ -78,6 +97,6 @@ public final class Profile {
       @Nullable String password,
       SessionSettings startup)
       throws SQLException {
-    return LoginProperties.of(policy, access, driverProperties, startup, host, password);
+    return LoginProperties.of(policy, access, options.driverProperties(), startup, host, password);
   }
 }

@@ -64,14 +64,9 @@ public final class Registry {
   }
 
   public Database connect(Source source) throws SQLException {
-    Pool pool = known.get(source);
-    Source parsed = source;
-    if (pool == null) {
-      parsed = source.access();
-      pool = find(source, key(access(parsed)));
-    } else if (!pool.isAdmitted()) {
-      pool = find(source, pool.key());
-    }
+    Pool last = known.get(source);
+    Source parsed = last == null ? source.access() : source;
+    Pool pool = last != null && last.isAdmitted() ? last : find(source, parsed, last);
     Pin pin = pool == null ? null : pools.pin(pool);
     if (pool != null && pin != null) {
       return new Handle(new Pinned(source, pool, pin));
@@ -80,6 +75,7 @@ public final class Registry {
     try {
       return new Acquisition(this, parsed, clock.getAsLong(), () -> false)
           .admit(
+              last,
               request -> {
                 known.put(source, request.pool());
                 Pinned made = new Pinned(source, request.pool(), pools.pin(request));
@@ -98,22 +94,26 @@ public final class Registry {
 
   /** Borrows without a handle. */
   PooledConnection borrow(Source source) throws SQLException {
-    Pool pool = known.get(source);
-    if (pool != null && pool.isAdmitted()) {
-      return borrow(source, pool, null);
+    Pool last = known.get(source);
+    if (last != null && last.isAdmitted()) {
+      return borrow(source, last, null);
     }
-    Source parsed = source.access();
-    pool = find(source, pool != null ? pool.key() : key(access(parsed)));
-    PoolEntry entry = borrow(parsed, pool, null);
+    Source parsed = last == null ? source.access() : source;
+    Pool pool = find(source, parsed, last);
+    PoolEntry entry =
+        pool != null
+            ? borrow(parsed, pool, null)
+            : new Acquisition(this, parsed, clock.getAsLong(), () -> false)
+                .borrow(last, null)
+                .markBorrower();
     known.put(source, entry.slot.pool());
     return entry;
   }
 
-  private PoolEntry borrow(Source source, @Nullable Pool pool, @Nullable Pinned handle)
-      throws SQLException {
+  private PoolEntry borrow(Source source, Pool pool, @Nullable Pinned handle) throws SQLException {
     long now = clock.getAsLong();
-    Slot slot = pool == null ? null : pool.take(now);
-    if (slot == null && pool != null) {
+    Slot slot = pool.take(now);
+    if (slot == null) {
       forecastReset(pool, now);
       slot = pools.tryMove(pool);
     }
@@ -134,8 +134,10 @@ public final class Registry {
     }
   }
 
-  private @Nullable Pool find(Source source, PoolKey key) {
-    Pool pool = pools.find(key);
+  /** Finds the admitted pool. Its key is that of the source's last pool, if that is known. */
+  private @Nullable Pool find(Source source, Source parsed, @Nullable Pool last)
+      throws SQLException {
+    Pool pool = pools.find(last != null ? last.key() : key(access(parsed)));
     if (pool == null || !pool.isAdmitted()) {
       return null;
     }

@@ -71,7 +71,7 @@ public final class Tester {
     step = Step.POLICY;
     registry.access(access);
     policy = policy.forTarget(access.target());
-    Profile profile = registry.settings.profiles().of(access.withoutSecrets());
+    Profile profile = registry.settings.profiles().of(Access.withoutSecrets(access.target()));
     step = Step.PASSWORD;
     String password = access.password();
     List<Choice> choices =

@@ -46,6 +46,9 @@ final class Namespace {
 
   long countingSince;
 
+  /** What is left of the earlier counts, which halve at each lookup. */
+  private float earlierReturns;
+
   /** Whether a borrower has used names that the proof does not cover. */
   boolean missed;
 
@@ -54,6 +57,17 @@ final class Namespace {
     schemas = path == null || path.schemas().contains("$user") ? null : path.schemas();
     setPath = path == null ? null : path.setCommand();
     accepted = key.role() == null && (key.path() == null || path != null);
+  }
+
+  /** The returns of late. One quiet spell does not bring it to zero, as it does the count. */
+  double demand() {
+    return returns + earlierReturns;
+  }
+
+  void restartCount(long now) {
+    earlierReturns = now - countingSince < Stamp.LIFE_NANOS ? (earlierReturns + returns) / 2 : 0;
+    returns = 0;
+    countingSince = now;
   }
 
   /** Null unless there is a proof that still holds. */

@@ -38,6 +38,12 @@ final class Prover {
   /** Bounds a search's share of each return, counted in namespaces that it has to look at. */
   private static final int SEARCHED_PER_RETURN = 16;
 
+  /**
+   * Among schemas a reset also drops the plans of the neighbours, so a proof pays for itself with
+   * fewer returns than {@link LookupPrice#ofNamespace} says.
+   */
+  private static final int LOST_PLANS_FACTOR = 4;
+
   /** A lookup that one session is to make. The first namespace is that session's own. */
   record Lookup(List<Namespace> namespaces, Set<Name> names) {}
 
@@ -67,6 +73,9 @@ final class Prover {
   @GuardedBy("this")
   private @Nullable Long nextLookupAt;
 
+  /** When a return that needs no lookup is next to search for namespaces that do. */
+  private volatile long lookOutAt;
+
   Prover(LookupPrice price) {
     this.price = price;
   }
@@ -95,17 +104,22 @@ final class Prover {
   /** Counts a return that a proof spared a reset. The caller makes the lookup, if it gets one. */
   @Nullable Lookup countHit(Namespace namespace, Proof used, long now) {
     count(namespace);
-    return isAgeing(used, now) ? tryClaim(namespace, used.stamp().schemaVersion(), now) : null;
+    boolean ageing = isAgeing(used, now);
+    // A rare schema may have no return while its proof ages, so its neighbours look out for it.
+    boolean looksOut = namespace.schemas != null && now - lookOutAt >= 0;
+    return ageing || looksOut
+        ? tryClaim(namespace, ageing, used.stamp().schemaVersion(), now)
+        : null;
   }
 
   /** Counts a return with names that no proof knew. The caller makes the lookup, if it gets one. */
   synchronized @Nullable Lookup countMiss(Namespace namespace, long schemaVersion, long now) {
-    if (namespace.returns == 0 || now - namespace.countingSince >= Stamp.LIFE_NANOS) {
-      restartCount(namespace, now);
+    if (namespace.demand() == 0 || now - namespace.countingSince >= Stamp.LIFE_NANOS) {
+      namespace.restartCount(now);
     }
     count(namespace);
     namespace.missed = true;
-    return tryClaim(namespace, schemaVersion, now);
+    return tryClaim(namespace, true, schemaVersion, now);
   }
 
   /** Takes a round trip on a clean session that is in the lookup's first namespace. */
@@ -125,7 +139,8 @@ final class Prover {
     }
   }
 
-  private synchronized @Nullable Lookup tryClaim(Namespace own, long schemaVersion, long now) {
+  private synchronized @Nullable Lookup tryClaim(
+      Namespace own, boolean ownIsDue, long schemaVersion, long now) {
     if ((nextLookupAt != null && now - nextLookupAt < 0)
         || ++returnsSinceSearch < namespaces.size() / SEARCHED_PER_RETURN) {
       return null;
@@ -136,22 +151,25 @@ final class Prover {
     int room = LookupPrice.MOST / each;
     List<Namespace> chosen = new ArrayList<>(List.of(own));
     chosen.addAll(due.subList(0, Math.min(room, due.size())));
-    int returns = 0;
+    double demand = ownIsDue ? 0 : -own.demand();
     for (Namespace namespace : chosen) {
-      returns += namespace.returns;
+      demand += namespace.demand();
     }
-    if (returns < LookupPrice.LEAST || returns < price.at(now)) {
+    if (demand < LookupPrice.LEAST || demand < price.at(now)) {
+      lookOutAt = now + LEAST_INTERVAL;
       return null;
     }
     price.countLookup(now);
-    nextLookupAt = now + (due.size() > room ? BACKLOG_INTERVAL : LEAST_INTERVAL);
-    chosen.forEach(namespace -> restartCount(namespace, now));
+    long next = now + (due.size() > room ? BACKLOG_INTERVAL : LEAST_INTERVAL);
+    nextLookupAt = next;
+    lookOutAt = next;
+    chosen.forEach(namespace -> namespace.restartCount(now));
     return new Lookup(chosen, takeNames());
   }
 
   /** The other namespaces that need a proof and are worth it, the busiest first. */
   @GuardedBy("this")
-  private List<Namespace> findDue(Namespace own, int leastReturns, long schemaVersion, long now) {
+  private List<Namespace> findDue(Namespace own, int cost, long schemaVersion, long now) {
     List<Namespace> due = new ArrayList<>(0);
     for (Namespace namespace : namespaces.values()) {
       Proof proof = namespace.proof(schemaVersion, now);
@@ -160,7 +178,7 @@ final class Prover {
       }
       if (namespace != own
           && namespace.schemas != null
-          && namespace.returns >= leastReturns
+          && namespace.demand() * LOST_PLANS_FACTOR >= cost
           && now - namespace.countingSince < Stamp.LIFE_NANOS
           && (proof == null || namespace.missed || isAgeing(proof, now))) {
         due.add(namespace);
@@ -188,11 +206,6 @@ final class Prover {
     if (namespace.returns < LookupPrice.MOST) {
       namespace.returns++;
     }
-  }
-
-  private static void restartCount(Namespace namespace, long now) {
-    namespace.returns = 0;
-    namespace.countingSince = now;
   }
 
   private static boolean isAgeing(Proof proof, long now) {

@@ -201,8 +201,8 @@ public final class Access implements Source {
     return pem;
   }
 
-  /** Returns the same target with no password, supplier, key or certificate. */
-  public Access withoutSecrets() {
+  /** Returns the target with no password, supplier, key or certificate. */
+  public static Access withoutSecrets(Target target) {
     return new Access(target, Secrets.NONE);
   }
 

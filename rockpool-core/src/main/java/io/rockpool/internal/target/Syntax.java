@@ -8,6 +8,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
 import java.util.function.Function;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
@@ -119,14 +120,17 @@ final class Syntax {
   }
 
   private static Syntax matching(String regex, String what) {
-    return new Syntax("must be " + what, value -> value.matches(regex) ? value : null);
+    return new Syntax("must be " + what, keptIf(regex));
   }
 
   /** Accepts only the words that ask for what happens anyway. */
   static Syntax onlyDefault(String regex, String why) {
-    return new Syntax(
-        "is not supported with this value: " + why,
-        value -> value.matches("(?i)" + regex) ? value : null);
+    return new Syntax("is not supported with this value: " + why, keptIf("(?i)" + regex));
+  }
+
+  private static Function<String, @Nullable String> keptIf(String regex) {
+    Pattern pattern = Pattern.compile(regex);
+    return value -> pattern.matcher(value).matches() ? value : null;
   }
 
   private static @Nullable String serverZone(String id) {

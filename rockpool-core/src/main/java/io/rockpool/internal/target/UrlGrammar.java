@@ -9,9 +9,13 @@ import java.sql.SQLException;
 import java.util.HexFormat;
 import java.util.Locale;
 import java.util.StringJoiner;
+import java.util.regex.Pattern;
 
 /** libpq URIs and JDBC URLs after their {@code //}. They look alike and differ in details. */
 final class UrlGrammar {
+  /** pgjdbc reads these three names in any letter case. */
+  private static final Pattern ANY_CASE = Pattern.compile("(?i)host|port|dbname");
+
   private final boolean jdbc;
   private final Draft draft;
 
@@ -119,9 +123,8 @@ final class UrlGrammar {
     set(name, raw);
   }
 
-  /** pgjdbc reads these three names in any letter case. */
   private static String jdbcName(String name) {
-    return name.matches("(?i)host|port|dbname") ? name.toLowerCase(Locale.ROOT) : name;
+    return ANY_CASE.matcher(name).matches() ? name.toLowerCase(Locale.ROOT) : name;
   }
 
   private void set(String name, String raw) throws SQLException {

@@ -17,7 +17,9 @@ class ProfileTest {
     Fingerprinter fingerprinter = new Fingerprinter();
     BiFunction<Access, Map<String, String>, PoolKey> keys =
         (access, properties) ->
-            new Profile(access, fingerprinter, 1, SessionReset.AUTO, properties).key;
+            new Profile(
+                    access, fingerprinter, new Profile.Options(1, SessionReset.AUTO, properties))
+                .key;
     Access a = Access.parse("host=h").withSearchPath("a").withSetting("app.tenant", "1");
     PoolKey key = keys.apply(a, Map.of("options", "-c app.region=eu", "currentSchema", "forced"));
 

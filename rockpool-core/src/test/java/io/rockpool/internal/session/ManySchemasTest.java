@@ -67,6 +67,25 @@ class ManySchemasTest extends Borrowers {
     assertThat(resets()).isEqualTo(resets);
   }
 
+  @Test
+  void aRareSchemaKeepsItsProofThroughAQuietSpell() throws SQLException {
+    List<DataSource> busy = schemas().subList(0, 2);
+    List<DataSource> rare = schemas().subList(2, SCHEMAS);
+    rounds(10, schemas(), LOOKUP);
+    rounds(10, busy, LOOKUP);
+    long resets = resets();
+
+    for (int spell = 0; spell < 3; spell++) {
+      rounds(180, busy, LOOKUP);
+      rounds(3, rare, LOOKUP);
+    }
+    assertThat(resets()).isEqualTo(resets);
+
+    rounds(900, busy, LOOKUP);
+    rounds(1, rare.subList(0, 1), LOOKUP);
+    assertThat(resets()).as("a schema that has left is no longer looked up").isEqualTo(resets + 1);
+  }
+
   /**
    * The odd schema is too quiet for a lookup, so it is judged when the others' proofs are renewed.
    */
@@ -149,11 +168,12 @@ class ManySchemasTest extends Borrowers {
   }
 
   @Test
-  void theSchemasThatAreAwayKeepNoMoreStatementsThanTheDriversCacheMay() throws SQLException {
+  void theSchemasThatAreAwayKeepNoMoreThanTwiceTheStatementsOfTheDriversCache()
+      throws SQLException {
     pools =
         registries.build(
             it -> it.maxConnections(1).trustedParameters("preparedStatementCacheQueries"));
-    base = base.withParameter("preparedStatementCacheQueries", "4");
+    base = base.withParameter("preparedStatementCacheQueries", "2");
     List<DataSource> few = schemas().subList(0, 5);
     List<DataSource> tooMany = schemas().subList(0, 6);
     rounds(10, few, LOOKUP_PARSED_AT);
@@ -168,13 +188,13 @@ class ManySchemasTest extends Borrowers {
 
   @Test
   void theSwitchesThatABackendKeepsPreparedAreBounded() throws SQLException {
-    for (int i = 0; i < 600; i++) {
+    for (int i = 0; i < 900; i++) {
       String name = "absent" + i;
       assertThat(request(pools.dataSource(base.withSchema(name)), "show search_path"))
           .isEqualTo(name);
     }
     String count = "select count(*) from pg_prepared_statements";
-    assertThat(Integer.parseInt(request(schemas().get(0), count))).isBetween(1, 256);
+    assertThat(Integer.parseInt(request(schemas().get(0), count))).isBetween(1, 512);
   }
 
   private List<DataSource> schemas() throws SQLException {

@@ -20,7 +20,7 @@ class AccessTest {
     List<Access> all =
         List.of(
             access,
-            access.withoutSecrets(),
+            Access.withoutSecrets(access.target()),
             access.withPassword("Zorb"),
             access.withPasswordSupplier("Kvq7", () -> "Kvq7"),
             access.withPasswordSupplier("Zorb", () -> "Kvq7"),
@@ -72,7 +72,7 @@ class AccessTest {
 
   @Test
   void withoutSecretsKeepsOnlyTheTarget() throws SQLException {
-    Access bare = Access.parse(URL + "?sslpassword=Zorb").withoutSecrets();
+    Access bare = Access.withoutSecrets(Access.parse(URL + "?sslpassword=Zorb").target());
     assertThat(bare).isEqualTo(Access.parse("postgres://shop@h/orders"));
     assertThat(bare.password()).isNull();
     assertThat(bare.sslPassword()).isNull();
