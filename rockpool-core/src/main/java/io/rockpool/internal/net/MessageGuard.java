@@ -16,9 +16,7 @@ import org.jspecify.annotations.Nullable;
  *
  * <p>pgjdbc reads and writes from one thread at a time.
  */
-final class MessageGuard {
-  private static final int HEADER_BYTES = 5;
-  private static final int LENGTH_BYTES = 4;
+final class MessageGuard extends MessageFollower {
   private static final int ENCRYPTION_REQUEST_BYTES = 8;
 
   // pgjdbc keeps more of a message than its bytes. A notice becomes an exception, with a stack.
@@ -41,10 +39,10 @@ final class MessageGuard {
   private Phase phase = Phase.OPENING;
   private boolean sawMessage;
 
-  // These describe the message that is arriving.
-  private int headerBytes;
-  private int type;
-  private int left;
+  /** Whether the bytes that are being inspected belong to an exchange of ours. */
+  private boolean limited;
+
+  /** That of the message that is arriving, unless it is a borrower's. */
   private @Nullable MessageShape shape;
 
   MessageGuard(Transport transport, InputStream in, OutputStream out) {
@@ -87,56 +85,43 @@ final class MessageGuard {
   }
 
   private void inspect(byte[] bytes, int from, int to) throws IOException {
-    boolean limited = transport.limited;
+    limited = transport.limited;
     if (phase == Phase.NEGOTIATING) {
       // An SSH server's greeting starts with S too, but PostgreSQL then waits for our handshake.
       require(bytes[from] == 'S' ? input.available() == 0 : "NGE".indexOf(bytes[from]) >= 0);
       transport.step = Step.TLS;
       phase = bytes[from] == 'G' ? Phase.ENCRYPTED : Phase.OPENING;
     } else if (phase != Phase.ENCRYPTED) {
-      follow(bytes, from, to, limited);
+      follow(bytes, from, to);
     }
     if (limited) {
       transport.allowance -= to - from;
-      if (transport.allowance < (headerBytes == HEADER_BYTES ? left : 0)) {
+      if (transport.allowance < leftOfBody()) {
         throw violation("it sent more than 1 MiB");
       }
     }
   }
 
-  private void follow(byte[] bytes, int from, int to, boolean limited) throws IOException {
-    for (int i = from; i < to; ) {
-      if (headerBytes == 0) {
-        type = bytes[i++];
-        headerBytes = 1;
-      } else if (headerBytes < HEADER_BYTES) {
-        left = left << 8 | (bytes[i++] & 0xff);
-        if (++headerBytes == HEADER_BYTES) {
-          begin(limited);
-        }
-      } else if (shape != null) {
-        require(shape.accept(bytes[i++] & 0xff, --left));
-      } else {
-        int skipped = Math.min(left, to - i);
-        i += skipped;
-        left -= skipped;
-      }
-      if (headerBytes == HEADER_BYTES && left == 0) {
-        require(shape == null || shape.isComplete());
-        sawMessage = true;
-        headerBytes = 0;
-      }
-    }
-  }
-
-  private void begin(boolean limited) throws IOException {
-    require(left >= LENGTH_BYTES);
-    left -= LENGTH_BYTES;
+  @Override
+  protected boolean begin(int type, int bodyLength) throws IOException {
+    require(bodyLength >= 0);
     shape = limited ? MessageShape.of(type) : null;
     if (limited) {
       require(shape != null);
       transport.allowance -= type == 'N' || type == 'E' ? NOTICE_COST : MESSAGE_COST;
     }
+    return limited;
+  }
+
+  @Override
+  protected void body(int value, int left) throws IOException {
+    require(shape != null && shape.accept(value, left));
+  }
+
+  @Override
+  protected void end() throws IOException {
+    require(shape == null || shape.isComplete());
+    sawMessage = true;
   }
 
   private void require(boolean wellFormed) throws ProtocolException {

@@ -7,6 +7,7 @@ import java.io.InputStream;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
+import org.jspecify.annotations.Nullable;
 
 /**
  * The server's stream as the driver sees it: without the answers to what the {@link Pipeline} sent.
@@ -34,6 +35,9 @@ final class OwnAnswers extends InputStream {
   private ByteArrayOutputStream forDriver = new ByteArrayOutputStream(0);
   private int bytesOfAnswer;
   private boolean failed;
+
+  /** It sees what the driver reads, until it is over. */
+  @Nullable JoinedTransaction joined;
 
   /** Mirrors whether {@link #awaited} has anything, for the thread that sends a cancel. */
   private volatile boolean awaiting;
@@ -70,6 +74,15 @@ final class OwnAnswers extends InputStream {
 
   @Override
   public int read(byte[] into, int offset, int length) throws IOException {
+    int count = readForDriver(into, offset, length);
+    if (joined != null && count > 0) {
+      joined.follow(into, offset, offset + count);
+      joined = joined.isOver() ? null : joined;
+    }
+    return count;
+  }
+
+  private int readForDriver(byte[] into, int offset, int length) throws IOException {
     consume();
     if (forDriver.size() > 0) {
       forDriver.write(unread.array(), unread.position(), unread.remaining());

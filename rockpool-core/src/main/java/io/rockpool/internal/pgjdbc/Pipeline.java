@@ -31,6 +31,10 @@ import org.jspecify.annotations.Nullable;
  *       error unless all that came before it worked.
  * </ul>
  *
+ * <p>Ours commit by themselves, so that no rollback of the borrower's undoes them. The exception is
+ * a prefix that {@link Prefix#mayJoin joins} a lone query, which spares the server two statements.
+ * Nothing more is sent until that query's answer is in, and after an error the prefix goes again.
+ *
  * <p>The driver reads an answer before it writes past a Sync, and {@link OwnAnswers} then fails it.
  * Like the driver's own streams, this needs the driver's lock, except for {@link #prefix}.
  */
@@ -56,7 +60,7 @@ final class Pipeline extends ForwardingSocket {
    * What goes just before the driver's next message. Whoever takes it out must send it or replace
    * it. One that is set while its predecessor is being sent ahead is newer, so it must stay behind.
    */
-  final AtomicReference<@Nullable List<OwnStatement>> prefix = new AtomicReference<>();
+  final AtomicReference<@Nullable Prefix> prefix = new AtomicReference<>();
 
   Pipeline(Socket socket) throws IOException {
     super(socket);
@@ -71,6 +75,7 @@ final class Pipeline extends ForwardingSocket {
    *     must behind a pooler, where the next write may reach another backend than the marker's
    */
   void sendAhead(List<OwnStatement> statements, boolean marked) throws IOException {
+    checkNotJoined();
     Frames frames = start(null);
     add(frames, statements);
     if (marked) {
@@ -89,6 +94,26 @@ final class Pipeline extends ForwardingSocket {
 
   boolean hasUnsent() {
     return prefix.get() != null || marker != null;
+  }
+
+  private void checkNotJoined() throws SocketException {
+    if (answers.joined != null) {
+      throw new SocketException(
+          "The last statement's answer was not read, so this one did not run");
+    }
+  }
+
+  /** Takes what is to go before these messages of the driver's. */
+  private @Nullable List<OwnStatement> takePrefix(byte[] bytes, int offset, int length)
+      throws IOException {
+    Prefix taken = prefix.getAndSet(null);
+    if (taken == null) {
+      return null;
+    } else if (!taken.mayJoin().getAsBoolean() || !JoinedTransaction.fits(bytes, offset, length)) {
+      return taken.statements();
+    }
+    answers.joined = new JoinedTransaction(() -> prefix.set(taken));
+    return taken.withoutTransaction();
   }
 
   /** What must come before any other message, ending with the given statements. */
@@ -150,10 +175,13 @@ final class Pipeline extends ForwardingSocket {
           // A pooler gives up its server connection if its client leaves with a reset in flight.
           answers.await();
           out.write(bytes, offset, length);
-        } else if (length > 0 && hasUnsent()) {
-          start(prefix.getAndSet(null)).raw(bytes, offset, length).writeTo(out);
-        } else {
-          out.write(bytes, offset, length);
+        } else if (length > 0) {
+          checkNotJoined();
+          if (hasUnsent()) {
+            start(takePrefix(bytes, offset, length)).raw(bytes, offset, length).writeTo(out);
+          } else {
+            out.write(bytes, offset, length);
+          }
         }
       }
     };

@@ -49,14 +49,14 @@ public final class SideChannel {
 
   /**
    * Has the statements travel with the driver's next message, which the server skips if they fail.
-   * They must end their own transaction. Not for use behind a pooler.
+   * Not for use behind a pooler.
    */
-  public void setPrefix(List<OwnStatement> statements) throws SQLException {
+  public void setPrefix(Prefix prefix) throws SQLException {
     Pipeline installed = pipeline;
     if (installed == null) {
-      locked(own -> own.prefix.set(statements));
+      locked(own -> own.prefix.set(prefix));
     } else {
-      installed.prefix.set(statements);
+      installed.prefix.set(prefix);
     }
   }
 
@@ -74,9 +74,9 @@ public final class SideChannel {
         && !own.answers.isAwaiting()
         && driver.executorLock.tryLock()) {
       try {
-        List<OwnStatement> statements = own.prefix.getAndSet(null);
-        if (statements != null) {
-          own.sendAhead(statements, true);
+        Prefix prefix = own.prefix.getAndSet(null);
+        if (prefix != null) {
+          own.sendAhead(prefix.statements(), true);
         }
       } catch (IOException e) {
         driver.abort(); // The next borrower's check finds it closed.

@@ -44,7 +44,7 @@ final class Directory {
     }
   }
 
-  Pool getOrAdd(PoolKey key, Target target, int size, Object profile) {
+  Pool getOrAdd(PoolKey key, Target target, int size, Object profile, long now) {
     Pool pool = published.pools.get(key);
     if (pool == null) {
       SharedLogin login =
@@ -52,6 +52,7 @@ final class Directory {
               ? null
               : logins.computeIfAbsent(key.login(), k -> new SharedLogin(key.settings()));
       pool = new Pool(key, target, size, profile, login);
+      pool.forecastEndsAt = now;
       published.pools.put(key, pool);
       if (login != null) {
         login.hasSeveralTargets |= ++login.pools > 1;

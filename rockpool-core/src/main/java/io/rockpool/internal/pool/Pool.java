@@ -66,6 +66,9 @@ public final class Pool extends Supply {
    */
   public boolean expectsReset;
 
+  /** When {@link #expectsReset} is next in doubt. It too is a hint, written without the lock. */
+  public long forecastEndsAt;
+
   /** Its place in the directory's order, while it is admitted. */
   Directory.@Nullable Place place;
 

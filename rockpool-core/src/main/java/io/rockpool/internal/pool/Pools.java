@@ -150,7 +150,7 @@ public final class Pools<P, C> {
   public void enter(Request request, PoolKey key, Target target, int size, P profile) {
     run(
         state -> {
-          Pool pool = state.directory.getOrAdd(key, target, size, profile);
+          Pool pool = state.directory.getOrAdd(key, target, size, profile, state.now);
           if (!pool.admitted && pool.requests == 0) {
             // What was learnt before a drain may describe a database that has been dropped.
             pool.profile = profile;

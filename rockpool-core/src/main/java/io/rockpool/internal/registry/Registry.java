@@ -129,8 +129,10 @@ public final class Registry {
 
   /** Tells the state machine which kind of shared connection suits the pool. */
   void forecastReset(Pool pool, long now) {
-    if (pool.hasSharedConnections()) {
-      pool.expectsReset = !knowledge.isProven(pool.key(), now);
+    if (pool.hasSharedConnections() && now - pool.forecastEndsAt >= 0) {
+      long provenUntil = knowledge.provenUntil(pool.key(), now);
+      pool.forecastEndsAt = provenUntil;
+      pool.expectsReset = now - provenUntil >= 0;
     }
   }
 

@@ -42,11 +42,14 @@ final class Activity {
   /** It left state that only the end of the session clears. */
   static final int LASTING = 1 << 16;
 
-  // These two are work for the end of the current call, and are then taken off again.
-  static final int DDL_UNPUBLISHED = 1 << 17;
-  static final int SETTINGS_LOST = 1 << 18;
+  /** It ran something other than a query, which may have ended a transaction. */
+  static final int RAN_COMMAND = 1 << 17;
 
-  static final int HARMLESS = RAN | SET_ATTRIBUTE | SET_AUTO_COMMIT | FAILED;
+  // These two are work for the end of the current call, and are then taken off again.
+  static final int DDL_UNPUBLISHED = 1 << 18;
+  static final int SETTINGS_LOST = 1 << 19;
+
+  static final int HARMLESS = RAN | RAN_COMMAND | SET_ATTRIBUTE | SET_AUTO_COMMIT | FAILED;
   static final int UNPROVEN = UNKNOWN_NAME | RISKY_NAME;
   static final int NEEDS_FULL_RESET = RAN_SET | LEFT_STATE | TAINTED | EXPOSED | STALE;
 

@@ -31,11 +31,12 @@ final class Classifier {
   static Verdict judge(String sql) {
     Commands commands = new Commands(sql);
     if (sql.length() > MAX_LENGTH) {
-      return new Verdict(Effect.STATE, Names.NONE, commands, false);
+      return new Verdict(Effect.STATE, Names.NONE, commands, false, false);
     }
     Tokens tokens = new Tokens(sql);
     Effect effect = tokens.areCertain() ? Effect.NONE : Effect.STATE;
     boolean evaluates = false;
+    boolean onlyQueries = true;
     int start = 0;
     while (start < tokens.size() && effect != Effect.STATE) {
       int end = endOfStatement(tokens, start);
@@ -44,6 +45,7 @@ final class Classifier {
           start < end
               && !tokens.get(start).isOneOf(WITHOUT_EXPRESSIONS)
               && !tokens.get(start).is("set");
+      onlyQueries &= start == end || startsQuery(tokens.get(start));
       start = end + 1;
     }
     Names names =
@@ -51,7 +53,11 @@ final class Classifier {
     // DDL may spell a password as a quoted name.
     boolean secretFree = !tokens.haveFreeText() && !commands.changesSchema;
     return new Verdict(
-        isLoneSet(tokens, effect) ? Effect.SETTING : effect, names, commands, secretFree);
+        isLoneSet(tokens, effect) ? Effect.SETTING : effect,
+        names,
+        commands,
+        onlyQueries,
+        secretFree);
   }
 
   /**
@@ -99,9 +105,12 @@ final class Classifier {
       } while (query < end && !tokens.get(query).is("for") && !tokens.get(query).is("with"));
       query++;
     }
-    Token verb = tokens.get(query);
-    boolean isQuery = query < end && (verb.isOneOf(QUERIES) || verb.is("("));
+    boolean isQuery = query < end && startsQuery(tokens.get(query));
     return isQuery ? new QueryScan(tokens, query, end).effect() : Effect.STATE;
+  }
+
+  private static boolean startsQuery(Token token) {
+    return token.isOneOf(QUERIES) || token.is("(");
   }
 
   /** Demands a name after the scope, because {@code SET local.x} sets a session variable. */

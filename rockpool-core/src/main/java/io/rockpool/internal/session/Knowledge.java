@@ -20,12 +20,15 @@ public final class Knowledge {
     return changes.loginVersion();
   }
 
-  /** Whether the target's SQL has a recent proof on shared sessions. It is only a forecast. */
-  public boolean isProven(PoolKey key, long now) {
+  /**
+   * When the proof of the target's SQL on shared sessions ends, which is not after {@code now} if
+   * there is none. It is only a forecast.
+   */
+  public long provenUntil(PoolKey key, long now) {
     LoginFacts facts = logins.getIfPresent(key.login());
     Proof proof =
         facts == null ? null : facts.prover.namespace(Namespace.Key.of(key.settings(), true)).proof;
-    return proof != null && now - proof.stamp().at() < Stamp.LIFE_NANOS;
+    return proof == null ? now : proof.stamp().at() + Stamp.LIFE_NANOS;
   }
 
   LoginFacts factsOf(Login login) {

@@ -6,11 +6,13 @@ import static io.rockpool.internal.target.SessionSettings.SEARCH_PATH;
 import io.rockpool.internal.pgjdbc.DriverCaches;
 import io.rockpool.internal.pgjdbc.DriverConnection;
 import io.rockpool.internal.pgjdbc.OwnStatement;
+import io.rockpool.internal.pgjdbc.Prefix;
 import io.rockpool.internal.pgjdbc.SideChannel;
 import io.rockpool.internal.session.ResetScript.Depth;
 import io.rockpool.internal.target.SessionSettings;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.function.BooleanSupplier;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -33,6 +35,9 @@ final class Reset {
     /** Also whether a new login would find other names than this session. */
     WITH_LOGIN
   }
+
+  /** Earlier servers would tell the driver the last tenant's application name after a rollback. */
+  private static final int JOINS_SINCE_VERSION = 140_000;
 
   private final DriverConnection driver;
   private final SideChannel side;
@@ -98,7 +103,7 @@ final class Reset {
     Surroundings known = current(schemaVersion, now);
     unconfirmed = known == null || known.behindPooler() || known.loginTrigger();
     if (mayDefer && !unconfirmed) {
-      side.setPrefix(statements());
+      side.setPrefix(new Prefix(statements()));
     } else {
       side.sendAhead(statements(), !unconfirmed);
     }
@@ -212,14 +217,17 @@ final class Reset {
    *
    * @param confirm whether to wait for the server's answer. If that is an error, the session falls
    *     to no tenant and stays of use
+   * @param onlyQueries says later whether the switch may join the borrower's first statement
    */
-  void switchTo(SessionSettings other, Namespace namespace, boolean confirm) throws SQLException {
+  void switchTo(
+      SessionSettings other, Namespace namespace, boolean confirm, BooleanSupplier onlyQueries)
+      throws SQLException {
     withdraw();
     if (confirm) {
       script.aimAt(other.neutral(), null);
       // This goes first and commits, whatever becomes of the new values.
       if (side.isAvailable()) {
-        side.setPrefix(statements());
+        side.setPrefix(new Prefix(statements()));
       } else {
         driver.run(script.settingsAlone());
       }
@@ -235,7 +243,8 @@ final class Reset {
       driver.assumeApplicationName(name);
     }
     if (!confirm) {
-      side.setPrefix(statements());
+      boolean mayJoin = deferred == Depth.NOTHING && driver.serverVersion() >= JOINS_SINCE_VERSION;
+      side.setPrefix(mayJoin ? new Prefix(statements(), onlyQueries) : new Prefix(statements()));
     }
   }
 

@@ -229,7 +229,7 @@ public final class Session {
   private void switchTo(SessionSettings settings, Namespace next, boolean confirm)
       throws SQLException {
     tracker.enter(next);
-    reset.switchTo(settings, next, confirm);
+    reset.switchTo(settings, next, confirm, tracker::hasOnlyPlainQueries);
   }
 
   private void start(Mode borrowersMode, long now) {

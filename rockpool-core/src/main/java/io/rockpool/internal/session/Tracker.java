@@ -8,6 +8,7 @@ import static io.rockpool.internal.session.Activity.LEFT_STATE;
 import static io.rockpool.internal.session.Activity.NEEDS_FULL_RESET;
 import static io.rockpool.internal.session.Activity.NOT_FOUND;
 import static io.rockpool.internal.session.Activity.RAN;
+import static io.rockpool.internal.session.Activity.RAN_COMMAND;
 import static io.rockpool.internal.session.Activity.RAN_DDL;
 import static io.rockpool.internal.session.Activity.RAN_SET;
 import static io.rockpool.internal.session.Activity.RISKY_NAME;
@@ -152,12 +153,17 @@ public final class Tracker {
     boolean misread = !driver.hasStandardStrings() && sql.indexOf('\\') >= 0;
     note(
         switch (misread ? Effect.STATE : verdict.effect()) {
-          case NONE -> RAN | prove(verdict, version);
+          case NONE -> RAN | (verdict.onlyQueries() ? 0 : RAN_COMMAND) | prove(verdict, version);
           case WRITE -> WROTE | prove(verdict, version);
           case SETTING -> RAN_SET;
           case STATE -> LEFT_STATE;
         });
     return noteCommands(verdict.commands(), sql);
+  }
+
+  /** Whether the borrower has prepared or run queries over plain names, and done nothing else. */
+  boolean hasOnlyPlainQueries() {
+    return activity.get() == RAN;
   }
 
   private String noteCommands(Commands commands, String sql) {
