@@ -29,6 +29,12 @@ final class Prover {
   /** A busy proof is renewed before it ends, so that no borrower meets a gap. */
   private static final long RENEW_AFTER = Stamp.LIFE_NANOS * 7 / 10;
 
+  /**
+   * A backend's first lookup costs several times as much as a later one, so a renewal waits this
+   * long for a backend that has made one.
+   */
+  private static final long HEAD_START = Stamp.LIFE_NANOS / 10;
+
   /** Bounds the cost of SQL whose names are new each time. */
   private static final long LEAST_INTERVAL = MILLISECONDS.toNanos(250);
 
@@ -101,12 +107,17 @@ final class Prover {
     }
   }
 
-  /** Counts a return that a proof spared a reset. The caller makes the lookup, if it gets one. */
-  @Nullable Lookup countHit(Namespace namespace, Proof used, long now) {
+  /**
+   * Counts a return that a proof spared a reset. The caller makes the lookup, if it gets one.
+   *
+   * @param practised whether the caller's backend has made a lookup before
+   */
+  @Nullable Lookup countHit(Namespace namespace, Proof used, boolean practised, long now) {
     count(namespace);
-    boolean ageing = isAgeing(used, now);
+    long dueBy = practised ? now : now - HEAD_START;
+    boolean ageing = isAgeing(used, dueBy);
     // A rare schema may have no return while its proof ages, so its neighbours look out for it.
-    boolean looksOut = namespace.schemas != null && now - lookOutAt >= 0;
+    boolean looksOut = namespace.schemas != null && dueBy - lookOutAt >= 0;
     return ageing || looksOut
         ? tryClaim(namespace, ageing, used.stamp().schemaVersion(), now)
         : null;

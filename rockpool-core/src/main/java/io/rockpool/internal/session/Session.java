@@ -97,6 +97,8 @@ public final class Session {
   /** The lookup that this session has undertaken to make before its next borrower. */
   private Prover.@Nullable Lookup lookup;
 
+  private boolean hasLookedUp;
+
   /** Since when the driver has kept what it knows of columns. */
   private long columnsSince;
 
@@ -321,7 +323,7 @@ public final class Session {
       tracker.activity.add(UNKNOWN_NAME);
       return false;
     } else if (proof != null && lookup == null && mode != Mode.NEVER) {
-      lookup = facts.prover.countHit(tracker.namespace(), proof, now);
+      lookup = facts.prover.countHit(tracker.namespace(), proof, hasLookedUp, now);
     }
     return lookup == null;
   }
@@ -358,6 +360,7 @@ public final class Session {
       // A session that a login trigger has configured is lost by now, but the next one gains.
       outcome = reset.finish(facts, version, now) ? outcome : Outcome.RETIRED;
       facts.prover.run(due, driver, new Stamp(version, now));
+      hasLookedUp = true;
     }
     return outcome;
   }
