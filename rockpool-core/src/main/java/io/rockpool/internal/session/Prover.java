@@ -9,6 +9,7 @@ import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -115,7 +116,7 @@ final class Prover {
   @Nullable Lookup countHit(Namespace namespace, Proof used, boolean practised, long now) {
     count(namespace);
     long dueBy = practised ? now : now - HEAD_START;
-    boolean ageing = isAgeing(used, dueBy);
+    boolean ageing = dueBy - used.stamp().at() >= RENEW_AFTER;
     // A rare schema may have no return while its proof ages, so its neighbours look out for it.
     boolean looksOut = namespace.schemas != null && dueBy - lookOutAt >= 0;
     return ageing || looksOut
@@ -158,10 +159,10 @@ final class Prover {
     }
     returnsSinceSearch = 0;
     int each = LookupPrice.ofNamespace(asked.size() + wanted.size(), edgesPerName);
-    List<Namespace> due = findDue(own, each, schemaVersion, now);
+    List<Namespace> due = findDue(own, each, RENEW_AFTER, schemaVersion, now);
     int room = LookupPrice.MOST / each;
-    List<Namespace> chosen = new ArrayList<>(List.of(own));
-    chosen.addAll(due.subList(0, Math.min(room, due.size())));
+    Set<Namespace> chosen = new LinkedHashSet<>(List.of(own));
+    due.stream().limit(room).forEach(chosen::add);
     double demand = ownIsDue ? 0 : -own.demand();
     for (Namespace namespace : chosen) {
       demand += namespace.demand();
@@ -170,17 +171,23 @@ final class Prover {
       lookOutAt = now + LEAST_INTERVAL;
       return null;
     }
+    // Proofs that are renewed together age together, which makes for fewer lookups from now on.
+    for (Namespace early : findDue(own, each, RENEW_AFTER / 2, schemaVersion, now)) {
+      if (chosen.size() <= room) {
+        chosen.add(early);
+      }
+    }
     price.countLookup(now);
     long next = now + (due.size() > room ? BACKLOG_INTERVAL : LEAST_INTERVAL);
     nextLookupAt = next;
     lookOutAt = next;
     chosen.forEach(namespace -> namespace.restartCount(now));
-    return new Lookup(chosen, takeNames());
+    return new Lookup(List.copyOf(chosen), takeNames());
   }
 
-  /** The other namespaces that need a proof and are worth it, the busiest first. */
+  /** The other namespaces that lack a proof under this age and are worth one, the busiest first. */
   @GuardedBy("this")
-  private List<Namespace> findDue(Namespace own, int cost, long schemaVersion, long now) {
+  private List<Namespace> findDue(Namespace own, int cost, long age, long schemaVersion, long now) {
     List<Namespace> due = new ArrayList<>(0);
     for (Namespace namespace : namespaces.values()) {
       Proof proof = namespace.proof(schemaVersion, now);
@@ -191,7 +198,7 @@ final class Prover {
           && namespace.schemas != null
           && namespace.demand() * LOST_PLANS_FACTOR >= cost
           && now - namespace.countingSince < Stamp.LIFE_NANOS
-          && (proof == null || namespace.missed || isAgeing(proof, now))) {
+          && (proof == null || namespace.missed || now - proof.stamp().at() >= age)) {
         due.add(namespace);
       }
     }
@@ -217,9 +224,5 @@ final class Prover {
     if (namespace.returns < LookupPrice.MOST) {
       namespace.returns++;
     }
-  }
-
-  private static boolean isAgeing(Proof proof, long now) {
-    return now - proof.stamp().at() >= RENEW_AFTER;
   }
 }
