@@ -5,7 +5,8 @@ import java.net.Socket;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
-import java.util.concurrent.atomic.AtomicBoolean;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.atomic.AtomicLong;
 
 /**
  * Gives socket writes the deadline that Java lacks, by closing a socket whose write is late.
@@ -15,10 +16,13 @@ import java.util.concurrent.atomic.AtomicBoolean;
  */
 final class Watchdog {
   private static final int CHECK_MILLIS = 50;
+  private static final long LOST_AFTER = TimeUnit.SECONDS.toNanos(1);
 
   private final Network network;
   private final Set<Write> writes = ConcurrentHashMap.newKeySet();
-  private final AtomicBoolean checkIsDue = new AtomicBoolean();
+
+  /** Until then a check is on its way. An {@code Error} can lose one, so this is not a flag. */
+  private final AtomicLong checkAwaitedUntil = new AtomicLong(System.nanoTime());
 
   /** A write in progress. Close it when the write ends. */
   final class Write implements AutoCloseable {
@@ -48,21 +52,15 @@ final class Watchdog {
   }
 
   private void scheduleCheck() {
-    if (!checkIsDue.get() && checkIsDue.compareAndSet(false, true)) {
-      boolean scheduled = false;
-      try {
-        var unused = network.schedule(this::check, CHECK_MILLIS);
-        scheduled = true;
-      } finally {
-        if (!scheduled) {
-          checkIsDue.set(false);
-        }
-      }
+    long now = System.nanoTime();
+    long until = checkAwaitedUntil.get();
+    if (now - until >= 0 && checkAwaitedUntil.compareAndSet(until, now + LOST_AFTER)) {
+      var unused = network.schedule(this::check, CHECK_MILLIS);
     }
   }
 
   private void check() {
-    checkIsDue.set(false);
+    checkAwaitedUntil.set(System.nanoTime());
     if (!writes.isEmpty()) {
       // The next check is scheduled first, because closing an application's socket may block.
       scheduleCheck();

@@ -8,6 +8,7 @@ import io.rockpool.internal.pgjdbc.DriverConnection;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.Iterator;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
@@ -171,10 +172,12 @@ final class Prover {
       lookOutAt = now + LEAST_INTERVAL;
       return null;
     }
-    // Proofs that are renewed together age together, which makes for fewer lookups from now on.
-    for (Namespace early : findDue(own, each, RENEW_AFTER / 2, schemaVersion, now)) {
-      if (chosen.size() <= room) {
-        chosen.add(early);
+    if (due.size() < room) {
+      // Proofs that are renewed together age together, which makes for fewer lookups from now on.
+      Iterator<Namespace> early =
+          findDue(own, each, RENEW_AFTER / 2, schemaVersion, now).iterator();
+      while (early.hasNext() && chosen.size() <= room) {
+        chosen.add(early.next());
       }
     }
     price.countLookup(now);

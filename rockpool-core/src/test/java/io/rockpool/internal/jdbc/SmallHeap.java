@@ -7,8 +7,11 @@ import static org.assertj.core.api.Assertions.catchThrowable;
 import io.rockpool.Database;
 import io.rockpool.PoolRegistry;
 import java.sql.SQLException;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
 import java.util.stream.Stream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 
@@ -19,6 +22,8 @@ final class SmallHeap {
   private SmallHeap() {}
 
   public static void main(String[] arguments) throws SQLException {
+    CompletableFuture.delayedExecutor(140, TimeUnit.SECONDS, Runnable::run)
+        .execute(SmallHeap::printThreads);
     try (PoolRegistry pools = PoolRegistry.builder().poolSize(1).build();
         Database db = pools.connect(arguments[0])) {
       stream(db);
@@ -26,6 +31,12 @@ final class SmallHeap {
       runOutOfStack(db);
       db.inTransaction(tx -> tx.execute("insert into item values (2)"));
     }
+  }
+
+  /** Shows where a run hangs, shortly before the test gives up on it. */
+  private static void printThreads() {
+    Thread.getAllStackTraces()
+        .forEach((thread, stack) -> System.out.println(thread + " " + Arrays.toString(stack)));
   }
 
   private static void stream(Database db) throws SQLException {
