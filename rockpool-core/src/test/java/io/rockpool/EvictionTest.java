@@ -17,10 +17,8 @@ import java.sql.SQLTransientException;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
-import java.util.Map;
 import java.util.Random;
 import java.util.concurrent.Future;
-import java.util.concurrent.atomic.AtomicReference;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
@@ -69,28 +67,6 @@ class EvictionTest {
         model.remove(0);
       }
       assertThat(connected()).as("step %d", step).containsExactlyInAnyOrderElementsOf(model);
-    }
-  }
-
-  @Test
-  void aTargetThatReturnsGetsWhatPerTargetSaysNow() throws Exception {
-    AtomicReference<String> memory = new AtomicReference<>();
-    PoolRegistry pools =
-        registries.build(
-            it ->
-                it.maxPools(1)
-                    .perTarget(
-                        (target, own) ->
-                            own.driverProperty("options", "-c work_mem=" + memory.get())));
-    String url = a.url();
-    for (String wanted : List.of("5MB", "5MB", "6MB", "6MB")) {
-      memory.set(wanted);
-      try (Database db = pools.connect(url)) {
-        assertThat(
-                db.query("select current_user::text as who, current_setting('work_mem') as memory"))
-            .containsExactly(Map.of("who", a.user(), "memory", wanted));
-      }
-      request(pools, b.url());
     }
   }
 

@@ -60,6 +60,11 @@ final class OwnAnswers extends InputStream {
     return unread.hasRemaining();
   }
 
+  /** Whether nothing from earlier exchanges is still to come, or to be given to the driver. */
+  boolean isDrained() {
+    return !awaiting && forDriver.size() == 0 && !unread.hasRemaining();
+  }
+
   /** Reads all of our answers, and throws if one was an error. */
   void await() throws IOException {
     consume();

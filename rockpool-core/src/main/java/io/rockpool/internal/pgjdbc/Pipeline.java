@@ -109,7 +109,12 @@ final class Pipeline extends ForwardingSocket {
     Prefix taken = prefix.getAndSet(null);
     if (taken == null) {
       return null;
-    } else if (!taken.mayJoin().getAsBoolean() || !JoinedTransaction.fits(bytes, offset, length)) {
+    }
+    // An earlier answer may report the last tenant's settings, and only a commit would correct
+    // that.
+    if (!answers.isDrained()
+        || !taken.mayJoin().getAsBoolean()
+        || !JoinedTransaction.fits(bytes, offset, length)) {
       return taken.statements();
     }
     answers.joined = new JoinedTransaction(() -> prefix.set(taken));

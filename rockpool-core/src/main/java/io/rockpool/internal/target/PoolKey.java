@@ -35,7 +35,7 @@ public final class PoolKey {
     return new PoolKey(login, settings, other, false);
   }
 
-  /** Returns this key, marked as one that the string alone must not lead to. */
+  /** Returns a key that no string alone leads to, not even one that spells the same out. */
   public PoolKey perCaller() {
     return new PoolKey(login, settings, null, true);
   }
@@ -56,7 +56,8 @@ public final class PoolKey {
   public boolean equals(@Nullable Object other) {
     return other instanceof PoolKey that
         && login.equals(that.login)
-        && settings.equals(that.settings);
+        && settings.equals(that.settings)
+        && perCaller == that.perCaller;
   }
 
   @Override

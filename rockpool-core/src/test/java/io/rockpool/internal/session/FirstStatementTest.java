@@ -14,6 +14,7 @@ import java.util.List;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Named;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -98,6 +99,20 @@ class FirstStatementTest extends Borrowers {
       }
     }
     assertThat(request(a, "select distinct v from seen")).isEqualTo("a");
+  }
+
+  @Test
+  void anErrorDoesNotShowTheLastTenantsApplicationName() throws SQLException {
+    share(SCHEMAS + "&ApplicationName=@");
+    fails("22012", () -> request(a, FAILING));
+    // The housekeeper sends the switch again, and the answer with a's name stays unread.
+    registries.sweep();
+
+    try (Connection connection = b.getConnection()) {
+      fails("22012", () -> run(connection, FAILING));
+
+      assertThat(connection.getClientInfo("ApplicationName")).isEqualTo("b");
+    }
   }
 
   private List<Named<Borrower>> beginnings() {
