@@ -42,7 +42,7 @@ final class MessageGuard extends MessageFollower {
   /** Whether the bytes that are being inspected belong to an exchange of ours. */
   private boolean limited;
 
-  /** That of the message that is arriving, unless it is a borrower's. */
+  /** The shape of the message that is arriving, or null if that is a borrower's. */
   private @Nullable MessageShape shape;
 
   MessageGuard(Transport transport, InputStream in, OutputStream out) {

@@ -55,7 +55,12 @@ final class Watchdog {
     long now = System.nanoTime();
     long until = checkAwaitedUntil.get();
     if (now - until >= 0 && checkAwaitedUntil.compareAndSet(until, now + LOST_AFTER)) {
-      var unused = network.schedule(this::check, CHECK_MILLIS);
+      try {
+        var unused = network.schedule(this::check, CHECK_MILLIS);
+      } catch (Error e) {
+        checkAwaitedUntil.set(now);
+        throw e;
+      }
     }
   }
 

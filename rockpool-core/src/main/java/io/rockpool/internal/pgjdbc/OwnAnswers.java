@@ -36,7 +36,7 @@ final class OwnAnswers extends InputStream {
   private int bytesOfAnswer;
   private boolean failed;
 
-  /** It sees what the driver reads, until it is over. */
+  /** The transaction that a prefix has joined, which reads along with the driver until it ends. */
   @Nullable JoinedTransaction joined;
 
   /** Mirrors whether {@link #awaited} has anything, for the thread that sends a cancel. */
