@@ -24,7 +24,11 @@ public final class Network implements AutoCloseable {
   /** Only hands tasks to the workers, so that a task which blocks delays no other. */
   private final ScheduledThreadPoolExecutor timer;
 
-  /** The resolver limits its lookups, and the other tasks number at most a few per connection. */
+  /**
+   * The resolver limits its lookups, and the other tasks number at most a few per connection. No
+   * worker waits for a task: one that an {@code OutOfMemoryError} killed while it waited could
+   * still be handed the next, which would then never run.
+   */
   private final ExecutorService workers;
 
   /** The function makes a thread from its task and its name. */
@@ -33,7 +37,7 @@ public final class Network implements AutoCloseable {
         new ThreadPoolExecutor(
             0,
             Integer.MAX_VALUE,
-            1,
+            0,
             SECONDS,
             new SynchronousQueue<>(),
             task -> threads.apply(task, "rockpool-network"));
