@@ -19,6 +19,8 @@ module io.rockpool {
 
   // pgjdbc instantiates our socket factories and password callback by name.
 
+  opens io.rockpool.internal.tls to
+      org.postgresql.jdbc;
   opens io.rockpool.internal.pgjdbc to
       org.postgresql.jdbc;
 }

@@ -16,7 +16,17 @@ import org.junit.jupiter.api.Test;
 
 class LayeringTest {
   private static final List<String> TOP_DOWN =
-      Stream.of("registry", "query", "jdbc", "session", "sql", "pgjdbc", "net", "pool", "target")
+      Stream.of(
+              "registry",
+              "query",
+              "jdbc",
+              "session",
+              "sql",
+              "pgjdbc",
+              "tls",
+              "net",
+              "pool",
+              "target")
           .map(name -> "io.rockpool.internal." + name)
           .toList();
 
@@ -58,10 +68,10 @@ class LayeringTest {
   }
 
   @Test
-  void onlyOnePackageGoesPastTheDriversSupportedApi() {
+  void onlyTheWireAndTlsGoPastTheDriversSupportedApi() {
     noClasses()
         .that()
-        .resideOutsideOfPackage("io.rockpool.internal.pgjdbc")
+        .resideOutsideOfPackages("io.rockpool.internal.pgjdbc", "io.rockpool.internal.tls")
         .should()
         .dependOnClassesThat()
         .haveNameMatching(

@@ -9,6 +9,7 @@ import io.rockpool.internal.target.OwnParameters;
 import io.rockpool.internal.target.Policy;
 import io.rockpool.internal.target.SessionSettings;
 import io.rockpool.internal.target.Target;
+import io.rockpool.internal.tls.TlsFactory;
 import java.sql.SQLException;
 import java.util.Map;
 import java.util.Properties;

@@ -10,6 +10,7 @@ import io.rockpool.internal.target.Access;
 import io.rockpool.internal.target.Address;
 import io.rockpool.internal.target.Policy;
 import io.rockpool.internal.target.TunnelAccess;
+import io.rockpool.internal.tls.KeyPassword;
 import java.net.URLEncoder;
 import java.sql.SQLException;
 import java.util.HashSet;

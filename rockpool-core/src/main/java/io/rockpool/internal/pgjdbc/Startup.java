@@ -6,6 +6,7 @@ import io.rockpool.internal.net.Transport;
 import io.rockpool.internal.target.Address;
 import io.rockpool.internal.target.OwnParameters;
 import io.rockpool.internal.target.ServerOptions;
+import io.rockpool.internal.tls.TlsFactory;
 import java.io.IOException;
 import java.sql.ResultSet;
 import java.sql.SQLException;

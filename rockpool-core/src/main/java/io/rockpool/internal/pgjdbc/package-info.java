@@ -1,4 +1,4 @@
-/** One physical connection. No other package uses pgjdbc beyond its supported API. */
+/** One physical connection. Apart from TLS, no other package goes past pgjdbc's supported API. */
 @NullMarked
 package io.rockpool.internal.pgjdbc;
 

@@ -5,7 +5,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 
 import io.rockpool.internal.pgjdbc.LoginProperties;
-import io.rockpool.internal.pgjdbc.TlsFactory;
+import io.rockpool.internal.tls.TlsFactory;
 import java.net.Inet6Address;
 import java.net.InetAddress;
 import java.net.Socket;

@@ -1,4 +1,4 @@
-package io.rockpool.internal.pgjdbc;
+package io.rockpool.internal.tls;
 
 import static java.util.Objects.requireNonNull;
 
@@ -32,7 +32,7 @@ public final class KeyPassword implements CallbackHandler {
   }
 
   /** Returns what wipes the password, to be run after the login. */
-  static Runnable install(Properties properties, @Nullable String fromString) {
+  public static Runnable install(Properties properties, @Nullable String fromString) {
     String given = properties.getProperty("sslpassword", fromString);
     if (properties.putIfAbsent("sslpasswordcallback", KeyPassword.class.getName()) != null) {
       if (given != null) {

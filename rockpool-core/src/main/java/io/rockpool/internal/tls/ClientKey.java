@@ -1,4 +1,4 @@
-package io.rockpool.internal.pgjdbc;
+package io.rockpool.internal.tls;
 
 import java.net.Socket;
 import java.security.Principal;

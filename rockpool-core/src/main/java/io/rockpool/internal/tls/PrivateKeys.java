@@ -1,6 +1,6 @@
-package io.rockpool.internal.pgjdbc;
+package io.rockpool.internal.tls;
 
-import static io.rockpool.internal.pgjdbc.Pem.invalid;
+import static io.rockpool.internal.tls.Pem.invalid;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import com.google.errorprone.annotations.CanIgnoreReturnValue;

@@ -1,4 +1,4 @@
-package io.rockpool.internal.pgjdbc;
+package io.rockpool.internal.tls;
 
 import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.util.Objects.requireNonNull;
@@ -53,7 +53,8 @@ public final class TlsFactory extends WrappedFactory {
    * @param jvmKeys whether the login may offer the JVM's key store, as DefaultJavaSSLFactory does
    * @throws SQLException 22023, naming the certificate or key that cannot be used
    */
-  static void install(Properties properties, Access access, boolean jvmKeys) throws SQLException {
+  public static void install(Properties properties, Access access, boolean jvmKeys)
+      throws SQLException {
     Certificates given = access.certificates();
     String named = properties.getProperty("sslfactory");
     boolean system = Policy.JVM_TRUST_FACTORY.equals(named);
@@ -87,12 +88,12 @@ public final class TlsFactory extends WrappedFactory {
     }
   }
 
-  static boolean offeredClientKey(Properties properties) {
+  public static boolean offeredClientKey(Properties properties) {
     return properties.get(CLIENT_KEY) instanceof ClientKey key && key.offered;
   }
 
   /** To be called when the login is over, so that the connection keeps no private key. */
-  static void forgetClientKey(Properties properties) {
+  public static void forgetClientKey(Properties properties) {
     if (properties.get(CLIENT_KEY) instanceof ClientKey key) {
       key.forget();
     }
