@@ -52,7 +52,6 @@ final class Directory {
               ? null
               : logins.computeIfAbsent(key.login(), k -> new SharedLogin(key.settings()));
       pool = new Pool(key, target, size, profile, login);
-      pool.forecastEndsAt = now;
       published.pools.put(key, pool);
       if (login != null) {
         login.hasSeveralTargets |= ++login.pools > 1;

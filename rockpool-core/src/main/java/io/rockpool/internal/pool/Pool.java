@@ -60,15 +60,6 @@ public final class Pool extends Supply {
   long heat;
   long heatEpoch;
 
-  /**
-   * Whether its borrowers are likely to end with a full reset. It is only a hint, and is written
-   * without the lock.
-   */
-  public boolean expectsReset;
-
-  /** When {@link #expectsReset} is next in doubt. It too is a hint, written without the lock. */
-  public long forecastEndsAt;
-
   /** Its place in the directory's order, while it is admitted. */
   Directory.@Nullable Place place;
 

@@ -1,6 +1,5 @@
 package io.rockpool.internal.pool;
 
-import static io.rockpool.internal.pool.Affinity.kindOf;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
@@ -56,7 +55,6 @@ final class SharedLogin extends Supply {
   boolean refused;
 
   private final boolean amongSchemas;
-  private final Affinity affinity = new Affinity();
   private long epoch;
   private int movesInEpoch;
   private int avoidableMoves;
@@ -88,27 +86,23 @@ final class SharedLogin extends Supply {
   }
 
   /**
-   * Finds the idle connection to move to a pool, among those that may move. Of those of the right
-   * kind, that is the one that its own pool will miss least. If several are cheap, it is the one
-   * that suits the pool best.
+   * Finds the idle connection to move to a pool, among those that may move. That is the one that
+   * its own pool will miss least. If several are cheap, it is the one that suits the pool best.
    */
   @Nullable Slot findToMove(Pool to, Predicate<Slot> mayMove) {
-    Slot[] all = slots;
     Slot best = null;
     long bestFit = 0;
     double leastWorth = 0;
-    for (int i = 0; i < all.length; i++) {
-      Slot slot = all[i];
+    for (Slot slot : slots) {
       if (slot.state() != Slot.IDLE || slot.retired) {
         continue;
       }
-      long fit = affinity.fit(all, i, to);
+      long fit = Affinity.liking(to, slot);
       if (best != null && leastWorth == cheap() && fit <= bestFit) {
         continue; // It cannot win, and finding its worth would be most of this loop's work.
       }
       double worth = worth(slot);
-      boolean worthDecides = worth != leastWorth && kindOf(fit) == kindOf(bestFit);
-      if ((best == null || (worthDecides ? worth < leastWorth : fit > bestFit))
+      if ((best == null || (worth != leastWorth ? worth < leastWorth : fit > bestFit))
           && mayMove.test(slot)) {
         best = slot;
         bestFit = fit;
@@ -124,23 +118,20 @@ final class SharedLogin extends Supply {
    */
   @Nullable Pool findTaker(Slot slot, Predicate<Pool> mayTake, long now) {
     Slot[] all = slots;
-    int index = Arrays.asList(all).indexOf(slot);
     int candidates = amongSchemas ? Math.min(all.length, MOST_WEIGHED / all.length + 1) : 1;
     Pool best = null;
-    long bestFit = 0;
+    int bestRank = 0;
     long leastWait = 0;
     for (Pool pool : waitingPools) {
       if (best != null
-          && (--candidates == 0
-              || bestFit == Affinity.FIRST_CHOICE
-              || pool.longestWait(now) < leastWait)) {
+          && (--candidates == 0 || bestRank == 0 || pool.longestWait(now) < leastWait)) {
         break;
       }
-      long fit = affinity.standing(all, index, pool);
-      if ((best == null || fit > bestFit) && mayTake.test(pool)) {
+      int rank = Affinity.rank(pool, slot, all);
+      if ((best == null || rank < bestRank) && mayTake.test(pool)) {
         leastWait = best == null ? pool.longestWait(now) - PASS_WITHIN : leastWait;
         best = pool;
-        bestFit = fit;
+        bestRank = rank;
       }
     }
     return best;
@@ -162,7 +153,6 @@ final class SharedLogin extends Supply {
     // Nobody reads a login's slots without the lock, so the array need not be copied.
     slots[Arrays.asList(slots).indexOf(old)] = moved;
     progressAt = now;
-    affinity.countMove(moved.pool);
     if (++movesInEpoch >= MOVES_PER_HALVING * slots.length) {
       movesInEpoch = 0;
       epoch++;

@@ -99,7 +99,6 @@ final class Acquisition {
 
   private void enter(Request request, Target target, Profile profile) {
     pools.enter(request, profile.key, target, profile.options.poolSize(), profile);
-    registry.forecastReset(request.pool(), registry.clock.getAsLong());
   }
 
   private void serve(Request request) throws SQLException {

@@ -114,7 +114,6 @@ public final class Registry {
     long now = clock.getAsLong();
     Slot slot = pool.take(now);
     if (slot == null) {
-      forecastReset(pool, now);
       slot = pools.tryMove(pool);
     }
     PoolEntry entry = slot == null ? null : borrowed(slot);
@@ -125,15 +124,6 @@ public final class Registry {
               : new Acquisition(this, source, now, () -> false).borrow(pool, entry);
     }
     return entry.markBorrower();
-  }
-
-  /** Tells the state machine which kind of shared connection suits the pool. */
-  void forecastReset(Pool pool, long now) {
-    if (pool.hasSharedConnections() && now - pool.forecastEndsAt >= 0) {
-      long provenUntil = knowledge.provenUntil(pool.key(), now);
-      pool.forecastEndsAt = provenUntil;
-      pool.expectsReset = now - provenUntil >= 0;
-    }
   }
 
   /** Finds the admitted pool. Its key is that of the source's last pool, if that is known. */

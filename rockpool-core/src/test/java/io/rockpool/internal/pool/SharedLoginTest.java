@@ -43,23 +43,18 @@ class SharedLoginTest {
   }
 
   @Test
-  void targetsThatExpectAResetKeepOffTheConnectionsThatOthersComeBackTo() {
+  void eachSchemaComesBackToTheConnectionThatHasItsPlans() {
     List.of(borrow(0), borrow(1), borrow(2)).forEach(machine::release);
-    Set<Long> reset = new HashSet<>();
-    Map<Integer, Set<Long>> kept = new HashMap<>();
+    Map<Integer, Set<Long>> used = new HashMap<>();
     for (int i = 0; i < 4000; i++) {
-      int schema = i % 50;
-      Slot slot = use(schema);
-      slot.pool.expectsReset = schema % 10 == 0;
+      Slot slot = use(i % 50);
       if (i >= 3000) {
-        (slot.pool.expectsReset ? reset : kept.computeIfAbsent(schema, k -> new HashSet<>()))
-            .add(slot.openedAt);
+        used.computeIfAbsent(i % 50, k -> new HashSet<>()).add(slot.openedAt);
       }
     }
 
-    assertThat(reset).hasSize(1);
-    assertThat(kept.values()).allSatisfy(own -> assertThat(own).hasSize(1).isNotEqualTo(reset));
-    assertThat(Set.copyOf(kept.values())).as("connections that keep their plans").hasSize(2);
+    assertThat(used.values()).allSatisfy(own -> assertThat(own).hasSize(1));
+    assertThat(Set.copyOf(used.values())).as("connections in use").hasSize(3);
   }
 
   @ParameterizedTest
@@ -67,10 +62,9 @@ class SharedLoginTest {
   void aWaiterThatAConnectionSuitsBetterPassesOnlyOneThatCameJustBefore(
       int millisApart, boolean inOrder) {
     List<Slot> held = List.of(borrow(0), borrow(1), borrow(2));
-    Request first = ask(3);
-    first.pool.expectsReset = true;
+    Request first = askWithRank(2, held);
     machine.pass(millisApart);
-    Request second = ask(4);
+    Request second = askWithRank(0, held);
 
     machine.release(held.get(0));
 
@@ -130,6 +124,16 @@ class SharedLoginTest {
 
     machine.pass(10_000);
     assertThat(machine.pools.sweepConnections()).containsExactly(plain);
+  }
+
+  /** Queues a new schema that prefers this many of the connections to the first. */
+  private Request askWithRank(int rank, List<Slot> connections) {
+    for (int schema = 3; ; schema++) {
+      Pool pool = new Pool(Machine.schema(0, schema), Machine.TARGETS.get(0), 1, "", null);
+      if (Affinity.rank(pool, connections.get(0), connections.toArray(Slot[]::new)) == rank) {
+        return ask(schema);
+      }
+    }
   }
 
   private Request ask(int schema) {
