@@ -115,9 +115,17 @@ public final class PoolRegistry implements AutoCloseable {
 
   /** As {@link #dataSource(String)}. */
   public DataSource dataSource(ConnectionString url) throws SQLException {
+    return dataSource(url, null);
+  }
+
+  /**
+   * As {@link #dataSource(String)}, with an id by which statistics, timeouts and leak warnings name
+   * the tenant. The id has no part in choosing the pool.
+   */
+  public DataSource dataSource(ConnectionString url, @Nullable String tenant) throws SQLException {
     registry.checkOpen();
     return new RoutedDataSource(
-        registry, url::access, registry.access(url.access()).target().toString());
+        registry, url::access, registry.access(url.access()).target().toString(), tenant);
   }
 
   /**
@@ -129,7 +137,7 @@ public final class PoolRegistry implements AutoCloseable {
    */
   public DataSource routing(Supplier<?> target) {
     requireNonNull(target, "target");
-    return new RoutedDataSource(registry, () -> source(target.get()), "routing");
+    return new RoutedDataSource(registry, () -> source(target.get()), "routing", null);
   }
 
   private static Source source(@Nullable Object routed) throws SQLException {
@@ -187,6 +195,15 @@ public final class PoolRegistry implements AutoCloseable {
   }
 
   /**
+   * A snapshot of the one pool that {@code source} would borrow from, empty if there is none yet.
+   *
+   * @throws SQLException if it is not, and does not wrap, a {@code DataSource} of a registry
+   */
+  public static RegistryStats.Pool stats(DataSource source) throws SQLException {
+    return source.unwrap(RoutedDataSource.class).stats();
+  }
+
+  /**
    * Fails the waiters, closes idle connections, and gives borrowed ones {@code closeTimeout} to
    * come back before their work is cancelled. Leaves no thread or socket.
    */
@@ -219,6 +236,7 @@ public final class PoolRegistry implements AutoCloseable {
     private Duration idleTimeout = Duration.ofMinutes(5);
     private Duration maxLifetime = Duration.ofMinutes(30);
     private Duration leakWarningAfter = Duration.ofMinutes(5);
+    private boolean traceLeaks;
     private Duration closeTimeout = Duration.ofSeconds(5);
     private SessionReset sessionReset = SessionReset.AUTO;
     private BiConsumer<ConnectionString, TargetSettings> perTarget = (url, settings) -> {};
@@ -308,6 +326,12 @@ public final class PoolRegistry implements AutoCloseable {
     /** How long a connection may be out before a warning is logged; 5 minutes by default. */
     public Builder leakWarningAfter(Duration held) {
       this.leakWarningAfter = Settings.positive("leakWarningAfter", held);
+      return this;
+    }
+
+    /** Whether every borrow records its stack. By default they do for an hour after a leak. */
+    public Builder traceLeaks(boolean always) {
+      this.traceLeaks = always;
       return this;
     }
 
@@ -446,6 +470,7 @@ public final class PoolRegistry implements AutoCloseable {
               idleTimeout,
               maxLifetime,
               leakWarningAfter,
+              traceLeaks,
               closeTimeout,
               sessionReset,
               fingerprinter,

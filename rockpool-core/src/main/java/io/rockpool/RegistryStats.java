@@ -2,6 +2,8 @@ package io.rockpool;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.SortedMap;
+import org.jspecify.annotations.Nullable;
 
 /**
  * An immutable snapshot of a registry. It holds no secret.
@@ -59,6 +61,7 @@ public record RegistryStats(
    * @param borrows connections lent
    * @param waits requests that found no idle connection
    * @param waitTime how long those requests took, logins included
+   * @param waitsWithin how many of them took less than 1, 2, 4 and so on up to 16,384 ms
    * @param logins connections opened
    * @param failedLogins logins that failed
    * @param poolEvictions pools evicted to stay within {@code maxPools}
@@ -76,6 +79,7 @@ public record RegistryStats(
       long borrows,
       long waits,
       Duration waitTime,
+      SortedMap<Duration, Long> waitsWithin,
       long logins,
       long failedLogins,
       long poolEvictions,
@@ -107,7 +111,8 @@ public record RegistryStats(
   /**
    * One pool.
    *
-   * @param target user, hosts and database; pools that differ in password or parameters print alike
+   * @param target user, hosts, database, schema and role; pools that differ otherwise print alike
+   * @param tenant the id of the tenant that borrowed from it last, if known
    * @param limit its {@code poolSize}
    * @param handles open handles on it
    * @param usage its connections
@@ -115,12 +120,18 @@ public record RegistryStats(
    * @param holders who has its borrowed connections
    */
   public record Pool(
-      String target, int limit, int handles, Usage usage, int waiters, List<Holder> holders) {
+      String target,
+      @Nullable String tenant,
+      int limit,
+      int handles,
+      Usage usage,
+      int waiters,
+      List<Holder> holders) {
     public Pool {
       holders = List.copyOf(holders);
     }
   }
 
-  /** The name of the thread that borrowed a connection, and how long ago. */
-  public record Holder(String thread, Duration heldFor) {}
+  /** The thread that borrowed a connection, for which tenant if known, and how long ago. */
+  public record Holder(String thread, @Nullable String tenant, Duration heldFor) {}
 }

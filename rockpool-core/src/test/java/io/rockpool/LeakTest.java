@@ -186,6 +186,38 @@ class LeakTest {
     }
   }
 
+  @Test
+  void theLeakAfterTheFirstShowsWhereItWasBorrowed() throws Exception {
+    PoolRegistry pools = registries.build();
+    try (Database db = pools.connect(tenant.url())) {
+      for (int leak = 0; leak < 2; leak++) {
+        leakInTransaction(db);
+        collect();
+      }
+      registries.advance(Duration.ofMinutes(61));
+      leakInTransaction(db);
+      collect();
+    }
+
+    assertThat(log.containing("It is closed now"))
+        .map(line -> line.contains("LeakTest.leakInTransaction"))
+        .as("a stack, but only within an hour of another leak")
+        .containsExactly(false, true, false);
+  }
+
+  @Test
+  void traceLeaksShowsTheStackOfTheFirstToo() throws Exception {
+    PoolRegistry pools = registries.build(it -> it.traceLeaks(true));
+    try (Connection held = pools.dataSource(tenant.url()).getConnection()) {
+      registries.advance(Duration.ofMinutes(6));
+    }
+
+    assertThat(log.containing("leakWarningAfter"))
+        .singleElement()
+        .asString()
+        .contains("LeakTest.traceLeaksShowsTheStackOfTheFirstToo");
+  }
+
   private void collect() {
     System.gc();
     registries.sweep();

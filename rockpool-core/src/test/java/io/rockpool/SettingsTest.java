@@ -84,6 +84,7 @@ class SettingsTest {
             Map.entry("ROCKPOOL_ACQUIRE_TIMEOUT", "1.5s"),
             Map.entry("ROCKPOOL_IDLE_TIMEOUT", "2 min"),
             Map.entry("ROCKPOOL_MAX_LIFETIME", "PT1H"),
+            Map.entry("ROCKPOOL_TRACE_LEAKS", "yes"),
             Map.entry("ROCKPOOL_LEAK_WARNING_AFTER", "750MS"),
             Map.entry("ROCKPOOL_CLOSE_TIMEOUT", "0s"),
             Map.entry("ROCKPOOL_SESSION_RESET", "Always"),
@@ -100,6 +101,7 @@ class SettingsTest {
     assertThat(settings.idleTimeout()).hasMinutes(2);
     assertThat(settings.maxLifetime()).hasHours(1);
     assertThat(settings.leakWarningAfter()).hasMillis(750);
+    assertThat(settings.traceLeaks()).isTrue();
     assertThat(settings.sessionReset()).isEqualTo(SessionReset.ALWAYS);
     assertThatThrownBy(
             () -> {

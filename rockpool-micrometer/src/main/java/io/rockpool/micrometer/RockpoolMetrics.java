@@ -73,6 +73,7 @@ public final class RockpoolMetrics implements MeterBinder {
     bindPools(meters);
     bindServers(meters);
     bindTotals(meters);
+    bindWaitHistogram(meters, stats.get().totals());
     servers.forEach(address -> bindServer(meters.tagged("server", address), address));
   }
 
@@ -129,6 +130,21 @@ public final class RockpoolMetrics implements MeterBinder {
     String leaks = "Collected without being closed";
     meters.tagged("kind", "handle").counter("leaks", leaks, Totals::leakedHandles);
     connection.counter("leaks", leaks, Totals::leakedConnections);
+  }
+
+  /**
+   * Micrometer has no histogram that reads from a function, so each bucket is a counter with the
+   * {@code le} tag that Prometheus's {@code histogram_quantile} expects.
+   */
+  private static void bindWaitHistogram(Meters meters, Totals shape) {
+    String name = "waits.histogram";
+    String description = "Waits that took less than this many seconds";
+    for (Duration bound : shape.waitsWithin().keySet()) {
+      meters
+          .tagged("le", Double.toString(bound.toMillis() / 1000.0))
+          .counter(name, description, totals -> totals.waitsWithin().getOrDefault(bound, 0L));
+    }
+    meters.tagged("le", "+Inf").counter(name, description, Totals::waits);
   }
 
   private static void bindServer(Meters meters, String address) {

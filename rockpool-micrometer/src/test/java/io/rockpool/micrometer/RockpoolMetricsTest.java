@@ -24,6 +24,7 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.concurrent.Callable;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.ExecutorService;
@@ -137,13 +138,18 @@ class RockpoolMetricsTest {
 
   @Test
   void eachTotalHasItsOwnSeries() {
+    var within = new TreeMap<>(Map.of(Duration.ofMillis(1), 0L, Duration.ofMillis(2500), 1L));
     Totals totals =
-        new Totals(1, 2, Duration.ofDays(365_000), 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+        new Totals(
+            1, 2, Duration.ofDays(365_000), within, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
     new RockpoolMetrics(() -> statsWith(totals), Tags.empty(), List.of()).bindTo(prometheus);
     assertThat(scrape())
         .containsEntry("borrows_total", 1.0)
         .containsEntry("waits_seconds_count", 2.0)
         .containsEntry("waits_seconds_sum", 365_000 * 86_400.0)
+        .containsEntry("waits_histogram_total{le=0.001}", 0.0)
+        .containsEntry("waits_histogram_total{le=2.5}", 1.0)
+        .containsEntry("waits_histogram_total{le=+Inf}", 2.0)
         .containsEntry("logins_total{outcome=success}", 4.0)
         .containsEntry("logins_total{outcome=failure}", 5.0)
         .containsEntry("evictions_total{kind=pool}", 6.0)

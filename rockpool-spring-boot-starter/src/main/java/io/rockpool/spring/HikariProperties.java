@@ -153,6 +153,7 @@ final class HikariProperties {
     time("idle-timeout").ifPresent(builder::idleTimeout);
     time("max-lifetime").ifPresent(builder::maxLifetime);
     time("leak-detection-threshold").ifPresent(builder::leakWarningAfter);
+    bind("leak-detection-threshold", Long.class).ifPresent(time -> builder.traceLeaks(time > 0));
   }
 
   boolean autoCommit() {

@@ -28,6 +28,7 @@ import org.springframework.boot.health.contributor.Health;
 import org.springframework.boot.health.contributor.HealthContributor;
 import org.springframework.boot.health.contributor.HealthIndicator;
 import org.springframework.boot.jdbc.health.DataSourceHealthIndicator;
+import org.springframework.boot.jdbc.metadata.DataSourcePoolMetadataProvider;
 import org.springframework.boot.liquibase.actuate.endpoint.LiquibaseEndpoint;
 import org.springframework.boot.util.LambdaSafe;
 import org.springframework.context.ApplicationContext;
@@ -37,9 +38,21 @@ import org.springframework.context.annotation.Configuration;
 /** Health, metrics and the {@code rockpool} endpoint, each where its library is present. */
 @AutoConfiguration(
     after = TenantAutoConfiguration.class,
-    beforeName =
-        "org.springframework.boot.jdbc.autoconfigure.health.DataSourceHealthContributorAutoConfiguration")
+    beforeName = {
+      "org.springframework.boot.jdbc.autoconfigure.health.DataSourceHealthContributorAutoConfiguration",
+      "org.springframework.boot.jdbc.autoconfigure.metrics.DataSourcePoolMetricsAutoConfiguration"
+    })
 public final class RockpoolActuatorAutoConfiguration {
+
+  /** Boot makes its {@code jdbc.connections} meters from this. */
+  @Bean
+  DataSourcePoolMetadataProvider rockpoolPoolMetadataProvider(
+      ObjectProvider<PoolRegistry> pools, ObjectProvider<Tenants> tenants) {
+    return source ->
+        tenants.stream().anyMatch(each -> each.isBehind(source))
+            ? PoolMetadata.ofAll(pools.getObject())
+            : PoolMetadata.ofOne(source);
+  }
 
   @Configuration(proxyBeanMethods = false)
   @ConditionalOnClass(ConditionalOnAvailableEndpoint.class)

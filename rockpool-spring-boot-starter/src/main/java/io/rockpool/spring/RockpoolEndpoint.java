@@ -5,7 +5,7 @@ import io.rockpool.RegistryStats;
 import org.springframework.boot.actuate.endpoint.annotation.Endpoint;
 import org.springframework.boot.actuate.endpoint.annotation.ReadOperation;
 
-/** Shows servers, pools, waiters and holders. It names users and databases, but no secret. */
+/** Shows servers, pools, waiters and holders. It names tenants and databases, but no secret. */
 @Endpoint(id = "rockpool")
 public final class RockpoolEndpoint {
   private final PoolRegistry pools;

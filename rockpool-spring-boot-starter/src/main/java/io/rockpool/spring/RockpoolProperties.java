@@ -26,6 +26,8 @@ import org.springframework.boot.context.properties.bind.DefaultValue;
  * @param idleTimeout Time after which an idle connection is closed. Defaults to 5m.
  * @param maxLifetime Age at which a connection is retired. Defaults to 30m.
  * @param leakWarningAfter Time a connection may be held before a warning. Defaults to 5m.
+ * @param traceLeaks Whether every borrow records its stack, for leak warnings. By default they do
+ *     for an hour after a leak.
  * @param closeTimeout Time that borrowed connections get to come back at shutdown. Defaults to 5s.
  * @param statementTimeout Longest time that a statement may run. Defaults to no limit.
  * @param serverTimeZone Whether sessions have the server's time zone and not the JVM's. Defaults to
@@ -58,6 +60,7 @@ public record RockpoolProperties(
     @Nullable Duration idleTimeout,
     @Nullable Duration maxLifetime,
     @Nullable Duration leakWarningAfter,
+    @Nullable Boolean traceLeaks,
     @Nullable Duration closeTimeout,
     @Nullable Duration statementTimeout,
     @Nullable Boolean serverTimeZone,
@@ -115,6 +118,7 @@ public record RockpoolProperties(
     map.from(idleTimeout).to(builder::idleTimeout);
     map.from(maxLifetime).to(builder::maxLifetime);
     map.from(leakWarningAfter).to(builder::leakWarningAfter);
+    map.from(traceLeaks).to(builder::traceLeaks);
     map.from(closeTimeout).to(builder::closeTimeout);
     map.from(statementTimeout).to(builder::statementTimeout);
     map.from(serverTimeZone).to(builder::serverTimeZone);

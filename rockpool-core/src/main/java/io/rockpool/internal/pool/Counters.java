@@ -8,7 +8,6 @@ public final class Counters {
   public enum Event {
     /** This covers closed connections only, because an open one counts its own borrows. */
     BORROWS,
-    WAITS,
     WAIT_MICROS,
     LOGINS,
     FAILED_LOGINS,
@@ -25,6 +24,15 @@ public final class Counters {
   }
 
   private final AtomicLongArray counts = new AtomicLongArray(Event.values().length);
+
+  /** Bucket n holds the waits under 2^n ms that no earlier one does. The last has no bound. */
+  public final AtomicLongArray waits = new AtomicLongArray(16);
+
+  public void waited(long nanos) {
+    int bucket = Long.SIZE - Long.numberOfLeadingZeros(nanos / 1_000_000);
+    waits.incrementAndGet(Math.min(bucket, waits.length() - 1));
+    add(Event.WAIT_MICROS, nanos / 1000);
+  }
 
   public void count(Event event) {
     add(event, 1);

@@ -76,8 +76,7 @@ final class Acquisition {
     } finally {
       request.ended = true;
       registry.close(pools.leave(request));
-      pools.counters().count(Event.WAITS);
-      pools.counters().add(Event.WAIT_MICROS, time.elapsed() / 1000);
+      pools.counters().waited(time.elapsed());
       Log.poolCount(request, registry.settings);
     }
   }

@@ -44,6 +44,7 @@ public final class Environment {
     env.read("ROCKPOOL_IDLE_TIMEOUT", Environment::duration, to::idleTimeout);
     env.read("ROCKPOOL_MAX_LIFETIME", Environment::duration, to::maxLifetime);
     env.read("ROCKPOOL_LEAK_WARNING_AFTER", Environment::duration, to::leakWarningAfter);
+    env.read("ROCKPOOL_TRACE_LEAKS", Environment::flag, to::traceLeaks);
     env.read("ROCKPOOL_CLOSE_TIMEOUT", Environment::duration, to::closeTimeout);
     env.read(
         "ROCKPOOL_SESSION_RESET", text -> choice(text, SessionReset.values()), to::sessionReset);

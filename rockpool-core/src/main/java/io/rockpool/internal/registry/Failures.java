@@ -169,7 +169,9 @@ public final class Failures {
     long held =
         slots.stream()
             .filter(
-                slot -> slot.state() == Slot.BORROWED && registry.entry(slot).borrowerId == thread)
+                slot ->
+                    slot.state() == Slot.BORROWED
+                        && registry.entry(slot).borrower.threadId == thread)
             .count();
     return held == 0
         ? ""

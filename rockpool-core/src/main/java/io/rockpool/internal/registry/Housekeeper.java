@@ -111,18 +111,21 @@ public final class Housekeeper {
     if (entry.tryReclaim()) {
       abandoned.addAll(pools.discard(entry.slot));
       pools.counters().count(Event.LEAKED_CONNECTIONS);
-      Log.leakedConnection(target, entry.borrowerName, true);
+      Log.leakedConnection(target, entry.borrower, true);
     } else if (entry.warnedUse == use) {
       return;
     } else if (entry.isAbandoned()) {
       entry.warnedUse = use;
       pools.counters().count(Event.LEAK_WARNINGS);
-      Log.leakedConnection(target, entry.borrowerName, false);
+      Log.leakedConnection(target, entry.borrower, false);
     } else if (held.compareTo(registry.settings.leakWarningAfter()) >= 0) {
       entry.warnedUse = use;
       pools.counters().count(Event.LEAK_WARNINGS);
-      Log.heldLong(target, entry.borrowerName, held);
+      Log.heldLong(target, entry.borrower, held);
+    } else {
+      return;
     }
+    registry.lastLeakAt = registry.clock.getAsLong();
   }
 
   /**

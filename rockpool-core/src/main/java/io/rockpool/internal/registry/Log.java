@@ -5,6 +5,7 @@ import io.rockpool.internal.pool.Request;
 import io.rockpool.internal.target.Target;
 import java.sql.SQLException;
 import java.time.Duration;
+import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
@@ -34,21 +35,29 @@ final class Log {
     LOG.warn("Leak: {} handle(s) on {} were garbage collected but never closed", handles, target);
   }
 
-  static void leakedConnection(Target target, String thread, boolean closed) {
+  static void leakedConnection(Target target, Borrower by, boolean closed) {
     LOG.warn(
         "Leak: a connection to {}, borrowed by thread '{}', was garbage collected but never"
             + " closed. {}",
-        target,
-        thread,
-        closed ? "It is closed now." : "It was unwrapped and may be in use, so it keeps its slot.");
+        name(target, by.tenant),
+        by.thread,
+        closed ? "It is closed now." : "It was unwrapped and may be in use, so it keeps its slot.",
+        by.stack);
   }
 
-  static void heldLong(Target target, String thread, Duration held) {
+  static void heldLong(Target target, Borrower by, Duration held) {
     LOG.warn(
         "Possible leak: thread '{}' borrowed a connection to {} {} s ago (leakWarningAfter)",
-        thread,
-        target,
-        held.toSeconds());
+        by.thread,
+        name(target, by.tenant),
+        held.toSeconds(),
+        by.stack);
+  }
+
+  /** Adds the tenant, whose id may come from a request and must not forge a log line. */
+  static String name(Object subject, @Nullable String tenant) {
+    String id = tenant == null ? null : tenant.replaceAll("[\\p{C}\\p{Zl}\\p{Zp}\"]", "?");
+    return subject + (id == null ? "" : " (tenant \"" + id + "\")");
   }
 
   /** This leaves out the cause's message, which may quote the borrower's data. */

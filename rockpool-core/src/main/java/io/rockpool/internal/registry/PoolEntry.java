@@ -59,9 +59,7 @@ public final class PoolEntry implements PooledConnection {
 
   private volatile boolean unwrapped;
 
-  // Read by others for messages and statistics only.
-  String borrowerName = "";
-  long borrowerId;
+  final Borrower borrower = new Borrower();
 
   /** The use that the housekeeper last warned about. Only it touches this. */
   long warnedUse;
@@ -155,14 +153,8 @@ public final class PoolEntry implements PooledConnection {
     return driver.roundTrips() != before || driver.jdbc().isValid(0);
   }
 
-  @SuppressWarnings("ReferenceEquality") // storing a reference costs more than comparing it
   PoolEntry markBorrower() {
-    Thread thread = Thread.currentThread();
-    borrowerId = thread.getId();
-    String name = thread.getName();
-    if (borrowerName != name) {
-      borrowerName = name;
-    }
+    borrower.mark(registry);
     return this;
   }
 

@@ -57,6 +57,9 @@ public final class Profile {
 
   volatile @Nullable Address lastHost;
 
+  /** The tenant that last borrowed under its id, for statistics only. */
+  @Nullable String tenant;
+
   private Profile(Profile earlier) {
     key = earlier.key;
     options = earlier.options;

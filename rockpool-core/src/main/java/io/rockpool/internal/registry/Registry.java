@@ -39,6 +39,7 @@ public final class Registry {
   final Knowledge knowledge = new Knowledge();
 
   private final KnownSources known;
+  volatile @Nullable Long lastLeakAt;
 
   public Registry(Settings settings) {
     DriverCheck.verify();
@@ -93,7 +94,7 @@ public final class Registry {
   }
 
   /** Borrows without a handle. */
-  PooledConnection borrow(Source source) throws SQLException {
+  PoolEntry borrow(Source source) throws SQLException {
     Pool last = known.get(source);
     if (last != null && last.isAdmitted()) {
       return borrow(source, last, null);

@@ -24,6 +24,7 @@ public record Settings(
     Duration idleTimeout,
     Duration maxLifetime,
     Duration leakWarningAfter,
+    boolean traceLeaks,
     Duration closeTimeout,
     SessionReset sessionReset,
     Fingerprinter fingerprinter,
@@ -36,10 +37,7 @@ public record Settings(
   private static final Duration FOREVER = Duration.ofDays(36_500);
 
   public Settings {
-    if (poolWarningThreshold > limits.maxPools()) {
-      throw contradiction(
-          "poolWarningThreshold", poolWarningThreshold, "maxPools", limits.maxPools());
-    }
+    inOrder("poolWarningThreshold", poolWarningThreshold, "maxPools", limits.maxPools());
   }
 
   /** Moves the unset limits only as far as needed to keep the three in order. */
@@ -112,13 +110,8 @@ public record Settings(
   private static void inOrder(
       String smallName, @Nullable Integer small, String largeName, @Nullable Integer large) {
     if (small != null && large != null && small > large) {
-      throw contradiction(smallName, small, largeName, large);
+      throw new IllegalArgumentException(
+          smallName + " (" + small + ") must not exceed " + largeName + " (" + large + ")");
     }
-  }
-
-  private static IllegalArgumentException contradiction(
-      String smallName, int small, String largeName, int large) {
-    return new IllegalArgumentException(
-        smallName + " (" + small + ") must not exceed " + largeName + " (" + large + ")");
   }
 }

@@ -9,12 +9,16 @@ import io.rockpool.internal.pool.Counters.Event;
 import io.rockpool.internal.pool.Pool;
 import io.rockpool.internal.pool.Server;
 import io.rockpool.internal.pool.Slot;
+import io.rockpool.internal.target.Access;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
+import java.util.SortedMap;
+import java.util.TreeMap;
 
 /** Copies the state machine into {@link RegistryStats}. */
 public final class Snapshots {
@@ -25,9 +29,10 @@ public final class Snapshots {
   /** A pool's figures, before the naming and sorting that need not hold up the lock. */
   private record Row(
       Pool pool, long lastUse, int handles, Usage usage, int waiters, List<Holder> holders) {
-    RegistryStats.Pool named() {
-      String name = pool.target().toString();
-      return new RegistryStats.Pool(name, pool.size(), handles, usage, waiters, holders);
+    RegistryStats.Pool named(Registry registry) {
+      String tenant = registry.pools.profileOf(pool).tenant;
+      return new RegistryStats.Pool(
+          pool.target().toString(), tenant, pool.size(), handles, usage, waiters, holders);
     }
   }
 
@@ -63,7 +68,18 @@ public final class Snapshots {
         sums.limits(),
         sums.totals(),
         sums.perServer(),
-        rows.stream().map(Row::named).toList());
+        rows.stream().map(row -> row.named(registry)).toList());
+  }
+
+  static RegistryStats.Pool take(Registry registry, Access access) {
+    Profile profile = registry.settings.profiles().of(access);
+    Pool pool = registry.pools.find(profile.key);
+    if (pool != null) {
+      Row row = registry.pools.inspect((pools, servers, slots, now) -> row(registry, pool, now));
+      return row.named(registry);
+    }
+    String name = access.target().toString();
+    return new RegistryStats.Pool(name, null, profile.options.poolSize(), 0, UNUSED, 0, List.of());
   }
 
   static Usage usage(Collection<Slot> slots) {
@@ -81,8 +97,9 @@ public final class Snapshots {
     List<Holder> holders = new ArrayList<>(0);
     for (Slot slot : slots) {
       if (slot.state() == Slot.BORROWED) {
+        Borrower borrower = registry.entry(slot).borrower;
         holders.add(
-            new Holder(registry.entry(slot).borrowerName, Duration.ofNanos(slot.heldFor(now))));
+            new Holder(borrower.thread, borrower.tenant, Duration.ofNanos(slot.heldFor(now))));
       }
     }
     return new Row(
@@ -100,10 +117,17 @@ public final class Snapshots {
   }
 
   private static Totals totals(Counters counters, Collection<Slot> slots) {
+    SortedMap<Duration, Long> within = new TreeMap<>();
+    long waits = 0;
+    while (within.size() < counters.waits.length() - 1) {
+      waits += counters.waits.get(within.size());
+      within.put(Duration.ofMillis(1L << within.size()), waits);
+    }
     return new Totals(
         counters.get(Event.BORROWS) + slots.stream().mapToLong(Slot::uses).sum(),
-        counters.get(Event.WAITS),
+        waits + counters.waits.get(within.size()),
         Duration.of(counters.get(Event.WAIT_MICROS), ChronoUnit.MICROS),
+        Collections.unmodifiableSortedMap(within),
         counters.get(Event.LOGINS),
         counters.get(Event.FAILED_LOGINS),
         counters.get(Event.POOL_EVICTIONS),
