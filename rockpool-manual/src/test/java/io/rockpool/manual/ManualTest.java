@@ -57,8 +57,8 @@ class ManualTest {
   }
 
   @Test
-  void theGuaranteesNameTheirTests() {
-    assertThat(TestNames.on(Page.read(Page.ROOT.resolve("docs/guarantees.md")))).isNotEmpty();
+  void theGuaranteesNameTheirTests() throws IOException {
+    assertThat(Page.all()).flatMap(TestNames::on).hasSizeGreaterThan(20);
   }
 
   @Test
