@@ -1,35 +1,18 @@
 package io.rockpool.tenant;
 
+import io.rockpool.tenant.Scope.Kind;
 import io.rockpool.tenant.Tenants.Call;
+import java.lang.ref.WeakReference;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.ArrayList;
-import java.util.Iterator;
 import java.util.List;
-import java.util.Objects;
 import org.jspecify.annotations.Nullable;
+import org.slf4j.Logger;
+import org.slf4j.LoggerFactory;
 
 /** Each thread's stack of scopes, and the listeners that hear when its tenant changes. */
 final class Scopes {
-  /** One call that set the tenant. Only its own thread touches it. */
-  private static final class Scope {
-    final @Nullable Tenant tenant;
-    final @Nullable Scope outer;
-    final List<Connection> borrowed = new ArrayList<>();
-
-    /** The id that the directory is being asked for, if this is the scope that it runs in. */
-    @Nullable String lookingUp;
-
-    /** Whether a wrapped task or a snapshot began it, rather than a call that names the tenant. */
-    boolean resumed;
-
-    boolean readOnly;
-
-    Scope(@Nullable Tenant tenant, @Nullable Scope outer) {
-      this.tenant = tenant;
-      this.outer = outer;
-    }
-  }
+  private static final Logger log = LoggerFactory.getLogger(Tenants.class);
 
   @SuppressWarnings("ThreadLocalUsage") // a value exists only while a scope runs
   private final ThreadLocal<@Nullable Scope> innermost = new ThreadLocal<>();
@@ -45,15 +28,15 @@ final class Scopes {
    * then run inside its scope. They may be anybody's, so they get no tenant.
    */
   @Nullable Tenant current() {
-    Scope scope = innermost.get();
-    return scope == null || scope.tenant == null || (scope.resumed && Stages.isCalledByCompletion())
+    Scope scope = innermost();
+    return scope == null || scope.tenant == null || (scope.kind == Kind.RESUMED && Stages.isCalledByCompletion())
         ? null
         : scope.tenant;
   }
 
   /** The tenant to give to work that the calling thread hands over. */
   @Nullable Tenant capture() {
-    Scope scope = innermost.get();
+    Scope scope = innermost();
     return scope == null || scope.tenant == null || Stages.isCalledByCompletion()
         ? null
         : scope.tenant;
@@ -61,7 +44,7 @@ final class Scopes {
 
   /** The innermost scope's tenant, if it has that id. */
   @Nullable Tenant entered(String id) {
-    Scope scope = innermost.get();
+    Scope scope = innermost();
     return scope != null && scope.tenant != null && scope.tenant.id.equals(id)
         ? scope.tenant
         : null;
@@ -69,20 +52,37 @@ final class Scopes {
 
   <T extends @Nullable Object, E extends Throwable> T call(@Nullable Tenant tenant, Call<T, E> work)
       throws E {
-    Scope scope = new Scope(tenant, innermost.get());
-    scope.readOnly = !changesTenant(scope) && isReadOnly();
-    return enter(scope, work);
+    return enter(new Scope(tenant, innermost(), Kind.CALLED), work);
   }
 
   <T extends @Nullable Object, E extends Throwable> T resume(
       @Nullable Tenant tenant, Call<T, E> work) throws E {
-    Scope scope = new Scope(tenant, innermost.get());
-    scope.resumed = true;
-    return enter(scope, work);
+    return enter(new Scope(tenant, innermost(), Kind.RESUMED), work);
+  }
+
+  TenantScope open(@Nullable Tenant tenant) {
+    Scope scope = new Scope(tenant, innermost(), Kind.OPENED);
+    TenantScope handle = new TenantScope(this, scope);
+    scope.handle = new WeakReference<>(handle);
+    begin(scope);
+    return handle;
+  }
+
+  void close(Scope scope) {
+    if (scope.ended) {
+      return;
+    }
+    if (!scope.thread.equals(Thread.currentThread())) {
+      scope.ended = true;
+      throw new IllegalStateException(
+          "The scope of %s was opened on thread %s, and must be closed there"
+              .formatted(Tenant.describe(scope.tenant), scope.thread.getName()));
+    }
+    end(scope);
   }
 
   <T extends @Nullable Object, E extends Throwable> T readOnly(Call<T, E> work) throws E {
-    Scope scope = innermost.get();
+    Scope scope = innermost();
     if (scope == null || scope.readOnly) {
       return work.call();
     }
@@ -95,24 +95,24 @@ final class Scopes {
   }
 
   boolean isReadOnly() {
-    Scope scope = innermost.get();
+    Scope scope = innermost();
     return scope != null && scope.readOnly;
   }
 
   /** Runs the directory's code with no tenant. */
   <T> T lookUp(String id, Call<T, SQLException> question) throws SQLException {
-    Scope scope = new Scope(null, innermost.get());
+    Scope scope = new Scope(null, innermost(), Kind.CALLED);
     scope.lookingUp = id;
     return enter(scope, question);
   }
 
   boolean isInDirectory() {
-    Scope scope = innermost.get();
+    Scope scope = innermost();
     return scope != null && scope.lookingUp != null;
   }
 
   boolean isLookingUp(String id) {
-    for (Scope scope = innermost.get(); scope != null; scope = scope.outer) {
+    for (Scope scope = innermost(); scope != null; scope = scope.outer) {
       if (id.equals(scope.lookingUp)) {
         return true;
       }
@@ -140,7 +140,7 @@ final class Scopes {
   /** The tenant's outermost scope keeps the list, since a connection can outlive an inner one. */
   private @Nullable List<Connection> openConnections(Tenant tenant) throws SQLException {
     List<Connection> borrowed = null;
-    for (Scope scope = innermost.get(); scope != null; scope = scope.outer) {
+    for (Scope scope = innermost(); scope != null; scope = scope.outer) {
       if (tenant.equals(scope.tenant)) {
         borrowed = scope.borrowed;
       }
@@ -155,31 +155,89 @@ final class Scopes {
     return borrowed;
   }
 
+  /** The thread's innermost scope, once any abandoned ones have been ended. */
+  private @Nullable Scope innermost() {
+    Scope scope = innermost.get();
+    while (scope != null && scope.isAbandoned()) {
+      reportLeftOpen(scope);
+      pop(scope);
+      scope = innermost.get();
+    }
+    return scope;
+  }
+
   // Stages looks for this method on the stack, by name.
   private <T extends @Nullable Object, E extends Throwable> T enter(Scope scope, Call<T, E> work)
       throws E {
+    begin(scope);
+    try {
+      return work.call();
+    } finally {
+      end(scope);
+    }
+  }
+
+  private void begin(Scope scope) {
+    boolean begun = false;
     try {
       innermost.set(scope);
-      return changesTenant(scope) ? notifying(listeners.iterator(), work) : work.call();
+      if (scope.changesTenant()) {
+        for (TenantListener listener : listeners) {
+          scope.undo.add(listener.switched());
+        }
+      } else if (scope.outer != null && scope.kind != Kind.RESUMED) {
+        scope.readOnly = scope.outer.readOnly;
+      }
+      begun = true;
     } finally {
+      if (!begun) {
+        end(scope);
+      }
+    }
+  }
+
+  /** Ends {@code scope} and any that were left open inside it, even if a listener throws. */
+  @SuppressWarnings("ReferenceEquality")
+  private void end(Scope scope) {
+    Scope last;
+    while (!scope.ended && (last = innermost.get()) != null) {
+      if (last != scope) {
+        reportLeftOpen(last);
+      }
+      try {
+        pop(last);
+      } catch (RuntimeException | Error e) {
+        end(scope);
+        throw e;
+      }
+    }
+  }
+
+  private void pop(Scope scope) {
+    scope.handle = null; // The listeners may ask for the tenant, which must not end this again.
+    try {
+      undo(scope.undo, scope.undo.size() - 1);
+    } finally {
+      scope.ended = true;
       innermost.set(scope.outer); // null holds nothing, and is cheaper than remove()
     }
   }
 
-  private static boolean changesTenant(Scope scope) {
-    return !Objects.equals(scope.tenant, scope.outer == null ? null : scope.outer.tenant);
+  private static void undo(List<Runnable> steps, int last) {
+    if (last >= 0) {
+      try {
+        steps.get(last).run();
+      } finally {
+        undo(steps, last - 1);
+      }
+    }
   }
 
-  private static <T extends @Nullable Object, E extends Throwable> T notifying(
-      Iterator<TenantListener> rest, Call<T, E> work) throws E {
-    if (!rest.hasNext()) {
-      return work.call();
-    }
-    Runnable undo = rest.next().switched();
-    try {
-      return notifying(rest, work);
-    } finally {
-      undo.run();
-    }
+  private static void reportLeftOpen(Scope scope) {
+    log.error(
+        "The scope of {} was left open on thread {}, and has now been ended. Close each"
+            + " TenantScope on the thread that opened it, the innermost first.",
+        Tenant.describe(scope.tenant),
+        scope.thread.getName());
   }
 }

@@ -60,6 +60,10 @@ final class Tenant {
     }
   }
 
+  static String describe(@Nullable Tenant tenant) {
+    return tenant == null ? "no tenant" : "tenant " + quote(tenant.id);
+  }
+
   /** Ids often come from requests, and messages go to logs. */
   static String quote(String id) {
     String shown = id.length() > 100 ? id.substring(0, 100) + "..." : id;

@@ -25,7 +25,7 @@ import org.jspecify.annotations.Nullable;
  * tenants.run("acme", () -> orders.add(order)); // orders uses tenants.dataSource()
  * }</pre>
  *
- * <p>A scope is a call, so a tenant cannot be left behind on a thread. Thread-safe.
+ * <p>Thread-safe.
  */
 public final class Tenants {
   /** How long an answer of the directory is used, unless the constructor is told otherwise. */
@@ -59,6 +59,15 @@ public final class Tenants {
 
     /** Runs {@code work} as that tenant, wherever the directory has it by now. */
     public <T extends @Nullable Object, E extends Throwable> T call(Call<T, E> work) throws E {
+      return scopes.resume(renewed(), work);
+    }
+
+    /** Sets that tenant on the calling thread, until the result is closed. */
+    public TenantScope open() {
+      return scopes.open(renewed());
+    }
+
+    private @Nullable Tenant renewed() {
       if (tenant != null) {
         try {
           answers.find(tenant.id);
@@ -67,7 +76,7 @@ public final class Tenants {
           // asks for a connection, the directory is asked again and the failure is thrown there.
         }
       }
-      return scopes.resume(tenant, work);
+      return tenant;
     }
   }
 
@@ -141,15 +150,15 @@ public final class Tenants {
    */
   public <T extends @Nullable Object, E extends Throwable> T call(String tenant, Call<T, E> work)
       throws E {
-    Objects.requireNonNull(tenant, "tenant");
-    Tenant found;
-    try {
-      // Now, while the scope holds no connection that the catalog query would have to wait behind.
-      found = answers.find(tenant);
-    } catch (SQLException e) {
-      throw TenantException.of(e);
-    }
-    return scopes.call(found, work);
+    return scopes.call(find(tenant), work);
+  }
+
+  /**
+   * Sets {@code tenant} on the calling thread until the result is closed, and fails as {@link
+   * #call} does. Prefer that method wherever the work can be a lambda, since it cannot be left open.
+   */
+  public TenantScope open(String tenant) {
+    return scopes.open(find(tenant));
   }
 
   /**
@@ -301,6 +310,15 @@ public final class Tenants {
   /** Undoes {@link #addListener}. */
   public void removeListener(TenantListener listener) {
     listeners.remove(listener);
+  }
+
+  /** Asks now, while the scope holds no connection that the catalog query would wait behind. */
+  private Tenant find(String id) {
+    try {
+      return answers.find(Objects.requireNonNull(id, "tenant"));
+    } catch (SQLException e) {
+      throw TenantException.of(e);
+    }
   }
 
   Connection connect() throws SQLException {
