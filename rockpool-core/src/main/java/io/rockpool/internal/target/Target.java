@@ -5,6 +5,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.StringJoiner;
 import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
@@ -226,10 +227,22 @@ public final class Target {
     return Objects.hash(hosts, database(), user, loginParameters, settings, gateway);
   }
 
-  /** {@code user@host:port,host:port/database}, safe in a log line. */
+  /**
+   * {@code user@host:port/database (schema a; role r)}, safe in a log line. Custom settings are
+   * left out, because one may hold a secret.
+   */
   @Override
   public String toString() {
-    return label("");
+    String schema = settings.values().get(SessionSettings.SEARCH_PATH);
+    String role = settings.values().get(SessionSettings.ROLE);
+    StringJoiner tenant = new StringJoiner("; ", " (", ")").setEmptyValue("");
+    if (schema != null) {
+      tenant.add("schema " + schema);
+    }
+    if (role != null) {
+      tenant.add("role " + role);
+    }
+    return label("") + Text.printable(tenant.toString());
   }
 
   String label(String afterUser) {

@@ -42,7 +42,7 @@ public final class ConnectionStringFuzzer {
       String rewritten = keywords(access);
       if (Text.wireLength(rewritten) <= Parser.MAX_BYTES) {
         Access again = Access.parse(rewritten);
-        require(again.target().toString().equals(access.target().toString()), rewritten);
+        require(again.target().label("").equals(access.target().label("")), rewritten);
         require(Objects.equals(again.password(), access.password()), rewritten);
       }
       POLICY.check(access.target());
