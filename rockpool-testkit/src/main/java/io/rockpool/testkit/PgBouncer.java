@@ -1,23 +1,29 @@
 package io.rockpool.testkit;
 
-import java.io.File;
+import static java.util.stream.Collectors.joining;
+
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.attribute.PosixFilePermissions;
-import java.time.Duration;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
-import java.util.Optional;
-import java.util.stream.Stream;
+import java.util.Map;
+import org.apache.commons.lang3.StringUtils;
 import org.jspecify.annotations.Nullable;
 
-/** The installed PgBouncer, on a free loopback port with a configuration of its own. */
+/**
+ * The installed PgBouncer, on a free loopback port with a configuration of its own. The system
+ * property {@code rockpool.test.pgbouncer} gives the path of another build.
+ */
 public final class PgBouncer implements AutoCloseable {
-  /** What a database's clients share on the server, in transaction mode. */
+  /** What a database's clients share on the server, in transaction mode with no settings given. */
   public static final int SHARED_BOUND = 3;
 
-  private final List<String> command = new ArrayList<>();
+  private static final Daemon DAEMON = new Daemon("pgbouncer");
+
+  private final List<String> arguments = new ArrayList<>();
   private final int port = PostgresServer.freePort();
   private final Path log;
   private final Path users;
@@ -31,32 +37,59 @@ public final class PgBouncer implements AutoCloseable {
 
   /** Starts it for these logins, which share a database, with its files in {@code directory}. */
   public PgBouncer(Path directory, List<Tenant> tenants) throws IOException {
-    Path program = program().orElseThrow(PgBouncer::missing);
+    this(directory, tenants, Map.of(), SHARED_BOUND);
+  }
+
+  /**
+   * The same without {@link #SHARED_BOUND}: it has PgBouncer's defaults, but for these lines of the
+   * {@code [pgbouncer]} section.
+   */
+  public PgBouncer(Path directory, List<Tenant> tenants, Map<String, ?> settings)
+      throws IOException {
+    this(directory, tenants, settings, 0);
+  }
+
+  private PgBouncer(Path directory, List<Tenant> tenants, Map<String, ?> settings, int bound)
+      throws IOException {
     users = directory.resolve("users.txt");
     writeUsers(tenants);
     Tenant any = tenants.get(0);
     String server = "host=%s port=%d dbname=%s".formatted(Tenant.HOST, any.port(), any.database());
-    Path settings = directory.resolve("pgbouncer.ini");
+    Map<String, Object> lines =
+        new HashMap<>(
+            Map.of(
+                "listen_addr",
+                Tenant.HOST,
+                "listen_port",
+                port,
+                "unix_socket_dir",
+                "",
+                "auth_type",
+                "scram-sha-256",
+                "auth_file",
+                users));
+    lines.putAll(settings);
+    Path file = directory.resolve("pgbouncer.ini");
     Files.writeString(
-        settings,
+        file,
         """
         [databases]
         SESSION = %s pool_mode=session
-        TRANSACTION = %s pool_mode=transaction max_db_connections=%d
+        TRANSACTION = %s pool_mode=transaction %s
         [pgbouncer]
-        listen_addr = %s
-        listen_port = %d
-        unix_socket_dir =
-        auth_type = scram-sha-256
-        auth_file = %s
+        %s
         """
-            .formatted(server, server, SHARED_BOUND, Tenant.HOST, port, users));
-    command.addAll(List.of(program.toString(), settings.toString()));
+            .formatted(
+                server,
+                server,
+                bound > 0 ? "max_db_connections=" + bound : "",
+                lines.entrySet().stream().map(Object::toString).collect(joining("\n"))));
     if (Files.getOwner(directory).getName().equals("root")) {
       // It refuses to run as root, and goes on reading its files as the other user.
-      command.add(1, "--user=nobody");
+      arguments.add("--user=nobody");
       Files.setPosixFilePermissions(directory, PosixFilePermissions.fromString("rwx--x--x"));
     }
+    arguments.add(file.toString());
     log = directory.resolve("log");
     start();
   }
@@ -67,23 +100,14 @@ public final class PgBouncer implements AutoCloseable {
    * @throws IllegalStateException if not, and {@code rockpool.test.requirePgbouncer} is set
    */
   public static boolean isInstalled() {
-    boolean installed = program().isPresent();
-    if (!installed && Boolean.getBoolean("rockpool.test.requirePgbouncer")) {
-      throw missing();
-    }
-    return installed;
+    return DAEMON.isInstalled();
   }
 
-  private static IllegalStateException missing() {
-    return new IllegalStateException("There is no pgbouncer on the PATH or in /usr/sbin");
-  }
-
-  private static Optional<Path> program() {
-    return Stream.of(
-            (System.getenv("PATH") + File.pathSeparator + "/usr/sbin").split(File.pathSeparator))
-        .map(directory -> Path.of(directory, "pgbouncer"))
-        .filter(Files::isExecutable)
-        .findFirst();
+  /** The second number of its version: 18 for 1.18.0. */
+  public static int release() {
+    String output =
+        Unchecked.get(() -> Programs.exec(List.of(DAEMON.program().toString(), "--version")));
+    return Integer.parseInt(StringUtils.substringBetween(output, "PgBouncer 1.", "."));
   }
 
   /** The login through the pooler. */
@@ -106,17 +130,7 @@ public final class PgBouncer implements AutoCloseable {
 
   /** Starts it again after {@link #close}, on the same port, and waits until it listens. */
   public void start() throws IOException {
-    Process started =
-        new ProcessBuilder(command).redirectErrorStream(true).redirectOutput(log.toFile()).start();
-    process = started;
-    long deadline = System.nanoTime() + Duration.ofSeconds(30).toNanos();
-    while (!Files.readString(log).contains("process up")) {
-      if (!started.isAlive() || System.nanoTime() - deadline > 0) {
-        close();
-        throw new IOException("PgBouncer did not start:\n" + Files.readString(log));
-      }
-      Unchecked.run(() -> Thread.sleep(5));
-    }
+    process = DAEMON.start(arguments, log, "process up");
   }
 
   @Override

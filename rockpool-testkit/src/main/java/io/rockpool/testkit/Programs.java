@@ -76,7 +76,7 @@ final class Programs {
   }
 
   /** Runs a command to its end, interrupted or not: a server half started would be left behind. */
-  static void exec(List<String> command) throws IOException {
+  static String exec(List<String> command) throws IOException {
     ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true);
     builder.directory(PathUtils.getTempDirectory().toFile());
     builder.environment().keySet().removeIf(name -> name.startsWith("PG"));
@@ -85,6 +85,7 @@ final class Programs {
     if (process.onExit().join().exitValue() != 0) {
       throw new IOException(String.join(" ", command) + " failed:\n" + output);
     }
+    return output;
   }
 
   private static Path embedded(Path scratch) throws IOException {
