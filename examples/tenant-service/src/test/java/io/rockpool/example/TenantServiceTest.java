@@ -2,11 +2,14 @@ package io.rockpool.example;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rockpool.tenant.IsolationCheck;
+import io.rockpool.tenant.Tenants;
 import io.rockpool.testkit.PostgresServer;
 import java.net.URI;
 import java.net.http.HttpClient;
 import java.net.http.HttpRequest;
 import java.net.http.HttpResponse;
+import java.sql.SQLException;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -36,6 +39,7 @@ class TenantServiceTest {
     String notes = "[" + send(201, "POST", "/notes?body=kelp", "acme") + "]";
     assertThat(send(200, "GET", "/notes", "acme")).isEqualTo(notes).contains("kelp");
     assertThat(send(200, "GET", "/notes", "umbra")).isEqualTo("[]");
+    verify("acme", IsolationCheck.ofRows());
 
     String verifier = "select rolpassword from pg_authid where rolname = 'shop_acme'";
     String before = postgres.value(String.class, verifier);
@@ -72,6 +76,8 @@ class TenantServiceTest {
     assertThat(send(200, "GET", "/notes", leaving)).isEqualTo(left);
     assertThat(postgres.value(String.class, "select tenant from " + table + " where body = 'kelp'"))
         .isEqualTo(leaving);
+    verify(leaving, IsolationCheck.ofRows());
+    verify(leaving, IsolationCheck.ofSchemas());
 
     send(204, "POST", "/tenants/" + leaving + "/rotate", null);
     send(204, "DELETE", "/tenants/" + leaving, null);
@@ -94,6 +100,11 @@ class TenantServiceTest {
   void starterBringsNeitherHikariNorHibernate() {
     assertThat(ClassUtils.isPresent("com.zaxxer.hikari.HikariDataSource", null)).isFalse();
     assertThat(ClassUtils.isPresent("org.hibernate.Session", null)).isFalse();
+  }
+
+  static void verify(String tenant, IsolationCheck check) throws SQLException {
+    Tenants tenants = service.getBean(Tenants.class);
+    tenants.run(tenant, () -> check.verify(tenants.dataSource()));
   }
 
   static String send(int status, String method, String path, String tenant) throws Exception {
