@@ -55,6 +55,9 @@ public final class Borrow {
   /** Why the session could not get its target's settings back after the borrower's own reset. */
   private volatile @Nullable SQLException settingsLost;
 
+  /** Set at most once, before the borrower gets the connection. */
+  @Nullable Watcher watcher;
+
   /** The next older borrow of the same handle; {@link Borrows} has the rules. */
   @Nullable Borrow older;
 
@@ -101,12 +104,21 @@ public final class Borrow {
     STATE.getAndAdd(this, -1);
   }
 
+  void beforeStatement() throws SQLException {
+    if (watcher != null) {
+      watcher.beforeStatement();
+    }
+  }
+
   /** Notes that a call in flight threw. */
   void failed(Throwable failure) {
     if (failure instanceof SQLException e) {
       session.tracker().failed(e, isFromServer(e));
       if (isFromServer(e) && !"25P02".equals(e.getSQLState())) {
         lastError = e;
+      }
+      if (watcher != null) {
+        watcher.failed(e);
       }
     } else {
       // The driver may have stopped in the middle of a message, whose rest the next borrower would

@@ -45,8 +45,13 @@ public class BorrowedConnection extends ForwardingConnection {
     return borrow.session.loginNanos();
   }
 
+  public final void watch(Watcher watcher) {
+    borrow.watcher = watcher;
+  }
+
   /** Notes a text that a call in flight is about to run, and returns the text for the driver. */
   public String runs(String sql) throws SQLException {
+    borrow.beforeStatement();
     refuseAbortedCommit(sql);
     return tracker().runs(sql);
   }

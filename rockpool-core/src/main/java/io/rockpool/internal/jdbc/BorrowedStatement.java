@@ -36,6 +36,7 @@ class BorrowedStatement extends ForwardingStatement {
 
   /** The driver is about to send the text that was prepared, or the batch. */
   final void sendsHeldText() throws SQLException {
+    borrow.beforeStatement();
     String first = prepared != null ? prepared : firstInBatch;
     if (first != null) {
       connection().refuseAbortedCommit(first);
