@@ -158,7 +158,7 @@ final class BackendMemory implements Callable<Integer> {
       try (PreparedStatement statement = connection.prepareStatement(sql)) {
         statement.setInt(1, 1);
         try (ResultSet row = statement.executeQuery()) {
-          Request.check(row.next() && target.name().equals(row.getString(1)), target);
+          WrongAnswer.unless(row.next() && target.name().equals(row.getString(1)), target);
           backend = row.getInt(2);
         }
       }

@@ -1,144 +1,111 @@
 package io.rockpool.benchmarks;
 
-import static io.rockpool.benchmarks.Markdown.number;
-
 import com.google.errorprone.annotations.FormatMethod;
-import io.rockpool.benchmarks.contenders.Tenancy;
+import io.rockpool.benchmarks.contenders.Way;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 
-/** The README's bar chart. It brings its own background, so it reads on light and dark pages. */
+/**
+ * The README's chart of the ordinary application. It brings its own background, so it reads on
+ * light and dark pages.
+ */
 final class Chart {
+  private static final String TITLE = "An ordinary application: Rockpool against the best peer";
   private static final int WIDTH = 840;
+  private static final int HEIGHT = 530;
   private static final int MARGIN = 24;
-  private static final int BARS_X = 264;
-  private static final int BARS_WIDTH = 300;
-  private static final int BAR_PITCH = 20;
-  private static final int GROUP_GAP = 14;
-  private static final int HEADING_PITCH = 34;
-  private static final int TOP = 104;
+
+  /** Where the bars start, on loopback and over the network. */
+  private static final List<Integer> COLUMNS = List.of(190, 490);
+
+  private static final int PIXELS_PER_PEER = 125;
+  private static final int BAR_PITCH = 19;
+  private static final int ROW_PITCH = 50;
+  private static final int TOP = 140;
+  private static final int SECTION_PITCH = 3 * ROW_PITCH + 24;
   private static final String INK = "#1f2328";
   private static final String FAINT = "#59636e";
-  private static final List<String> COLOURS = List.of("#0b7285", "#e08a1e", "#9aa4af");
+  private static final List<String> COLOURS = List.of("#0b7285", "#8fc7d1");
   private static final List<String> LEGEND =
-      List.of("Rockpool", "Best peer at its best pool size", "Best peer at pool size 10");
+      List.of("Rockpool at its best size", "Rockpool with its defaults");
 
   private final StringBuilder svg = new StringBuilder();
 
-  private int y = TOP;
-
   private Chart() {}
 
-  /** Draws the headline workloads among the standings, or all of them if none is. */
+  /** Draws those of the standings that are {@link Scenario#CHARTED}. */
   static String draw(List<Standing> standings, String platform) {
-    List<Standing> headline =
-        standings.stream().filter(each -> Scenario.CHARTED.contains(each.scenario())).toList();
-    return new Chart().page(headline.isEmpty() ? standings : headline, platform);
+    Chart chart = new Chart();
+    chart.frame(platform);
+    standings.stream()
+        .filter(each -> Scenario.CHARTED.contains(each.scenario()))
+        .forEach(chart::bars);
+    return chart.svg + "</svg>\n";
   }
 
-  private String page(List<Standing> standings, String platform) {
-    for (Tenancy tenancy : List.of(Tenancy.SCHEMAS, Tenancy.ROWS, Tenancy.LOGINS, Tenancy.SINGLE)) {
-      section(
-          tenancy,
-          standings.stream().filter(each -> each.scenario().tenancy() == tenancy).toList());
-    }
-    // The frame comes first in the file, but its height is known only now.
-    String sections = svg.toString();
-    svg.setLength(0);
-    int height = y + MARGIN + 8;
-    String title = "Requests per second at the same connection budget";
+  private void frame(String platform) {
     add(
         "<svg xmlns='http://www.w3.org/2000/svg' width='%1$d' height='%2$d' viewBox='0 0 %1$d %2$d'"
             + " role='img' font-family='Helvetica, Arial, sans-serif'>",
-        WIDTH, height);
-    add("<title>%s</title>", title);
+        WIDTH, HEIGHT);
+    add("<title>%s</title>", TITLE);
     add(
         "<rect x='0.5' y='0.5' width='%d' height='%d' rx='8' fill='#fff' stroke='#d1d9e0'/>",
-        WIDTH - 1, height - 1);
-    text(MARGIN, 36, 18, INK, true, title);
-    text(
-        MARGIN,
-        57,
-        13,
-        FAINT,
-        false,
-        "Longer is better. Each workload has its own scale. Peers over budget are left out.");
-    int x = MARGIN;
+        WIDTH - 1, HEIGHT - 1);
+    text(MARGIN, 36, 18, INK, true, TITLE);
+    String scale =
+        "Requests per second. The dashed line is the better of HikariCP and Agroal, at its best size.";
+    text(MARGIN, 57, 13, FAINT, false, scale);
     for (int i = 0; i < LEGEND.size(); i++) {
-      bar(x, 74, 16, i);
-      text(x + 22, 87, 13, INK, false, LEGEND.get(i));
-      x += 50 + 7 * LEGEND.get(i).length();
+      bar(MARGIN + 200 * i, 72, 16, i);
+      text(MARGIN + 200 * i + 22, 85, 13, INK, false, LEGEND.get(i));
     }
-    svg.append(sections);
-    text(MARGIN, height - 18, 12, FAINT, false, platform);
-    return svg + "</svg>\n";
-  }
-
-  private void section(Tenancy tenancy, List<Standing> standings) {
-    if (standings.isEmpty()) {
-      return;
-    }
-    String heading =
-        switch (tenancy) {
-          case SCHEMAS -> "A schema per tenant, beside one pool that calls setSchema";
-          case ROWS -> "Tenants in rows, beside one pool that sets and clears the tenant";
-          case LOGINS -> "A login per tenant, as with a database each, beside a pool per tenant";
-          case SINGLE -> "One connection string";
-        };
-    add("<path d='M%d %d.5H%d' stroke='#d1d9e0'/>", MARGIN, y, WIDTH - MARGIN);
-    text(MARGIN, y + 22, 14, COLOURS.get(0), true, heading);
-    y += HEADING_PITCH;
-    standings.forEach(this::group);
-  }
-
-  private static String title(Scenario scenario) {
-    if (!scenario.tenancy().shared() || !Scenario.CHARTED.contains(scenario)) {
-      return scenario.name().replace('-', ' ');
-    }
-    return scenario.delay().isZero()
-        ? "loopback"
-        : scenario.delay().toMillis() + " ms per round trip";
-  }
-
-  private void group(Standing standing) {
-    Workload workload = standing.scenario().workload();
-    text(MARGIN, y + 13, 14, INK, true, title(standing.scenario()));
-    String load =
-        String.format(
-            Locale.ROOT,
-            "%,d tenants, %d threads, budget %d",
-            workload.targets(),
-            workload.threads(),
-            workload.budget());
-    text(MARGIN, y + 32, 12, FAINT, false, load);
-
-    List<Optional<Row>> rows =
-        List.of(standing.rockpool(), standing.best(), standing.bestAtUsualSize());
-    double longest =
-        rows.stream().flatMap(Optional::stream).mapToDouble(Row::rate).reduce(1, Math::max);
-    for (int i = 0; i < rows.size(); i++) {
-      if (rows.get(i).isPresent()) {
-        Row row = rows.get(i).get();
-        int length = (int) Math.max(1, Math.round(BARS_WIDTH * row.rate() / longest));
-        String note =
-            i > 0
-                ? row.entrant().label()
-                : standing
-                    .best()
-                    .map(best -> Markdown.ratio(standing.lead(best)) + " the best peer")
-                    .orElse("");
-        bar(BARS_X, y + i * BAR_PITCH, length, i);
-        text(
-            BARS_X + length + 8,
-            y + i * BAR_PITCH + 13,
-            13,
-            INK,
-            i == 0,
-            number(row.rate()) + (note.isEmpty() ? "" : " (" + note + ")"));
+    text(COLUMNS.get(0), TOP - 14, 14, INK, true, "Loopback, 16 threads");
+    text(COLUMNS.get(1), TOP - 14, 14, INK, true, "1 ms per round trip, 4 threads");
+    text(MARGIN, TOP - 14, 14, COLOURS.get(0), true, "JDBC");
+    text(MARGIN, TOP + SECTION_PITCH - 14, 14, COLOURS.get(0), true, "Spring Data JPA");
+    for (Scenario scenario : Scenario.CHARTED) {
+      if (scenario.delay().isZero()) {
+        String label =
+            switch (scenario.tenancy()) {
+              case ROWS -> "300 tenants in rows";
+              case SCHEMAS -> "300 schemas";
+              default -> "One URL";
+            };
+        text(MARGIN, y(scenario) + 22, 14, INK, false, label);
       }
     }
-    y += (rows.get(2).isPresent() ? 3 : 2) * BAR_PITCH + GROUP_GAP;
+    text(MARGIN, HEIGHT - 18, 12, FAINT, false, platform);
+  }
+
+  private void bars(Standing standing) {
+    int x = COLUMNS.get(standing.scenario().delay().isZero() ? 0 : 1);
+    int y = y(standing.scenario());
+    List<Optional<Row>> rows = List.of(standing.rockpool(), standing.byDefault());
+    for (int i = 0; i < rows.size(); i++) {
+      double lead = rows.get(i).map(standing::leadOverBest).orElse(Double.NaN);
+      if (Double.isFinite(lead)) {
+        int length = (int) Math.round(PIXELS_PER_PEER * lead);
+        bar(x, y + i * BAR_PITCH, length, i);
+        String figure = String.format(Locale.ROOT, "%.2fx", lead);
+        int end = x + Math.max(length, PIXELS_PER_PEER);
+        text(end + 8, y + i * BAR_PITCH + 13, 13, INK, i == 0, figure);
+      }
+    }
+    add(
+        "<path d='M%d %dv%d' stroke='#c2570c' stroke-width='2' stroke-dasharray='4 3'/>",
+        x + PIXELS_PER_PEER, y - 5, 2 * BAR_PITCH + 8);
+  }
+
+  private static int y(Scenario scenario) {
+    int row =
+        switch (scenario.tenancy()) {
+          case ROWS -> 1;
+          case SCHEMAS -> 2;
+          default -> 0;
+        };
+    return TOP + (scenario.way() == Way.JPA ? SECTION_PITCH : 0) + row * ROW_PITCH;
   }
 
   private void bar(int x, int y, int width, int series) {

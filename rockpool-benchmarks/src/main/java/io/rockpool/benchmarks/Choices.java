@@ -126,9 +126,9 @@ final class Choices implements Callable<Integer> {
     compare(
         "500,000 rows",
         1,
-        new Choice("query", i -> Request.check(db.query(sql, count).size() == count, sql)),
+        new Choice("query", i -> WrongAnswer.unless(db.query(sql, count).size() == count, sql)),
         new Choice(
-            "stream", i -> Request.check(db.stream(sql, Stream::count, count) == count, sql)));
+            "stream", i -> WrongAnswer.unless(db.stream(sql, Stream::count, count) == count, sql)));
   }
 
   /** Adds each choice's time in its median round. */

@@ -1,6 +1,7 @@
 package io.rockpool.benchmarks;
 
 import io.rockpool.benchmarks.contenders.Entrant;
+import io.rockpool.testkit.PgBouncer;
 import java.lang.management.CompilationMXBean;
 import java.lang.management.ManagementFactory;
 import java.sql.SQLException;
@@ -13,9 +14,10 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Consumer;
 
 /**
- * Decides who runs when. Short runs are imprecise, so every peer is screened briefly, and then
+ * Decides who runs when. Short runs are imprecise, so every size is screened briefly, and then
  * Rockpool and the best rivals take turns over several rounds.
  */
 final class Contest {
@@ -53,14 +55,22 @@ final class Contest {
     this.timing = timing;
   }
 
+  /** Passes on the standings so far after each scenario, so that a run cut short is not lost. */
   static List<Standing> hold(
-      Site site, List<Scenario> scenarios, List<Entrant> entrants, Timing timing)
+      Site site,
+      List<Scenario> scenarios,
+      List<Entrant> entrants,
+      Timing timing,
+      Consumer<List<Standing>> progress)
       throws SQLException, InterruptedException {
     Contest contest = new Contest(site, entrants, timing);
     contest.warmCompiler(scenarios);
     for (Scenario scenario : scenarios) {
-      if (!contest.eligible(scenario).isEmpty()) {
+      if (scenario.pooled() && !PgBouncer.isInstalled()) {
+        System.err.println(scenario.name() + ": skipped, since PgBouncer is not installed");
+      } else if (!contest.eligible(scenario).isEmpty()) {
         contest.standing(scenario);
+        progress.accept(List.copyOf(contest.standings.values()));
       }
     }
     return List.copyOf(contest.standings.values());
@@ -168,18 +178,18 @@ final class Contest {
   }
 
   /**
-   * Removes all but the best peers from {@code finalists}, and returns how the removed ones did.
+   * Removes all but the best peers and Rockpool's best size from {@code finalists}, and returns how the removed ones did.
    */
   private static List<Row> screen(Scenario scenario, List<Entrant> finalists, int rounds, Turn turn)
       throws SQLException, InterruptedException {
     List<Row> losers = new ArrayList<>();
     List<Entrant> peers = finalists.stream().filter(Entrant::isPeer).toList();
-    if (peers.size() > FINALISTS) {
+    if (peers.size() > FINALISTS || finalists.stream().filter(Entrant::isSizedRockpool).count() > 1) {
       // On warm pools everybody runs, so that no finalist starts with warmer caches than another.
       List<Row> rows = rounds(scenario.steady() ? finalists : peers, rounds, turn);
       Set<Entrant> picked = pick(new Standing(scenario, 0, rows));
       for (Row row : rows) {
-        if (row.entrant().isPeer() && !picked.contains(row.entrant())) {
+        if (row.entrant().size() > 0 && !picked.contains(row.entrant())) {
           finalists.remove(row.entrant());
           losers.add(new Row(row.entrant(), row.runs(), true, Double.NaN));
         }
@@ -208,6 +218,7 @@ final class Contest {
   private static Set<Entrant> pick(Standing standing) {
     Set<Entrant> picked = new LinkedHashSet<>();
     standing.rivals().stream().limit(FINALISTS).forEach(row -> picked.add(row.entrant()));
+    standing.rockpool().ifPresent(row -> picked.add(row.entrant()));
     return picked;
   }
 

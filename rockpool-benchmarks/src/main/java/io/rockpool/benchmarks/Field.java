@@ -3,19 +3,20 @@ package io.rockpool.benchmarks;
 import static java.util.Objects.requireNonNull;
 
 import io.rockpool.benchmarks.contenders.Entrant;
-import io.rockpool.benchmarks.contenders.Target;
 import io.rockpool.benchmarks.contenders.Tenancy;
+import io.rockpool.testkit.PgBouncer;
 import io.rockpool.testkit.Relay;
 import io.rockpool.testkit.Tenant;
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.sql.SQLException;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Where the entrants of one scenario run: its tenants, and the relay in front of them if any. */
+/** Where the entrants of one scenario run: its tenants, and any pooler or relay in front of them. */
 final class Field implements AutoCloseable {
   private static final int WARMING_REQUESTS = 40;
   private static final int COUNTED_REQUESTS = 40;
@@ -23,6 +24,7 @@ final class Field implements AutoCloseable {
 
   private final Site site;
   private final Scenario scenario;
+  private final @Nullable PgBouncer pooler;
   private final @Nullable Relay relay;
   private final Map<Entrant, Load> open = new LinkedHashMap<>();
   private int entered;
@@ -35,10 +37,26 @@ final class Field implements AutoCloseable {
     this.site = site;
     this.scenario = scenario;
     site.durable(scenario.durable());
-    relay = relayed ? Relay.to(site.server()) : null;
+    pooler = scenario.pooled() ? startPooler() : null;
+    relay = relayed ? Relay.to(behindRelay(site.tenants().get(0)).port()) : null;
     if (relay != null) {
       relay.delay(scenario.delay().dividedBy(2));
     }
+  }
+
+  private PgBouncer startPooler() {
+    String database = site.database(scenario);
+    try {
+      return new PgBouncer(
+          site.newDirectory(),
+          site.tenants().stream().map(role -> role.withDatabase(database)).toList());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private Tenant behindRelay(Tenant login) {
+    return pooler == null ? login : pooler.front(login, PgBouncer.Mode.TRANSACTION);
   }
 
   /** How many roles an entrant takes, rounded up so that everybody's start in the same database. */
@@ -74,24 +92,32 @@ final class Field implements AutoCloseable {
   Load load(Entrant entrant) throws SQLException {
     Load load = open.get(entrant);
     if (load == null) {
-      load = new Load(site, scenario, entrant, targets(entered++ * rolesPerEntrant(scenario)));
+      List<Tenant> logins = newLogins();
+      load = new Load(scenario, entrant, logins, () -> watch(logins));
       open.put(entrant, load);
     }
     return load;
   }
 
-  private List<Target> targets(int firstRole) {
-    Tenancy tenancy = scenario.tenancy();
-    int count = scenario.workload().targets();
-    List<Target> targets = new ArrayList<>();
-    for (int i = 0; i < count; i++) {
-      Tenant login =
-          tenancy.shared()
-              ? site.tenants().get(firstRole).withDatabase(site.sharedDatabase(tenancy, count))
-              : site.tenants().get(firstRole + i);
-      targets.add(Target.of(relay == null ? login : login.via(relay), tenancy, i));
+  private Watch watch(List<Tenant> logins) {
+    if (scenario.request().writes()) {
+      site.emptySales(logins.get(0));
     }
-    return targets;
+    return site.watch(logins);
+  }
+
+  /** The logins for one more entrant, as it is to dial them. */
+  List<Tenant> newLogins() {
+    int first = entered++ * rolesPerEntrant(scenario);
+    return site.tenants().subList(first, first + scenario.logins()).stream()
+        .map(
+            role ->
+                scenario.tenancy() == Tenancy.LOGINS
+                    ? role
+                    : role.withDatabase(site.database(scenario)))
+        .map(this::behindRelay)
+        .map(login -> relay == null ? login : login.via(relay))
+        .toList();
   }
 
   /** Closes an entrant that has no more turns. */
@@ -102,7 +128,8 @@ final class Field implements AutoCloseable {
   /** Leaves the server empty. */
   @Override
   public void close() throws SQLException {
-    try (relay) {
+    try (pooler;
+ relay) {
       for (Load load : open.values()) {
         load.close();
       }

@@ -3,8 +3,9 @@ package io.rockpool.benchmarks;
 import io.rockpool.benchmarks.Workload.Chooser;
 import io.rockpool.benchmarks.contenders.Entrant;
 import io.rockpool.benchmarks.contenders.Target;
-import io.rockpool.testkit.SessionSampler;
 import io.rockpool.testkit.Tenant;
+import java.lang.management.ManagementFactory;
+import java.lang.management.ThreadMXBean;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -15,29 +16,38 @@ import java.util.concurrent.Executors;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
-/** Drives a scenario's requests through one contender, which it starts and closes. */
+/**
+ * Drives a scenario's requests through one contender, which it starts and closes. A run throws if
+ * any answer was wrong, or if a request failed where no contender has to evict anything.
+ */
 final class Load implements AutoCloseable {
+  private static final ThreadMXBean CLOCKS = ManagementFactory.getThreadMXBean();
   private static final long WIND_DOWN_MILLIS = 100;
 
-  private final Site site;
+  /** Threads start this far apart among the items, so that they seldom want the same row. */
+  private static final int STAGGER = 61;
+
   private final Scenario scenario;
   private final List<Target> targets;
-  private final List<Tenant> roles;
+  private final Supplier<Watch> watches;
   private final Service service;
+  private volatile @Nullable WrongAnswer wrongAnswer;
 
   /** What one thread does until the run ends. */
   private interface Caller {
     void call(int thread, long originNanos, Tally tally);
   }
 
-  Load(Site site, Scenario scenario, Entrant entrant, List<Target> targets) throws SQLException {
-    this.site = site;
+  /** Takes {@link Scenario#logins} logins, and something that starts a watch for each run. */
+  Load(Scenario scenario, Entrant entrant, List<Tenant> logins, Supplier<Watch> watches)
+      throws SQLException {
     this.scenario = scenario;
-    this.targets = targets;
-    roles = targets.stream().map(Target::login).distinct().toList();
+    this.watches = watches;
+    targets = scenario.targets(logins);
     service = Service.start(entrant, scenario, targets);
   }
 
@@ -52,7 +62,7 @@ final class Load implements AutoCloseable {
         (thread, origin, tally) -> {
           Chooser chooser = choosers.get(thread);
           long began = System.nanoTime() - origin;
-          for (int serial = thread; began < endNanos; serial++) {
+          for (int serial = thread * STAGGER; began < endNanos; serial++) {
             int tenant = chooser.next(began);
             Exception failure = attempt(thread, tenant, serial);
             long ended = System.nanoTime() - origin;
@@ -100,6 +110,9 @@ final class Load implements AutoCloseable {
     try {
       request(thread, tenant, serial);
       return null;
+    } catch (WrongAnswer e) {
+      wrongAnswer = e;
+      return e;
     } catch (SQLException | InterruptedException | RuntimeException e) {
       return e; // Interrupts come only after the end, where the thread stops anyway.
     }
@@ -113,9 +126,7 @@ final class Load implements AutoCloseable {
 
   private Result run(Duration warmUp, Duration window, Caller caller)
       throws SQLException, InterruptedException {
-    if (scenario.request().writes()) {
-      site.emptySales(roles.get(0));
-    }
+    Watch watch = watches.get();
     long from = warmUp.toNanos();
     long to = from + window.toNanos();
     CompletableFuture<Long> origin = new CompletableFuture<>();
@@ -127,20 +138,19 @@ final class Load implements AutoCloseable {
           CompletableFuture.supplyAsync(
               () -> {
                 Tally tally = new Tally(targets.size(), from, to);
-                caller.call(thread, origin.join(), tally);
+                long start = origin.join();
+                long cpuNanos = CLOCKS.getCurrentThreadCpuTime();
+                caller.call(thread, start, tally);
+                tally.spent(CLOCKS.getCurrentThreadCpuTime() - cpuNanos);
                 return tally;
               },
               threads));
     }
-    SessionSampler sampler = site.sample(roles);
-    long logins;
-    try (sampler) {
-      origin.complete(System.nanoTime());
-      parkUntil(origin.join() + from);
-      long before = site.logins();
-      parkUntil(origin.join() + to);
-      logins = site.logins() - before;
-    }
+    origin.complete(System.nanoTime());
+    parkUntil(origin.join() + from);
+    watch.mark();
+    parkUntil(origin.join() + to);
+    watch.mark();
     // Some peers strand their waiters once the traffic stops. Their wait so far has been counted.
     threads.shutdown();
     if (!threads.awaitTermination(WIND_DOWN_MILLIS, TimeUnit.MILLISECONDS)) {
@@ -148,10 +158,16 @@ final class Load implements AutoCloseable {
     }
     Tally total = new Tally(targets.size(), from, to);
     tallies.forEach(tally -> total.add(tally.join()));
-    if (total.firstFailure() != null) {
+    Result result = watch.finish(total);
+    WrongAnswer wrong = wrongAnswer;
+    if (wrong != null) {
+      throw wrong;
+    } else if (total.firstFailure() != null && scenario.steady()) {
+      throw new SQLException("A request failed", total.firstFailure());
+    } else if (total.firstFailure() != null) {
       System.err.println("  first failure: " + total.firstFailure());
     }
-    return total.result(logins, sampler.peak());
+    return result;
   }
 
   static void parkUntil(long nanos) {

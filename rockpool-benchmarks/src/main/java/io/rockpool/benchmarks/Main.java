@@ -10,12 +10,14 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
 import java.util.function.Function;
 import java.util.logging.Level;
 import java.util.logging.Logger;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 import picocli.CommandLine;
 import picocli.CommandLine.Command;
@@ -29,7 +31,9 @@ import picocli.CommandLine.Spec;
 @Command(
     name = "benchmark",
     subcommands = {
-      CatalogSize.class,
+      QuietService.class,
+      FirstMinute.class,
+      Versions.class,
       Choices.class,
       BackendMemory.class,
       Micro.class,
@@ -39,14 +43,16 @@ import picocli.CommandLine.Spec;
     sortOptions = false,
     description = {
       "Runs Rockpool and its peers on an embedded PostgreSQL, and reports to stdout and"
-          + " target/benchmark.md. With no option it runs everything, in about 45 minutes, and"
+          + " target/benchmark.md. With no option it runs the ordinary application, and"
           + " redraws "
           + Main.CHART
           + ". JVM options go in JAVA_OPTS.",
-      "Exits with 1 if one of Rockpool's requests failed."
+      "Fails if any answer is wrong, or one of Rockpool's requests fails."
     })
 public final class Main implements Callable<Integer> {
-  static final String CHART = "docs/churn.svg";
+  static final String CHART = "docs/speed.svg";
+
+  private static final Timing QUICK_TIMING = new Timing(Duration.ofSeconds(1), Duration.ofSeconds(3), 3);
 
   @Spec private @Nullable CommandSpec spec;
 
@@ -55,7 +61,7 @@ public final class Main implements Callable<Integer> {
       split = ",",
       paramLabel = "REGEX",
       description =
-          "Which workloads to run, by name or by kind: logins, single, schemas or rows. --list names them.")
+          "Which workloads to run, such as app-rows,schemas-1000 or logins. --list names them.")
   private List<String> workloads = new ArrayList<>();
 
   @Option(
@@ -64,7 +70,9 @@ public final class Main implements Callable<Integer> {
       description = {
         "A workload of your own: "
             + Scenario.MIX_SYNTAX
-            + ". WAY is connect, derived, datasource or jpa."
+            + ". KIND is schemas or rows for bare lookups, and app-single, app-rows or app-schemas for"
+ + " the ordinary application. WAY is connect, datasource, derived (lookups) or jpa (the"
+ + " application)."
       })
   private List<String> mixes = new ArrayList<>();
 
@@ -94,8 +102,13 @@ public final class Main implements Callable<Integer> {
       fallbackValue = CHART,
       paramLabel = "FILE",
       description =
-          "Draws the chart (to ${FALLBACK-VALUE}). Unless told otherwise, runs only the workloads on it.")
+          "Draws the chart (to ${FALLBACK-VALUE}).")
   private @Nullable Path chart;
+
+  @Option(
+      names = {"-q", "--quick"},
+      description = "For tuning: about 15 s for a workload, beside one peer of size 4.")
+  private boolean quick;
 
   @Option(names = "--list", description = "Names the workloads and contenders.")
   private boolean list;
@@ -108,8 +121,13 @@ public final class Main implements Callable<Integer> {
   boolean help;
 
   public static void main(String[] args) {
-    Logger.getLogger("").setLevel(Level.WARNING); // HikariCP logs four lines per pool at INFO
+    quietLogs();
     System.exit(new CommandLine(new Main()).execute(args));
+  }
+
+  /** HikariCP logs four lines for each pool at INFO. */
+  static void quietLogs() {
+    Logger.getLogger("").setLevel(Level.WARNING);
   }
 
   @Override
@@ -132,11 +150,14 @@ public final class Main implements Callable<Integer> {
         scenarios.addAll(
             select(Scenario.ALL, each -> List.of(each.name(), each.tenancy().label()), workloads));
       } else if (mixes.isEmpty()) {
-        scenarios.addAll(chart == null ? Scenario.ALL : Scenario.CHARTED);
+        scenarios.addAll(quick ? List.of(Scenario.named("app-rows")) : Scenario.CHARTED);
       }
       mixes.forEach(mix -> scenarios.add(Scenario.mix(mix)));
-      entrants = select(Entrant.ALL, each -> List.of(each.name()), contenders);
-      timing = new Timing(Scenario.millis(warmUp * 1e3), Scenario.millis(seconds * 1e3), rounds);
+      entrants =
+          quick && contenders.isEmpty()
+              ? quickEntrants(scenarios.get(0))
+              : select(Entrant.ALL, each -> List.of(each.name()), contenders);
+      timing = quick ? QUICK_TIMING : new Timing(Scenario.millis(warmUp * 1e3), Scenario.millis(seconds * 1e3), rounds);
     } catch (IllegalArgumentException e) {
       throw new ParameterException(command, e.getMessage(), e);
     }
@@ -144,12 +165,27 @@ public final class Main implements Callable<Integer> {
     return run(scenarios, entrants, timing, fullRun ? Path.of(CHART) : chart);
   }
 
+  private static List<Entrant> quickEntrants(Scenario scenario) {
+    return Stream.of(List.of("rockpool-4", "rockpool"), List.of("agroal-4", "hikari-4", "keyed-1"))
+        .flatMap(names -> names.stream().map(Entrant::named).filter(scenario::admits).limit(1))
+        .toList();
+  }
+
   private static int run(
       List<Scenario> scenarios, List<Entrant> entrants, Timing timing, @Nullable Path chart)
       throws IOException, SQLException, InterruptedException {
     try (Site site = Contest.siteFor(scenarios)) {
-      List<Standing> standings = Contest.hold(site, scenarios, entrants, timing);
       String platform = Markdown.platform(site);
+      List<Standing> standings =
+          Contest.hold(
+              site,
+              scenarios,
+              entrants,
+              timing,
+              soFar -> {
+                System.err.println("  " + String.join(" | ", Report.summary(soFar.get(soFar.size() - 1))));
+                Report.of(platform, timing, soFar).save("benchmark.md");
+              });
       Report.of(platform, timing, standings).publish("benchmark.md");
       if (chart != null) {
         Files.createDirectories(chart.toAbsolutePath().getParent());

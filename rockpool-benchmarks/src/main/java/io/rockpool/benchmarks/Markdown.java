@@ -1,6 +1,7 @@
 package io.rockpool.benchmarks;
 
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.ArrayList;
@@ -61,10 +62,17 @@ public final class Markdown {
   }
 
   /** Prints the report, and keeps it under {@code target}. */
-  public void publish(String fileName) throws IOException {
+  public void publish(String fileName) {
     System.out.print(text);
-    Path file = Files.createDirectories(DIRECTORY).resolve(fileName);
-    System.err.println("wrote " + Files.writeString(file, text));
+    System.err.println("wrote " + save(fileName));
+  }
+
+  Path save(String fileName) {
+    try {
+      return Files.writeString(Files.createDirectories(DIRECTORY).resolve(fileName), text);
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   @Override

@@ -3,7 +3,7 @@ package io.rockpool.benchmarks;
 import static io.rockpool.benchmarks.Markdown.number;
 import static io.rockpool.benchmarks.Markdown.ratio;
 
-import io.rockpool.benchmarks.contenders.Entrant;
+import io.rockpool.benchmarks.contenders.Tenancy;
 import java.util.List;
 
 /** The figures of one run, with the method and the verdicts. */
@@ -15,12 +15,13 @@ final class Report {
       or a few turns on warm pools.
       Rockpool and the best rivals took turns: %d ms a round on new pools, or, where nothing
       need be evicted, %d ms a round on warm ones.
-      "Lead" is Rockpool's throughput over that row's. On warm pools it is the median of the
+      "Lead" is Rockpool's throughput, at its best size if it had one, over that row's. On warm pools it is the median of the
       rounds' ratios, with its 95%% confidence interval.
       "Round trips" is how often a request of a lone caller waits for the server.
       "Worst tenant" is the highest mean latency of a tenant with at least %d requests.
       A request still waiting at the end counts with its wait so far, in "max" too.
       Logins per request and peak connections (sampled every %d ms) are the server's counts.
+      CPU is in microseconds a request: that of the callers' threads, and of the whole server.
       A peer whose peak is over %sx the budget is marked `over`, and is no rival.
       """;
 
@@ -38,6 +39,8 @@ final class Report {
           "Logins",
           "Round trips",
           "Peak",
+          "Callers' CPU",
+          "Server's CPU",
           "Rounds");
 
   private Report() {}
@@ -56,6 +59,9 @@ final class Report {
             Tally.HANDFUL,
             Site.SAMPLE_INTERVAL.toMillis(),
             Standing.TOLERANCE));
+    page.table(
+        List.of("Workload", "Best peer", "Requests/s", "Rockpool", "Lead", "With its defaults"),
+        standings.stream().map(Report::summary).toList());
     for (Standing standing : standings) {
       page.paragraph("## " + standing.scenario().name());
       page.paragraph(describe(standing));
@@ -74,10 +80,23 @@ final class Report {
     return page;
   }
 
+  static List<String> summary(Standing standing) {
+    return List.of(
+        standing.scenario().name(),
+        standing.best().map(row -> row.entrant().name()).orElse("-"),
+        standing.best().map(row -> number(row.rate())).orElse("-"),
+        standing.rockpool().map(row -> row.entrant().name()).orElse("-"),
+        standing.best().map(row -> lead(standing, row)).orElse("-"),
+        standing.byDefault().map(row -> ratio(standing.leadOverBest(row))).orElse("-"));
+  }
+
   private static String describe(Standing standing) {
     Scenario scenario = standing.scenario();
     String text = scenario.workload() + ". A request is " + scenario.request().description();
-    text += scenario.tenancy().shared() ? ", through " + scenario.way().description() + "." : ".";
+    text += scenario.tenancy() == Tenancy.LOGINS ? "." : ", through " + scenario.way().description() + ".";
+    if (scenario.pooled()) {
+      text += " PgBouncer is in transaction mode, and no contender prepares statements on the server.";
+    }
     if (scenario.durable()) {
       text += " Commits wait for fsync.";
     }
@@ -93,11 +112,15 @@ final class Report {
   }
 
   private static String lead(Standing standing, Row row) {
-    double[] leads = standing.leadsByRound(row);
+    Row ours = standing.rockpool().orElse(null);
+    if (ours == null || standing.scenario().paced()) {
+      return "-";
+    }
+    double[] leads = standing.leadsByRound(ours, row);
     // The number of rounds below the true median is binomial, whatever their distribution.
     int outside = (int) Math.floor((leads.length - 1 - 1.96 * Math.sqrt(leads.length)) / 2);
     String lead = ratio(standing.lead(row));
-    return outside < 0 || row.entrant().equals(Entrant.ROCKPOOL)
+    return outside < 0 || row.equals(ours)
         ? lead
         : "%s (%s to %s)"
             .formatted(lead, number(leads[outside]), number(leads[leads.length - 1 - outside]));
@@ -110,7 +133,7 @@ final class Report {
         row.runs().size() == 1
             ? "-"
             : number(row.lowest(Result::rate)) + " to " + number(row.highest(Result::rate)),
-        standing.scenario().paced() ? "-" : lead(standing, row),
+        lead(standing, row),
         Long.toString(row.failures()),
         number(row.median(Result::p50Millis)),
         number(row.median(Result::p99Millis)),
@@ -119,6 +142,8 @@ final class Report {
         number(row.median(Result::loginsPerRequest)),
         number(row.roundTrips()),
         Math.round(row.median(Result::peak)) + (standing.overBudget(row) ? " over" : ""),
+        number(row.median(Result::callerMicros)),
+        number(row.median(Result::serverMicros)),
         row.screened() ? "screen" : Integer.toString(row.runs().size()));
   }
 }

@@ -6,6 +6,8 @@ package io.rockpool.benchmarks;
  * @param rate right answers a second
  * @param worstTenantMillis the highest mean latency of a tenant with a handful of requests
  * @param peak the most sessions that the server showed at once
+ * @param callerMicros the CPU time of the callers' threads for a request
+ * @param serverMicros the same of all the server's processes
  */
 record Result(
     double rate,
@@ -15,4 +17,6 @@ record Result(
     double maxMillis,
     double worstTenantMillis,
     double loginsPerRequest,
-    int peak) {}
+    int peak,
+    double callerMicros,
+    double serverMicros) {}

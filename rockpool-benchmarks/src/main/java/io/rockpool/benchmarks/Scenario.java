@@ -1,19 +1,23 @@
 package io.rockpool.benchmarks;
 
 import io.rockpool.benchmarks.contenders.Entrant;
+import io.rockpool.benchmarks.contenders.Target;
 import io.rockpool.benchmarks.contenders.Tenancy;
 import io.rockpool.benchmarks.contenders.Way;
+import io.rockpool.testkit.Tenant;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Locale;
 import java.util.function.Function;
+import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
  * A named workload and how it is run.
  *
  * @param delay what a relay adds to each round trip; zero for no relay
+ * @param pooled whether PgBouncer stands before the server, in transaction mode
  * @param paced whether requests arrive at a fixed rate, rather than each after the last answer
  */
 public record Scenario(
@@ -23,15 +27,29 @@ public record Scenario(
     Way way,
     Request request,
     Duration delay,
+    boolean pooled,
     boolean paced) {
   static final String MIX_SYNTAX =
-      "[schemas:|rows:[WAY:]]tenants,exponent,threads,budget[,hold ms[,delay ms]]";
+      "[KIND:[WAY:]]tenants,exponent,threads,budget[,hold ms[,delay ms]]";
   static final Duration NEARBY = Duration.ofMillis(1);
 
   private static final Duration SLOW = Duration.ofMillis(2);
   private static final Workload LONG_TAIL = Workload.of(1_000, 1.0, 16, 80);
   private static final Workload FEW_HOT = Workload.of(200, 1.2, 16, 80);
   private static final Workload STABLE = Workload.of(1, 0, 4, 80);
+
+  private static final List<Tenancy> ONE_LOGIN = List.of(Tenancy.SINGLE, Tenancy.ROWS, Tenancy.SCHEMAS);
+  private static final String APP = "app-";
+  private static final String MIX = "mix ";
+
+  /** Rockpool's default for one server. */
+  private static final int USUAL_BUDGET = 50;
+
+  /** The ordinary application, which the README's chart shows. */
+  static final List<Scenario> CHARTED =
+      Stream.of(Way.DATASOURCE, Way.JPA)
+          .flatMap(way -> ONE_LOGIN.stream().flatMap(tenancy -> application(tenancy, way, false)))
+          .toList();
 
   /** The workloads in which each tenant has a login of its own. */
   public static final List<Scenario> LOGINS =
@@ -55,44 +73,78 @@ public record Scenario(
               Way.CONNECT,
               Request.LOOKUP,
               Duration.ZERO,
+              false,
               true));
 
   /** Those that wait for the disk come before the large data sets, whose writing keeps it busy. */
   private static final List<Scenario> SINGLE =
       List.of(
           single("lookups", Request.LOOKUP, Duration.ZERO),
-          single("view-lookups", Request.VIEW, Duration.ZERO),
-          single("hibernate-lookups", Request.HIBERNATE, Duration.ZERO),
           single("local-tenant", Request.LOCAL_TENANT, Duration.ZERO),
           single("inserts-1ms", Request.INSERT, NEARBY),
           single("transactions-1ms", Request.TRANSACTION, NEARBY),
           single("inserts-fsync", Request.INSERT, Duration.ZERO),
           single("transactions-fsync", Request.TRANSACTION, Duration.ZERO));
 
-  /** The load on schema and row tenants that has targets of its own. */
-  static final Workload THOUSAND_SHARED = sharedLoad(1_000);
-
   public static final List<Scenario> ALL =
-      Stream.of(LOGINS, SINGLE, shared(Tenancy.SCHEMAS), shared(Tenancy.ROWS))
+      Stream.of(CHARTED, otherApplications(), LOGINS, SINGLE, shared(Tenancy.SCHEMAS), shared(Tenancy.ROWS))
           .flatMap(List::stream)
           .toList();
 
   /** The five of the geometric mean. */
   static final List<Scenario> HEADLINE = LOGINS.subList(0, 5);
 
-  /** What the README's chart shows. */
-  static final List<Scenario> CHARTED =
-      ALL.stream()
-          .filter(
-              each ->
-                  HEADLINE.contains(each)
-                      || (each.workload.equals(THOUSAND_SHARED) && each.way == Way.CONNECT))
-          .toList();
+  /** On loopback with 16 threads, and with 4 over a network. */
+  private static Stream<Scenario> application(Tenancy tenancy, Way way, boolean pooled) {
+    String name =
+        APP + tenancy.label() + (way == Way.JPA ? "-jpa" : "") + (pooled ? "-pgbouncer" : "");
+    Request request = Request.APPLICATION;
+    return Stream.of(
+        new Scenario(name, shopLoad(16), tenancy, way, request, Duration.ZERO, pooled, false),
+        new Scenario(name + "-1ms", shopLoad(4), tenancy, way, request, NEARBY, pooled, false));
+  }
 
-  /** Every number of tenants through {@code connect}, and 1,000 in every way. */
+  private static Workload shopLoad(int threads) {
+    return Workload.of(300, 1.0, threads, USUAL_BUDGET);
+  }
+
+  private static List<Scenario> otherApplications() {
+    List<Scenario> scenarios = new ArrayList<>();
+    for (Tenancy tenancy : ONE_LOGIN) {
+      String name = "find-" + tenancy.label() + "-1ms";
+      scenarios.add(of(name, shopLoad(4), tenancy, Way.JPA, Request.FIND_BY_ID, NEARBY));
+    }
+    for (Tenancy tenancy : List.of(Tenancy.ROWS, Tenancy.SCHEMAS)) {
+      application(tenancy, Way.DATASOURCE, true).forEach(scenarios::add);
+    }
+    scenarios.add(untuned(Tenancy.ROWS, Workload.of(700, 0.7, 12, USUAL_BUDGET), 0.2));
+    scenarios.add(untuned(Tenancy.SCHEMAS, Workload.of(120, 1.2, 8, USUAL_BUDGET), 0.5));
+    return scenarios;
+  }
+
+  private static Scenario untuned(Tenancy tenancy, Workload workload, double delayMillis) {
+    String name = "untuned-" + tenancy.label();
+    return of(name, workload, tenancy, Way.CONNECT, Request.UNTUNED, millis(delayMillis));
+  }
+
+  /** One of {@link #ALL}, or a mix. */
+  static Scenario named(String name) {
+    return ALL.stream()
+        .filter(each -> each.name.equals(name))
+        .findFirst()
+        .orElseGet(
+            () -> {
+              if (!name.startsWith(MIX)) {
+                throw new IllegalArgumentException("There is no workload '" + name + "'");
+              }
+              return mix(name.substring(MIX.length()));
+            });
+  }
+
+  /** Every number of tenants through {@code connect}, and 1,000 in the other ways of JDBC. */
   private static List<Scenario> shared(Tenancy tenancy) {
     List<Scenario> scenarios = new ArrayList<>();
-    for (Way way : Way.values()) {
+    for (Way way : List.of(Way.CONNECT, Way.DERIVED, Way.DATASOURCE)) {
       for (int tenants : way == Way.CONNECT ? List.of(10, 1_000, 10_000) : List.of(1_000)) {
         String name =
             tenancy.label() + "-" + tenants + (way == Way.CONNECT ? "" : "-" + way.label());
@@ -114,11 +166,15 @@ public record Scenario(
     if (words.length > 3 || parts.length < 4 || parts.length > 6) {
       throw new IllegalArgumentException("A mix is " + MIX_SYNTAX + ", not '" + text + "'");
     }
-    Tenancy tenancy =
-        words.length > 1
-            ? oneOf(words[0], List.of(Tenancy.SCHEMAS, Tenancy.ROWS), Tenancy::label)
-            : Tenancy.LOGINS;
-    Way way = words.length > 2 ? oneOf(words[1], List.of(Way.values()), Way::label) : Way.CONNECT;
+    boolean application = words.length > 1 && words[0].startsWith(APP);
+    Tenancy tenancy = Tenancy.LOGINS;
+    if (application) {
+      tenancy = oneOf(words[0], ONE_LOGIN, each -> APP + each.label());
+    } else if (words.length > 1) {
+      tenancy = oneOf(words[0], List.of(Tenancy.SCHEMAS, Tenancy.ROWS), Tenancy::label);
+    }
+    List<Way> ways = List.of(Way.CONNECT, Way.DATASOURCE, application ? Way.JPA : Way.DERIVED);
+    Way way = words.length > 2 ? oneOf(words[1], ways, Way::label) : Way.CONNECT;
     Workload workload =
         Workload.of(
             Integer.parseInt(parts[0]),
@@ -131,7 +187,10 @@ public record Scenario(
       throw new IllegalArgumentException(
           "A repository keeps no connection, so a jpa mix has no hold");
     }
-    return of("mix " + text.replaceAll("\\s", ""), workload.withHold(hold), tenancy, way, delay);
+    String name = MIX + text.replaceAll("\\s", "");
+    return application
+        ? of(name, workload.withHold(hold), tenancy, way, Request.APPLICATION, delay)
+        : of(name, workload.withHold(hold), tenancy, way, delay);
   }
 
   private static <T> T oneOf(String word, List<T> choices, Function<T, String> label) {
@@ -153,11 +212,28 @@ public record Scenario(
   private static Scenario of(
       String name, Workload workload, Tenancy tenancy, Way way, Duration delay) {
     Request request = tenancy.shared() ? Request.TENANT_LOOKUP : Request.LOOKUP;
-    return new Scenario(name, workload, tenancy, way, request, delay, false);
+    return of(name, workload, tenancy, way, request, delay);
+  }
+
+  private static Scenario of(
+      String name, Workload workload, Tenancy tenancy, Way way, Request request, Duration delay) {
+    return new Scenario(name, workload, tenancy, way, request, delay, false, false);
   }
 
   private static Scenario single(String name, Request request, Duration delay) {
-    return new Scenario(name, STABLE, Tenancy.SINGLE, Way.CONNECT, request, delay, false);
+    return of(name, STABLE, Tenancy.SINGLE, Way.CONNECT, request, delay);
+  }
+
+  /** Its tenants, given the {@link #logins} that they have between them. */
+  List<Target> targets(List<Tenant> logins) {
+    // Before 1.21, PgBouncer loses prepared statements in transaction mode.
+    String parameters = pooled ? "&prepareThreshold=0" : "";
+    return IntStream.range(0, workload.targets())
+        .mapToObj(
+            i ->
+                Target.of(
+                    logins.get(i % logins.size()), tenancy, i, request.ofApplication(), parameters))
+        .toList();
   }
 
   /** How many logins the tenants have between them. */
@@ -178,14 +254,16 @@ public record Scenario(
   }
 
   boolean admits(Entrant entrant) {
-    return entrant.suits(
-        tenancy, workload.targets(), Math.min(workload.threads(), workload.budget()));
+    // Two connections can win only where the CPU is the limit.
+    boolean tooFew = entrant.size() == 2 && request.ofApplication() && !delay.isZero();
+    return !tooFew && entrant.suits(
+        tenancy, request.ofApplication(), workload.targets(), Math.min(workload.threads(), workload.budget()));
   }
 
   /** The same requests from one thread, with nothing added to their time. */
   Scenario forOneCaller() {
     Workload alone = Workload.of(workload.targets(), workload.exponent(), 1, workload.budget());
-    return new Scenario(name, alone, tenancy, way, request, Duration.ZERO, false);
+    return new Scenario(name, alone, tenancy, way, request, Duration.ZERO, pooled, false);
   }
 
   /** The same load with each request following the last answer, which measures capacity. */
@@ -194,7 +272,7 @@ public record Scenario(
         .filter(
             other ->
                 other.equals(
-                    new Scenario(other.name, workload, tenancy, way, request, delay, false)))
+                    new Scenario(other.name, workload, tenancy, way, request, delay, pooled, false)))
         .findFirst()
         .orElseThrow();
   }

@@ -1,11 +1,14 @@
 package io.rockpool.benchmarks;
 
+import io.rockpool.benchmarks.app.JdbcShop;
+import io.rockpool.benchmarks.app.Operation;
+import io.rockpool.benchmarks.app.Visit;
 import io.rockpool.benchmarks.contenders.Contender;
 import io.rockpool.benchmarks.contenders.Entrant;
 import io.rockpool.benchmarks.contenders.OnePool;
 import io.rockpool.benchmarks.contenders.Target;
 import io.rockpool.benchmarks.contenders.Way;
-import io.rockpool.benchmarks.jpa.Shop;
+import io.rockpool.benchmarks.jpa.JpaShop;
 import java.sql.SQLException;
 import java.util.List;
 
@@ -19,15 +22,25 @@ interface Service extends AutoCloseable {
 
   static Service start(Entrant entrant, Scenario scenario, List<Target> targets)
       throws SQLException {
-    int budget = scenario.workload().budget();
+    Workload workload = scenario.workload();
+    int budget = workload.budget();
+    Request request = scenario.request();
     if (scenario.way() == Way.JPA && !entrant.isPeer()) {
-      return new Jpa(Shop.onRockpool(budget, targets));
+      return new Jpa(
+          JpaShop.onRockpool(entrant.poolSize(budget), entrant.budget(budget), targets), request);
     }
-    Contender contender =
-        entrant.open(budget, scenario.workload().threads(), scenario.way(), targets.get(0));
+    Contender contender = entrant.open(budget, workload.threads(), scenario.way(), targets.get(0));
     return scenario.way() == Way.JPA
-        ? new Jpa(Shop.on((OnePool) contender))
-        : new Jdbc(contender, scenario.request(), scenario.workload().hold().toNanos());
+        ? new Jpa(JpaShop.on((OnePool) contender), request)
+        : new Jdbc(contender, request, workload.hold().toNanos());
+  }
+
+  private static Operation operation(Request request, int item) {
+    return request.operations().get(item % request.operations().size());
+  }
+
+  private static Visit visit(Request request, Target target, int item) {
+    return new Visit(target, item / request.operations().size());
   }
 
   /** Connects, runs the statements, holds and closes. */
@@ -39,7 +52,11 @@ interface Service extends AutoCloseable {
           thread,
           target,
           connection -> {
-            statements.run(connection, target, item);
+            if (statements.ofApplication()) {
+              JdbcShop.run(contender, connection, operation(statements, item), visit(statements, target, item));
+            } else {
+              statements.run(connection, target, item);
+            }
             if (holdNanos > 0) {
               Load.parkUntil(System.nanoTime() + holdNanos);
             }
@@ -52,19 +69,15 @@ interface Service extends AutoCloseable {
     }
   }
 
-  /** Calls a repository's {@code findById}. */
-  record Jpa(Shop shop) implements Service {
+  /** Calls the application's repositories. */
+  record Jpa(JpaShop shop, Request statements) implements Service {
     @Override
-    public void request(int thread, Target target, int item) throws SQLException {
-      int id = item % Tables.STOCK;
-      Request.check(
-          shop.find(target.name(), id)
-              .filter(
-                  found ->
-                      found.price() == id * Tables.PRICE_PER_ID
-                          && found.tenant().equals(target.name()))
-              .isPresent(),
-          target);
+    public void request(int thread, Target target, int item) {
+      if (statements == Request.FIND_BY_ID) {
+        shop.findById(new Visit(target, item));
+      } else {
+        shop.run(operation(statements, item), visit(statements, target, item));
+      }
     }
 
     @Override

@@ -4,21 +4,28 @@ import static java.util.stream.Collectors.groupingBy;
 import static java.util.stream.Collectors.joining;
 import static java.util.stream.Collectors.mapping;
 
+import io.rockpool.benchmarks.app.ShopTables;
 import io.rockpool.benchmarks.contenders.Tenancy;
 import io.rockpool.testkit.PostgresServer;
 import io.rockpool.testkit.SessionSampler;
 import io.rockpool.testkit.Tenant;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.locks.LockSupport;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
+import org.postgresql.PGConnection;
+import org.springframework.util.FileSystemUtils;
 
 /** The embedded server with its tenants and tables, and what it reports about them. */
 public final class Site implements AutoCloseable {
@@ -27,12 +34,14 @@ public final class Site implements AutoCloseable {
   static final int DATABASES = 4;
   static final Duration SAMPLE_INTERVAL = Duration.ofMillis(100);
 
-  private static final int SCHEMAS_PER_TRANSACTION = 50;
+  private static final int SCHEMAS_PER_TRANSACTION = 25;
 
   private final PostgresServer server;
   private final List<Tenant> tenants;
   private final Connection admin;
+  private final ProcessHandle postmaster;
   private final Set<String> built = new HashSet<>();
+  private final List<Path> directories = new ArrayList<>();
   private boolean durable;
 
   /** Give {@code maxConnections} room to spare: the server must never be what stops a contender. */
@@ -46,6 +55,8 @@ public final class Site implements AutoCloseable {
     databases().forEach(database -> build(database, Tables.shop()));
     server.execute("checkpoint");
     admin = server.admin();
+    int backend = admin.unwrap(PGConnection.class).getBackendPID();
+    postmaster = ProcessHandle.of(backend).flatMap(ProcessHandle::parent).orElseThrow();
   }
 
   public PostgresServer server() {
@@ -57,19 +68,23 @@ public final class Site implements AutoCloseable {
     return tenants;
   }
 
-  /** The database that holds a scenario's schema or row tenants, which is built at first use. */
-  String sharedDatabase(Tenancy tenancy, int tenantCount) {
-    String name = tenancy.label() + "_" + tenantCount;
-    return tenancy == Tenancy.SCHEMAS
-        ? database(name, "", tenantCount, Tables::schemaTenant)
-        : database(name, Tables.rowTenants(tenantCount), 0, Tables::schemaTenant);
-  }
-
-  /** A database like the tenants' own, with about this many more tables. */
-  String crowdedDatabase(int tables) {
-    int schemas = tables / Tables.TABLES_PER_SCHEMA;
-    return database(
-        "tables_" + tables, Tables.shop(), schemas, i -> Tables.emptySchema(i, "id int"));
+  /** The database of a scenario with one login, which is built at first use. */
+  String database(Scenario scenario) {
+    Tenancy tenancy = scenario.tenancy();
+    int count = scenario.workload().targets();
+    String name = tenancy.label() + "_" + count;
+    if (scenario.request().ofApplication()) {
+      return switch (tenancy) {
+        case SCHEMAS -> database("app_" + name, ShopTables.EXTENSIONS, count, ShopTables::schema);
+        case ROWS -> database("app_" + name, ShopTables.EXTENSIONS + ShopTables.underPolicy(count));
+        default -> database("app_" + name, ShopTables.EXTENSIONS + ShopTables.together(count));
+      };
+    }
+    return switch (tenancy) {
+      case SCHEMAS -> database(name, "", count, Tables::schemaTenant);
+      case ROWS -> database(name, Tables.rowTenants(count));
+      default -> tenants.get(0).database();
+    };
   }
 
   /**
@@ -80,17 +95,22 @@ public final class Site implements AutoCloseable {
     return database("wide_" + schemas, "", schemas, i -> Tables.emptySchema(i, columns));
   }
 
+  private String database(String name, String sql) {
+    return database(name, sql, 0, i -> "");
+  }
+
   private String database(String name, String common, int schemas, IntFunction<String> schema) {
     if (built.add(name)) {
       System.err.println("building " + name);
       server.execute("create database " + name + " strategy file_copy");
+      build(name, common);
       IntStream.range(0, schemas)
           .boxed()
           .collect(groupingBy(i -> i / SCHEMAS_PER_TRANSACTION, mapping(schema::apply, joining())))
           .values()
           .parallelStream()
           .forEach(batch -> server.execute(name, batch));
-      build(name, common);
+      build(name, "");
       server.execute("checkpoint");
     }
     return name;
@@ -126,8 +146,32 @@ public final class Site implements AutoCloseable {
     }
   }
 
-  SessionSampler sample(List<Tenant> some) {
-    return server.sample(SAMPLE_INTERVAL, some);
+  /** The CPU time of all the server's processes so far. */
+  double cpuNanos() {
+    return ServerCpu.totalNanos(postmaster);
+  }
+
+  /** Starts to follow a run of these roles. */
+  Watch watch(List<Tenant> roles) {
+    SessionSampler sampler = server.sample(SAMPLE_INTERVAL, roles);
+    double cpuBefore = cpuNanos();
+    return new Watch() {
+      private long earlier;
+      private long later;
+
+      @Override
+      public void mark() throws SQLException {
+        earlier = later;
+        later = logins();
+      }
+
+      @Override
+      public Result finish(Tally tally) {
+        double spent = cpuNanos() - cpuBefore;
+        sampler.close();
+        return tally.result(later - earlier, sampler.peak(), spent);
+      }
+    };
   }
 
   /** Gives every run the same table to insert into. */
@@ -145,14 +189,24 @@ public final class Site implements AutoCloseable {
     }
   }
 
+  /** A temporary directory, which is deleted with the server. */
+  Path newDirectory() throws IOException {
+    Path directory = Files.createTempDirectory("rockpool-benchmark");
+    directories.add(directory);
+    return directory;
+  }
+
   private List<String> databases() {
     return tenants.stream().map(Tenant::database).distinct().toList();
   }
 
   @Override
-  public void close() throws SQLException {
+  public void close() throws SQLException, IOException {
     try (server) {
       admin.close();
+      for (Path directory : directories) {
+        FileSystemUtils.deleteRecursively(directory);
+      }
     }
   }
 }

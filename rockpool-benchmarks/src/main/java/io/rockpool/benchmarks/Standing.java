@@ -31,7 +31,15 @@ record Standing(Scenario scenario, double arrivalRate, List<Row> rows) {
     return rows.stream().filter(row -> row.entrant().equals(entrant)).findFirst();
   }
 
+  /** At the size that won its screening, or with its defaults if it ran at no size. */
   Optional<Row> rockpool() {
+    return rows.stream()
+        .filter(row -> row.entrant().isSizedRockpool() && !row.screened())
+        .findFirst()
+        .or(this::byDefault);
+  }
+
+  Optional<Row> byDefault() {
     return row(Entrant.ROCKPOOL);
   }
 
@@ -48,7 +56,7 @@ record Standing(Scenario scenario, double arrivalRate, List<Row> rows) {
   /** A few per cent show only between those who took turns, so a steady screen decides nothing. */
   Optional<Row> best() {
     if (scenario.steady() && rockpool().isPresent()) {
-      return rivals().stream().filter(row -> !row.screened()).min(comparingDouble(this::lead));
+      return rivals().stream().filter(row -> !row.screened()).min(comparingDouble(row -> lead(row)));
     }
     return rivals().stream().findFirst();
   }
@@ -59,23 +67,33 @@ record Standing(Scenario scenario, double arrivalRate, List<Row> rows) {
 
   /** Rockpool's throughput over the other's; NaN if Rockpool did not run. */
   double lead(Row other) {
-    double[] leads = leadsByRound(other);
-    return leads.length > 0
-        ? Statistics.median(leads)
-        : rockpool().map(Row::rate).orElse(Double.NaN) / other.rate();
+    return rockpool().map(ours -> lead(ours, other)).orElse(Double.NaN);
+  }
+
+  /** The least lead of this row over a rival; NaN if there is none. */
+  double leadOverBest(Row ours) {
+    return rivals().stream()
+        .filter(row -> !row.screened())
+        .mapToDouble(row -> lead(ours, row))
+        .min()
+        .orElse(Double.NaN);
+  }
+
+  private double lead(Row ours, Row other) {
+    double[] leads = leadsByRound(ours, other);
+    return leads.length > 0 ? Statistics.median(leads) : ours.rate() / other.rate();
   }
 
   /**
    * In rising order, for those who took turns on warm pools, and empty for others. Turns of one
    * round are so close in time that their ratio is free of the machine's slow changes of pace.
    */
-  double[] leadsByRound(Row other) {
-    if (!scenario.steady() || other.screened() || rockpool().isEmpty()) {
+  double[] leadsByRound(Row ours, Row other) {
+    if (!scenario.steady() || other.screened()) {
       return new double[0];
     }
-    List<Result> ours = rockpool().get().runs();
-    return IntStream.range(0, ours.size())
-        .mapToDouble(round -> ours.get(round).rate() / other.runs().get(round).rate())
+    return IntStream.range(0, ours.runs().size())
+        .mapToDouble(round -> ours.runs().get(round).rate() / other.runs().get(round).rate())
         .sorted()
         .toArray();
   }

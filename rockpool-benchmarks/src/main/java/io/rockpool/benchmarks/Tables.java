@@ -6,9 +6,8 @@ import io.rockpool.benchmarks.contenders.Target;
 import io.rockpool.benchmarks.contenders.Tenancy;
 import java.util.List;
 import java.util.stream.IntStream;
-import java.util.stream.Stream;
 
-/** The SQL that makes the workloads' data. */
+/** The SQL that makes the bare tables. */
 final class Tables {
   static final int PRICE_PER_ID = 7;
 
@@ -22,10 +21,7 @@ final class Tables {
   static final int TABLES_PER_SCHEMA = 20;
 
   static final List<String> NAMES =
-      Stream.concat(
-              Stream.of("item", "offer", "sale"),
-              IntStream.range(3, TABLES_PER_SCHEMA).mapToObj(i -> "other" + i))
-          .toList();
+      IntStream.range(0, TABLES_PER_SCHEMA).mapToObj(i -> "table" + i).toList();
 
   private Tables() {}
 
@@ -37,9 +33,8 @@ final class Tables {
           from generate_series(0, %d - 1) id;
         alter table item add primary key (id);
         analyze item;
-        create view offer as select id, price, origin from item where price >= 0;
         create unlogged table sale (id bigint generated always as identity primary key, item int);
-        grant select, insert, truncate on item, offer, sale to public;
+        grant select, insert, truncate on item, sale to public;
         """
             .formatted(PRICE_PER_ID, Site.ITEMS)
         + rowTenants(LOCAL_TENANTS);
@@ -70,7 +65,7 @@ final class Tables {
         .formatted(Target.NAME_PREFIX + number, PRICE_PER_ID, STOCK);
   }
 
-  /** Empty tables with the given columns, among them namesakes of {@link #shop}'s. */
+  /** Empty tables with the given columns. */
   static String emptySchema(int number, String columns) {
     String schema = Target.NAME_PREFIX + number;
     return NAMES.stream()

@@ -14,6 +14,8 @@ final class Tally {
   private final Histogram micros = new Histogram(3);
   private final long[] nanosByTenant;
   private final int[] requestsByTenant;
+  private long requests;
+  private long cpuNanos;
   private long answered;
   private long failures;
   private @Nullable Exception firstFailure;
@@ -31,6 +33,7 @@ final class Tally {
    * contender cannot hide a starved tenant by never serving it. Failures count in the warm-up too.
    */
   void record(int tenant, long beganNanos, long endedNanos, @Nullable Exception failure) {
+    requests++;
     boolean inTime = endedNanos < toNanos;
     if (inTime && failure != null) {
       addFailures(1, failure);
@@ -47,12 +50,19 @@ final class Tally {
     }
   }
 
+  /** Notes the thread's CPU time over the whole run, the warm-up included. */
+  void spent(long nanos) {
+    cpuNanos += nanos;
+  }
+
   void add(Tally other) {
     micros.add(other.micros);
     for (int tenant = 0; tenant < nanosByTenant.length; tenant++) {
       nanosByTenant[tenant] += other.nanosByTenant[tenant];
       requestsByTenant[tenant] += other.requestsByTenant[tenant];
     }
+    requests += other.requests;
+    cpuNanos += other.cpuNanos;
     answered += other.answered;
     addFailures(other.failures, other.firstFailure);
   }
@@ -68,7 +78,7 @@ final class Tally {
     return firstFailure;
   }
 
-  Result result(long logins, int peak) {
+  Result result(long logins, int peak, double serverCpuNanos) {
     return new Result(
         answered * 1e9 / (toNanos - fromNanos),
         failures,
@@ -77,7 +87,9 @@ final class Tally {
         micros.getMaxValue() / 1e3,
         worstTenantMillis(),
         answered == 0 ? Double.NaN : (double) logins / answered,
-        peak);
+        peak,
+        cpuNanos / 1e3 / requests,
+        serverCpuNanos / 1e3 / requests);
   }
 
   private double worstTenantMillis() {

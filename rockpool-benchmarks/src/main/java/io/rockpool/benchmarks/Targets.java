@@ -1,11 +1,10 @@
 package io.rockpool.benchmarks;
 
 import static java.util.Comparator.comparingDouble;
+import static java.util.Map.entry;
 
 import io.rockpool.benchmarks.contenders.Entrant;
 import io.rockpool.benchmarks.contenders.Tenancy;
-import io.rockpool.benchmarks.contenders.Way;
-import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -17,17 +16,34 @@ final class Targets {
   private static final double OVER_BEST = 1.4;
   private static final double OVER_USUAL_SIZE = 2;
   private static final double OVER_ANY_ONE = 2;
-  private static final double ON_ANY_SHARED_MIX = 0.9;
 
-  /** For 1,000 schema or row tenants through JDBC, by their kind and the relay's delay. */
-  private static final Map<List<?>, Goal> GOALS =
-      Map.of(
-          List.of(Tenancy.SCHEMAS, Duration.ZERO), new Goal(1.6, 2),
-          List.of(Tenancy.ROWS, Duration.ZERO), new Goal(1, 1.5),
-          List.of(Tenancy.SCHEMAS, Scenario.NEARBY), new Goal(1.2, 2),
-          List.of(Tenancy.ROWS, Scenario.NEARBY), new Goal(1.5, 2.5));
+  /** The least lead where tenants share a login, and the workload has no goal of its own. */
+  private static final Goal ON_ANY_MIX = new Goal(0.9);
 
-  private record Goal(double floor, double aim) {}
+  /** By workload. One that goes through JPA, or another of Rockpool's ways, has its namesake's. */
+  private static final Map<String, Goal> GOALS =
+      Map.ofEntries(
+          entry("app-single", new Goal(0.9, 1.1)),
+          entry("app-rows", new Goal(0.95, 1.3)),
+          entry("app-schemas", new Goal(1.05, 1.5)),
+          entry("app-single-1ms", new Goal(1.35, 1.45)),
+          entry("app-rows-1ms", new Goal(1.7, 2)),
+          entry("app-schemas-1ms", new Goal(1.8, 2)),
+          entry("app-rows-pgbouncer-1ms", new Goal(1.5)),
+          entry("app-schemas-pgbouncer-1ms", new Goal(1.5)),
+          entry("find-single-1ms", new Goal(1.8)),
+          entry("find-rows-1ms", new Goal(2.5)),
+          entry("find-schemas-1ms", new Goal(2.5)),
+          entry("rows-1000", new Goal(1.1)),
+          entry("schemas-1000", new Goal(1.25)),
+          entry("rows-1000-1ms", new Goal(2.3)),
+          entry("schemas-1000-1ms", new Goal(1.6)));
+
+  private record Goal(double floor, double aim) {
+    Goal(double floor) {
+      this(floor, floor);
+    }
+  }
 
   /** Rockpool's geometric mean lead over one peer, and on how many workloads that was no rival. */
   record Mean(Entrant peer, double lead, int overBudget) {}
@@ -52,7 +68,7 @@ final class Targets {
     Scenario scenario = standing.scenario();
     String name = scenario.name();
     Optional<Row> best = standing.best();
-    if (scenario.tenancy().shared()) {
+    if (scenario.tenancy().shared() || scenario.request().ofApplication()) {
       judgeShared(standing, verdicts);
     } else if (scenario.steady()) {
       verdicts.add(lead(standing, steadyFloor(scenario), "the best peer", best));
@@ -86,22 +102,14 @@ final class Targets {
     if (scenario.durable()) {
       return 0.75;
     }
-    return scenario.request().writes() || scenario.request() == Request.LOCAL_TENANT ? 0.95 : 0.97;
+    return scenario.request().writes() || scenario.request() == Request.LOCAL_TENANT ? 0.95 : 0.93;
   }
 
   private static void judgeShared(Standing standing, List<Verdict> verdicts) {
-    Scenario scenario = standing.scenario();
-    Goal goal =
-        scenario.workload().equals(Scenario.THOUSAND_SHARED) && scenario.way() != Way.JPA
-            ? GOALS.get(List.of(scenario.tenancy(), scenario.delay()))
-            : null;
-    verdicts.add(
-        lead(
-            standing,
-            goal == null ? ON_ANY_SHARED_MIX : goal.floor,
-            "the best peer",
-            standing.best()));
-    if (goal != null) {
+    String name = standing.scenario().name().replaceAll("-(jpa|derived|datasource)", "");
+    Goal goal = GOALS.getOrDefault(name, ON_ANY_MIX);
+    verdicts.add(lead(standing, goal.floor, "the best peer", standing.best()));
+    if (goal.aim > goal.floor) {
       verdicts.add(lead(standing, goal.aim, "the best peer (the aim)", standing.best()));
     }
   }

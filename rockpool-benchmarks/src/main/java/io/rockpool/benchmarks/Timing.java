@@ -40,9 +40,9 @@ record Timing(Duration warmUp, Duration window, int rounds) {
     return window.dividedBy(12);
   }
 
-  /** The leads on schema and row tenants are wider, and take fewer rounds to show. */
+  /** The leads on one bare URL are narrowest, and take more rounds to show. */
   int steadyRounds(Scenario scenario) {
-    return rounds * (scenario.tenancy().shared() ? 4 : 8);
+    return rounds * (scenario.tenancy().shared() || scenario.request().ofApplication() ? 4 : 8);
   }
 
   /** Longer, as fewer requests arrive and only their slowest are of interest. */

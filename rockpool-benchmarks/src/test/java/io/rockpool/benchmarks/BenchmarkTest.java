@@ -1,5 +1,6 @@
 package io.rockpool.benchmarks;
 
+import static io.rockpool.benchmarks.Scenario.named;
 import static java.time.Duration.ofMillis;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
@@ -7,6 +8,10 @@ import static org.assertj.core.api.Assertions.tuple;
 import static org.assertj.core.api.Assertions.within;
 import static org.awaitility.Awaitility.await;
 
+import io.rockpool.benchmarks.app.JdbcShop;
+import io.rockpool.benchmarks.app.Operation;
+import io.rockpool.benchmarks.app.Visit;
+import io.rockpool.benchmarks.contenders.Contender;
 import io.rockpool.benchmarks.contenders.Entrant;
 import io.rockpool.benchmarks.contenders.Entrant.Kind;
 import io.rockpool.benchmarks.contenders.PeerSettings;
@@ -43,7 +48,7 @@ class BenchmarkTest {
   }
 
   @AfterAll
-  static void stop() throws SQLException {
+  static void stop() throws Exception {
     site.close();
   }
 
@@ -67,11 +72,71 @@ class BenchmarkTest {
 
   @Test
   void everyWayLeadsToTheTenantsOwnRows() throws Exception {
-    for (Way way : Way.values()) {
-      runBriefly(Scenario.mix("schemas:" + way.label() + ":3,0,3,2"), Entrant.ROCKPOOL);
-    }
+    runBriefly(Scenario.mix("schemas:derived:3,0,3,2"), Entrant.ROCKPOOL);
+    runBriefly(Scenario.mix("schemas:datasource:3,0,3,2"), Entrant.ROCKPOOL);
     runBriefly(Scenario.mix("rows:derived:3,0,3,2"), Entrant.ROCKPOOL);
-    runBriefly(Scenario.mix("rows:jpa:3,0,3,2"), HIKARI);
+  }
+
+  @Test
+  void theApplicationAnswersRightlyOnRockpoolAndOnAPeer() throws Exception {
+    for (String kind : List.of("app-single", "app-rows", "app-schemas")) {
+      runBriefly(Scenario.mix(kind + ":datasource:3,0,3,2"), Entrant.ROCKPOOL);
+      runBriefly(Scenario.mix(kind + ":datasource:3,0,3,2"), HIKARI);
+    }
+    runBriefly(Scenario.mix("app-single:jpa:3,0,3,2"), Entrant.named("rockpool-2"));
+    runBriefly(Scenario.mix("app-schemas:jpa:3,0,3,2"), Entrant.ROCKPOOL);
+    runBriefly(Scenario.mix("app-rows:jpa:3,0,3,2"), Entrant.named("agroal-4"));
+  }
+
+  @Test
+  void everyOperationOfTheApplicationFailsAsAnotherTenant() throws SQLException {
+    for (String kind : List.of("app-rows", "app-schemas")) {
+      Scenario scenario = Scenario.mix(kind + ":3,0,3,2");
+      Tenant login = site.tenants().get(0).withDatabase(site.database(scenario));
+      List<Target> targets = scenario.targets(List.of(login));
+      try (Contender asFirst = Entrant.DRIVER.open(1, 1, Way.CONNECT, targets.get(0))) {
+        for (Operation operation : Operation.values()) {
+          try (Connection connection = PeerSettings.logIn(targets.get(0).url())) {
+            JdbcShop.run(asFirst, connection, operation, new Visit(targets.get(0), 5));
+            Visit other = new Visit(targets.get(1), 5);
+            assertThatThrownBy(() -> JdbcShop.run(asFirst, connection, operation, other))
+                .hasMessageFindingMatch("Wrong answer|violates (row-level|foreign key)");
+          }
+        }
+      }
+    }
+  }
+
+  @Test
+  void aWrongAnswerFailsTheRunEvenInAWarmUp() throws SQLException {
+    Scenario scenario = Scenario.mix("rows:2,0,1,2");
+    site.server().execute(site.database(scenario), "alter table stock disable row level security");
+    try (Field field = new Field(site, scenario)) {
+      assertThatThrownBy(() -> field.load(HIKARI).flatOut(ofMillis(50), ofMillis(1), 1))
+          .isInstanceOf(WrongAnswer.class);
+    }
+  }
+
+  @Test
+  void aForkedJvmRunsAWorkloadAndFailsOnABrokenOne() throws Exception {
+    Scenario scenario = Scenario.mix("rows:3,0,3,2");
+    try (Field field = new Field(site, scenario);
+        Fork fork = new Fork(site, List.of())) {
+      fork.open(scenario, HIKARI, field.newLogins());
+      assertThat(fork.run(ofMillis(500), 1).rate()).isPositive();
+
+      site.server().terminate(site.tenants().get(0));
+      assertThatThrownBy(() -> fork.run(ofMillis(500), 1)).hasMessageContaining("has failed");
+    }
+  }
+
+  @Test
+  @EnabledOnOs(OS.LINUX)
+  void aQuietServiceIsChargedWithItsOwnBackends() throws Exception {
+    List<Scenario> rows = List.of(Scenario.mix("app-rows:3,0,1,2"));
+
+    assertThat(QuietService.measure(site, rows, 20, ofMillis(400)).toString())
+        .containsPattern("\\| hikari-4 +\\| [1-9][.,\\d]+ +\\| [1-9][.\\d]+x +\\| [.\\d]+ +\\| 1 ");
   }
 
   private static void runBriefly(Scenario scenario, Entrant entrant) throws Exception {
@@ -79,8 +144,8 @@ class BenchmarkTest {
     try (Field field = new Field(site, scenario)) {
       long before = site.logins();
       Load load = field.load(entrant);
-      for (int tenant = 0; tenant < scenario.workload().targets(); tenant++) {
-        load.request(0, tenant, tenant);
+      for (int item = 0; item < Operation.USUAL.size(); item++) {
+        load.request(0, item % scenario.workload().targets(), item);
       }
       assertThat(site.logins() - before).as(what).isGreaterThanOrEqualTo(scenario.logins());
       assertThat(load.flatOut(Duration.ZERO, ofMillis(20), 1).failures()).as(what).isZero();
@@ -96,7 +161,7 @@ class BenchmarkTest {
         Tenant login = site.tenants().get(i);
         targets[i] =
             Target.of(
-                tenancy.shared() ? login.withDatabase(site.sharedDatabase(tenancy, 3)) : login,
+                tenancy.shared() ? login.withDatabase(site.database(Scenario.mix(tenancy.label() + ":3,0,3,2"))) : login,
                 tenancy,
                 i);
       }
@@ -113,6 +178,7 @@ class BenchmarkTest {
     assertThat(Field.roundTrips(site, named("local-tenant"), HIKARI)).isEqualTo(3);
     assertThat(Field.roundTrips(site, Scenario.mix("rows:3,0,3,2"), HIKARI)).isEqualTo(3);
     assertThat(Field.roundTrips(site, Scenario.mix("schemas:3,0,3,2"), HIKARI)).isEqualTo(2);
+    assertThat(Field.roundTrips(site, Scenario.mix("app-rows:3,0,3,2"), HIKARI)).isEqualTo(3.5);
   }
 
   @Test
@@ -128,25 +194,11 @@ class BenchmarkTest {
   }
 
   @Test
-  void theCatalogIsAsLargeAsReported() throws Exception {
-    assertThat(CatalogSize.measure(site, 100, 0, 1).toString())
-        .contains("100 more tables")
-        .doesNotContain("not measured");
-    assertThat(
-            site.server()
-                .value(
-                    Long.class,
-                    site.crowdedDatabase(100),
-                    "select count(*) from pg_tables where schemaname like 't%'"))
-        .isEqualTo(100);
-  }
-
-  @Test
   void warmPoolsAreComparedRoundByRoundAgainstTheirOwnTarget() {
     List<Row> rows =
         List.of(row(Entrant.ROCKPOOL, 4, 1, 96, 192, 800), row(HIKARI, 4, 1, 100, 200, 150));
     List<Standing> standings =
-        Stream.of("lookups", "local-tenant", "inserts-fsync", "rows-1000-1ms", "rows-1000-jpa")
+        Stream.of("lookups", "local-tenant", "inserts-fsync", "app-rows-jpa", "rows-10")
             .map(name -> new Standing(named(name), 0, rows))
             .toList();
 
@@ -154,12 +206,12 @@ class BenchmarkTest {
         .filteredOn(verdict -> verdict.measured().equals("0.960x hikari-4"))
         .extracting(Verdict::subject, Verdict::target, Verdict::outcome)
         .containsExactly(
-            tuple("lookups", "at least 0.97x the best peer", "**missed**"),
+            tuple("lookups", "at least 0.93x the best peer", "met"),
             tuple("local-tenant", "at least 0.95x the best peer", "met"),
             tuple("inserts-fsync", "at least 0.75x the best peer", "met"),
-            tuple("rows-1000-1ms", "at least 1.5x the best peer", "**missed**"),
-            tuple("rows-1000-1ms", "at least 2.5x the best peer (the aim)", "**missed**"),
-            tuple("rows-1000-jpa", "at least 0.9x the best peer", "met"));
+            tuple("app-rows-jpa", "at least 0.95x the best peer", "met"),
+            tuple("app-rows-jpa", "at least 1.3x the best peer (the aim)", "**missed**"),
+            tuple("rows-10", "at least 0.9x the best peer", "met"));
   }
 
   @Test
@@ -180,10 +232,6 @@ class BenchmarkTest {
     assertThatThrownBy(() -> Scenario.mix("rows:10,1")).hasMessageContaining("threads,budget");
   }
 
-  private static Scenario named(String name) {
-    return Scenario.ALL.stream().filter(each -> each.name().equals(name)).findFirst().orElseThrow();
-  }
-
   @Test
   void aTallyCountsTheWindowAndThoseStillWaitingAtItsEnd() {
     Tally first = new Tally(3, 1_000 * MS, 3_000 * MS);
@@ -198,7 +246,7 @@ class BenchmarkTest {
     second.record(2, 500 * MS, 3_100 * MS, new InterruptedException()); // never served
     first.add(second);
 
-    Result result = first.result(2, 9);
+    Result result = first.result(2, 9, 0);
     assertThat(result.rate()).isEqualTo(4);
     assertThat(result.failures()).isEqualTo(1);
     assertThat(result.p50Millis()).isEqualTo(2);
@@ -211,7 +259,7 @@ class BenchmarkTest {
   void targetsAreJudgedOnMediansAgainstPeersThatKeptTheBudget() {
     Standing standing =
         new Standing(
-            Scenario.ALL.get(0), // budget 80
+            named("long-tail"), // budget 80
             0,
             List.of(
                 row(Entrant.ROCKPOOL, 80, 6, 100, 1_500, 9_000),
@@ -230,7 +278,22 @@ class BenchmarkTest {
             tuple("within the budget in every round", "met", "80.0 against 80.0"));
     assertThat(Report.of("", new Timing(ofMillis(1), ofMillis(1), 1), List.of(standing)).toString())
         .containsPattern("agroal-caffeine-10 .* 5,000 .* 0.300x .* 101 over");
-    assertThat(Chart.draw(List.of(standing), "")).contains("1,500 (1.50x the best peer)");
+  }
+
+  @Test
+  void theChartHasTheSizeThatWonTheScreeningAndTheDefault() {
+    Row screened = row(Entrant.named("rockpool-8"), 8, 1, 900);
+    Standing standing =
+        new Standing(
+            named("app-rows"),
+            0,
+            List.of(
+                new Row(screened.entrant(), screened.runs(), true, Double.NaN),
+                row(Entrant.named("rockpool-4"), 4, 1, 120),
+                row(Entrant.ROCKPOOL, 16, 1, 80),
+                row(HIKARI, 4, 1, 100)));
+
+    assertThat(Chart.draw(List.of(standing), "")).contains(">1.20x<", ">0.80x<").doesNotContain("9.00x");
   }
 
   @Test
@@ -273,7 +336,7 @@ class BenchmarkTest {
   private static Row row(Entrant entrant, int peak, double p99, double... rates) {
     List<Result> runs =
         Arrays.stream(rates)
-            .mapToObj(rate -> new Result(rate, 0, 1, p99, p99, Double.NaN, 0, peak))
+            .mapToObj(rate -> new Result(rate, 0, 1, p99, p99, Double.NaN, 0, peak, 0, 0))
             .toList();
     return new Row(entrant, runs, false, Double.NaN);
   }

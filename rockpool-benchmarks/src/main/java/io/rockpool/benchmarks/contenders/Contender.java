@@ -13,6 +13,9 @@ public interface Contender extends AutoCloseable {
   /** Lends a connection to the work. No two concurrent callers have the same {@code thread}. */
   void serve(int thread, Target target, Work work) throws SQLException, InterruptedException;
 
+  /** Is called at the start of each of the ordinary application's transactions. */
+  default void begin(Connection connection, Target target) throws SQLException {}
+
   /** Closes every connection. No request is running by then. */
   @Override
   void close() throws SQLException;

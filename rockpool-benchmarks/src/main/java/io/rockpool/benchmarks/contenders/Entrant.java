@@ -8,7 +8,8 @@ import java.util.stream.Stream;
 /**
  * A contender's configuration, apart from the budget.
  *
- * @param size a peer's connections per pool; 0 for Rockpool and the driver, which are given none
+ * @param size a peer's connections per pool, or all of Rockpool's; 0 for Rockpool's default and
+ *     for the driver
  */
 public record Entrant(Kind kind, int size) {
   /** HikariCP's default pool size, and Rockpool's. */
@@ -21,13 +22,13 @@ public record Entrant(Kind kind, int size) {
       Stream.concat(
               Stream.of(ROCKPOOL, DRIVER),
               Stream.of(Kind.values())
-                  .filter(kind -> kind != Kind.ROCKPOOL && kind != Kind.DRIVER)
+                  .filter(kind -> kind != Kind.DRIVER)
                   .flatMap(kind -> kind.sizes().map(size -> new Entrant(kind, size))))
           .toList();
 
   /** What does the pooling. */
   public enum Kind {
-    ROCKPOOL("Rockpool with its defaults"),
+    ROCKPOOL("Rockpool"),
     DRIVER("pgjdbc, a connection per thread"),
     KEYED("commons-pool2"),
     HIKARI_LRU("HikariCP in an LRU"),
@@ -48,33 +49,56 @@ public record Entrant(Kind kind, int size) {
     }
 
     private Stream<Integer> sizes() {
-      return onePool() ? Stream.of(4, 8, 16, 32, 64, 128) : Stream.of(1, 2, USUAL_SIZE);
+      return onePool() || this == ROCKPOOL ? Stream.of(2, 4, 8, 16, 32, 64, 128) : Stream.of(1, 2, USUAL_SIZE);
     }
   }
 
+  /** The one with this {@link #name}. */
+  public static Entrant named(String name) {
+    return ALL.stream()
+        .filter(each -> each.name().equals(name))
+        .findFirst()
+        .orElseThrow(() -> new IllegalArgumentException("There is no contender '" + name + "'"));
+  }
+
   public boolean isPeer() {
-    return size > 0;
+    return kind != Kind.ROCKPOOL && kind != Kind.DRIVER;
+  }
+
+  /** Whether it is Rockpool with as many connections as a peer, rather than its default. */
+  public boolean isSizedRockpool() {
+    return kind == Kind.ROCKPOOL && size > 0;
+  }
+
+  /** For Rockpool, the most connections of one target. */
+  public int poolSize(int budget) {
+    return Math.min(budget, size > 0 ? size : USUAL_SIZE);
+  }
+
+  /** For Rockpool, the most connections of all targets. */
+  public int budget(int allowed) {
+    return size > 0 ? Math.min(size, allowed) : allowed;
   }
 
   /** For the command line and tables. */
   public String name() {
-    return kind.name().toLowerCase(Locale.ROOT).replace('_', '-') + (isPeer() ? "-" + size : "");
+    return kind.name().toLowerCase(Locale.ROOT).replace('_', '-') + (size > 0 ? "-" + size : "");
   }
 
   /** For people. */
   public String label() {
-    return kind.label + (isPeer() ? ", size " + size : "");
+    return kind.label + (size > 0 ? ", size " + size : "");
   }
 
   /** Whether this is a sensible way to serve such tenants to so many callers at once. */
-  public boolean suits(Tenancy tenancy, int tenants, int concurrency) {
+  public boolean suits(Tenancy tenancy, boolean application, int tenants, int concurrency) {
     // One pool is tried at each size up to the first that leaves no caller waiting.
-    boolean oversized = size > Math.max(4, 2 * concurrency - 1);
+    boolean fits = size <= Math.max(4, 2 * concurrency - 1) && (size > 2 || application);
     return switch (kind) {
-      case ROCKPOOL -> true;
+      case ROCKPOOL -> size == 0 || (application && fits);
       case DRIVER -> tenancy == Tenancy.LOGINS && tenants == 1;
-      case HIKARI -> tenancy != Tenancy.LOGINS && !oversized;
-      case AGROAL -> tenancy.shared() && !oversized;
+      case HIKARI -> tenancy != Tenancy.LOGINS && fits;
+      case AGROAL -> (tenancy.shared() || application) && fits;
       default -> tenancy == Tenancy.LOGINS;
     };
   }
@@ -86,7 +110,7 @@ public record Entrant(Kind kind, int size) {
     // With no more threads than budget, a pool too many costs less than waiting for an unused one.
     boolean overflow = threads <= budget;
     return switch (kind) {
-      case ROCKPOOL -> new Rockpool(budget, way, any);
+      case ROCKPOOL -> new Rockpool(poolSize(budget), budget(budget), way, any);
       case DRIVER -> new BareDriver(threads);
       case KEYED -> new KeyedPool(budget, poolSize);
       case HIKARI_LRU -> new LruPools(new HikariPools(poolSize), capacity, overflow);

@@ -6,20 +6,22 @@ import java.sql.SQLException;
 import javax.sql.DataSource;
 
 /**
- * One full pool for one login. Each borrow sets the tenant, if there are several. A row tenant is
- * also cleared before the connection goes back, with the same prepared statement.
+ * One full pool for one login. In the ordinary application, each transaction sets its tenant with
+ * one local {@code set_config}. A bare lookup has no transaction, so its borrow sets the tenant,
+ * and a row tenant is cleared again with the same prepared statement.
  */
 public final class OnePool implements Contender {
   private static final String SET_TENANT = "select set_config('" + Tenancy.SETTING + "', ?, false)";
+  private static final String LOCAL_TENANT =
+      "select set_config('" + Tenancy.SETTING + "', ?, true)";
+  private static final String LOCAL_PATH = "select set_config('search_path', ?, true)";
 
   private final PoolMaker maker;
   private final DataSource pool;
-  private final Tenancy tenancy;
 
   OnePool(PoolMaker maker, int size, Target any) throws SQLException {
     this.maker = maker;
-    pool = maker.make(any.login().jdbcUrl());
-    tenancy = any.tenancy();
+    pool = maker.make(any.loginUrl());
     fill(size);
   }
 
@@ -40,46 +42,37 @@ public final class OnePool implements Contender {
     return pool;
   }
 
-  /** Give the connection back through {@link #release}. */
-  public Connection borrow(String tenant) throws SQLException {
-    Connection connection = pool.getConnection();
-    try {
-      if (tenancy == Tenancy.SCHEMAS) {
+  @Override
+  public void serve(int thread, Target target, Work work) throws SQLException {
+    try (Connection connection = pool.getConnection()) {
+      if (target.application() || !target.tenancy().shared()) {
+        work.run(connection);
+      } else if (target.tenancy() == Tenancy.SCHEMAS) {
         // Every borrow sets the schema, so HikariCP need not see it and spend a trip on setting it
         // back.
-        connection.unwrap(Connection.class).setSchema(tenant);
-      } else if (tenancy == Tenancy.ROWS) {
-        setTenant(connection, tenant);
+        connection.unwrap(Connection.class).setSchema(target.name());
+        work.run(connection);
+      } else {
+        execute(connection, SET_TENANT, target.name());
+        work.run(connection);
+        execute(connection, SET_TENANT, "");
       }
-      return connection;
-    } catch (SQLException e) {
-      connection.close();
-      throw e;
-    }
-  }
-
-  public void release(Connection connection) throws SQLException {
-    try (connection) {
-      if (tenancy == Tenancy.ROWS) {
-        setTenant(connection, "");
-      }
-    }
-  }
-
-  private static void setTenant(Connection connection, String tenant) throws SQLException {
-    try (PreparedStatement statement = connection.prepareStatement(SET_TENANT)) {
-      statement.setString(1, tenant);
-      statement.execute();
     }
   }
 
   @Override
-  public void serve(int thread, Target target, Work work) throws SQLException {
-    Connection connection = borrow(target.name());
-    try {
-      work.run(connection);
-    } finally {
-      release(connection);
+  public void begin(Connection connection, Target target) throws SQLException {
+    if (target.tenancy() == Tenancy.SCHEMAS) {
+      execute(connection, LOCAL_PATH, target.path());
+    } else if (target.tenancy() == Tenancy.ROWS) {
+      execute(connection, LOCAL_TENANT, target.name());
+    }
+  }
+
+  private static void execute(Connection connection, String sql, String value) throws SQLException {
+    try (PreparedStatement statement = connection.prepareStatement(sql)) {
+      statement.setString(1, value);
+      statement.execute();
     }
   }
 

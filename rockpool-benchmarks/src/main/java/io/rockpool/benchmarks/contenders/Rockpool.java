@@ -7,26 +7,26 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import javax.sql.DataSource;
 
-/** Default settings apart from the budget. */
+/** Default settings apart from the sizes. */
 final class Rockpool implements Contender {
   private final PoolRegistry pools;
   private final Way way;
   private final ThreadLocal<String> currentUrl = new ThreadLocal<>();
-  private final DataSource routing;
+  private final DataSource dataSource;
   private final ConnectionString login;
 
-  Rockpool(int budget, Way way, Target any) throws SQLException {
-    login = ConnectionString.parse(any.login().jdbcUrl());
-    pools = PoolRegistry.builder().maxConnectionsPerServer(budget).build();
+  Rockpool(int poolSize, int budget, Way way, Target any) throws SQLException {
+    login = ConnectionString.parse(any.loginUrl());
+    pools = PoolRegistry.builder().poolSize(poolSize).maxConnectionsPerServer(budget).build();
     this.way = way;
-    routing = pools.routing(currentUrl::get);
+    dataSource = any.tenancy() == Tenancy.SINGLE ? pools.dataSource(login) : pools.routing(currentUrl::get);
   }
 
   @Override
   public void serve(int thread, Target target, Work work) throws SQLException {
     if (way == Way.DATASOURCE) {
       currentUrl.set(target.url());
-      serve(routing, work);
+      serve(dataSource, work);
     } else {
       try (Database db =
           way == Way.DERIVED ? pools.connect(derive(target)) : pools.connect(target.url())) {

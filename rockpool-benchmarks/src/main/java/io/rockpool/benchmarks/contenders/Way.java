@@ -7,7 +7,7 @@ public enum Way {
   CONNECT("connect, with a cached string"),
 
   DERIVED("connect, with withSchema or withSetting on each request"),
-  DATASOURCE("a routing DataSource"),
+  DATASOURCE("a DataSource"),
   JPA("Spring Data JPA");
 
   private final String description;

@@ -1,25 +1,21 @@
 package io.rockpool.benchmarks.jpa;
 
+import static java.util.Objects.requireNonNull;
+
 import io.rockpool.benchmarks.contenders.OnePool;
+import io.rockpool.benchmarks.contenders.Target;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.util.Map;
-import java.util.function.Supplier;
-import javax.sql.DataSource;
-import org.hibernate.cfg.AvailableSettings;
-import org.hibernate.context.spi.CurrentTenantIdentifierResolver;
-import org.hibernate.engine.jdbc.connections.spi.AbstractDataSourceBasedMultiTenantConnectionProviderImpl;
-import org.springframework.boot.hibernate.autoconfigure.HibernatePropertiesCustomizer;
+import org.jspecify.annotations.Nullable;
+import org.springframework.jdbc.UncategorizedSQLException;
+import org.springframework.jdbc.datasource.DataSourceUtils;
+import org.springframework.transaction.TransactionExecution;
+import org.springframework.transaction.TransactionExecutionListener;
 
-/** Hibernate's own hooks for multi-tenancy, over one pool that sets the tenant on each borrow. */
-@SuppressWarnings("serial") // Hibernate's services are Serializable in name only
-final class PeerTenants extends AbstractDataSourceBasedMultiTenantConnectionProviderImpl<String>
-    implements CurrentTenantIdentifierResolver<String>, HibernatePropertiesCustomizer {
-  /** Spring Data opens sessions at startup, which touch no table. */
-  private static final String NONE = "none";
-
+/** Has a peer's pool set the thread's tenant at the start of each of Spring's transactions. */
+final class PeerTenants implements TransactionExecutionListener {
   @SuppressWarnings("ThreadLocalUsage") // each application has tenants of its own
-  private final ThreadLocal<String> current = ThreadLocal.withInitial(() -> NONE);
+  private final ThreadLocal<Target> current = new ThreadLocal<>();
 
   private final OnePool pool;
 
@@ -27,48 +23,23 @@ final class PeerTenants extends AbstractDataSourceBasedMultiTenantConnectionProv
     this.pool = pool;
   }
 
-  <T> T call(String tenant, Supplier<T> work) {
-    current.set(tenant);
-    try {
-      return work.get();
-    } finally {
-      current.set(NONE);
+  void run(Target target, Runnable work) {
+    current.set(target);
+    work.run();
+  }
+
+  @Override
+  public void afterBegin(TransactionExecution transaction, @Nullable Throwable failure) {
+    if (failure != null) {
+      return;
     }
-  }
-
-  @Override
-  public void customize(Map<String, Object> settings) {
-    settings.put(AvailableSettings.MULTI_TENANT_CONNECTION_PROVIDER, this);
-    settings.put(AvailableSettings.MULTI_TENANT_IDENTIFIER_RESOLVER, this);
-  }
-
-  @Override
-  public String resolveCurrentTenantIdentifier() {
-    return current.get();
-  }
-
-  @Override
-  public boolean validateExistingCurrentSessions() {
-    return false;
-  }
-
-  @Override
-  public Connection getConnection(String tenant) throws SQLException {
-    return pool.borrow(tenant);
-  }
-
-  @Override
-  public void releaseConnection(String tenant, Connection connection) throws SQLException {
-    pool.release(connection);
-  }
-
-  @Override
-  protected DataSource selectAnyDataSource() {
-    return pool.dataSource();
-  }
-
-  @Override
-  protected DataSource selectDataSource(String tenant) {
-    return pool.dataSource();
+    Connection connection = DataSourceUtils.getConnection(pool.dataSource());
+    try {
+      pool.begin(connection, requireNonNull(current.get()));
+    } catch (SQLException e) {
+      throw new UncategorizedSQLException("Setting the tenant", null, e);
+    } finally {
+      DataSourceUtils.releaseConnection(connection, pool.dataSource());
+    }
   }
 }
