@@ -178,13 +178,15 @@ final class Contest {
   }
 
   /**
-   * Removes all but the best peers and Rockpool's best size from {@code finalists}, and returns how the removed ones did.
+   * Removes all but the best peers and Rockpool's best size from {@code finalists}, and returns how
+   * the removed ones did.
    */
   private static List<Row> screen(Scenario scenario, List<Entrant> finalists, int rounds, Turn turn)
       throws SQLException, InterruptedException {
     List<Row> losers = new ArrayList<>();
     List<Entrant> peers = finalists.stream().filter(Entrant::isPeer).toList();
-    if (peers.size() > FINALISTS || finalists.stream().filter(Entrant::isSizedRockpool).count() > 1) {
+    if (peers.size() > FINALISTS
+        || finalists.stream().filter(Entrant::isSizedRockpool).count() > 1) {
       // On warm pools everybody runs, so that no finalist starts with warmer caches than another.
       List<Row> rows = rounds(scenario.steady() ? finalists : peers, rounds, turn);
       Set<Entrant> picked = pick(new Standing(scenario, 0, rows));

@@ -16,7 +16,9 @@ import java.util.List;
 import java.util.Map;
 import org.jspecify.annotations.Nullable;
 
-/** Where the entrants of one scenario run: its tenants, and any pooler or relay in front of them. */
+/**
+ * Where the entrants of one scenario run: its tenants, and any pooler or relay in front of them.
+ */
 final class Field implements AutoCloseable {
   private static final int WARMING_REQUESTS = 40;
   private static final int COUNTED_REQUESTS = 40;
@@ -49,7 +51,8 @@ final class Field implements AutoCloseable {
     try {
       return new PgBouncer(
           site.newDirectory(),
-          site.tenants().stream().map(role -> role.withDatabase(database)).toList());
+          site.tenants().stream().map(role -> role.withDatabase(database)).toList(),
+          Map.of("max_client_conn", 400));
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
@@ -129,7 +132,7 @@ final class Field implements AutoCloseable {
   @Override
   public void close() throws SQLException {
     try (pooler;
- relay) {
+        relay) {
       for (Load load : open.values()) {
         load.close();
       }

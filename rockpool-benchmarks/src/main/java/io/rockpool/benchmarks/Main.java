@@ -52,7 +52,8 @@ import picocli.CommandLine.Spec;
 public final class Main implements Callable<Integer> {
   static final String CHART = "docs/speed.svg";
 
-  private static final Timing QUICK_TIMING = new Timing(Duration.ofSeconds(1), Duration.ofSeconds(3), 3);
+  private static final Timing QUICK_TIMING =
+      new Timing(Duration.ofSeconds(1), Duration.ofSeconds(3), 3);
 
   @Spec private @Nullable CommandSpec spec;
 
@@ -71,8 +72,8 @@ public final class Main implements Callable<Integer> {
         "A workload of your own: "
             + Scenario.MIX_SYNTAX
             + ". KIND is schemas or rows for bare lookups, and app-single, app-rows or app-schemas for"
- + " the ordinary application. WAY is connect, datasource, derived (lookups) or jpa (the"
- + " application)."
+            + " the ordinary application. WAY is connect, datasource, derived (lookups) or jpa (the"
+            + " application)."
       })
   private List<String> mixes = new ArrayList<>();
 
@@ -101,8 +102,7 @@ public final class Main implements Callable<Integer> {
       arity = "0..1",
       fallbackValue = CHART,
       paramLabel = "FILE",
-      description =
-          "Draws the chart (to ${FALLBACK-VALUE}).")
+      description = "Draws the chart (to ${FALLBACK-VALUE}).")
   private @Nullable Path chart;
 
   @Option(
@@ -157,7 +157,10 @@ public final class Main implements Callable<Integer> {
           quick && contenders.isEmpty()
               ? quickEntrants(scenarios.get(0))
               : select(Entrant.ALL, each -> List.of(each.name()), contenders);
-      timing = quick ? QUICK_TIMING : new Timing(Scenario.millis(warmUp * 1e3), Scenario.millis(seconds * 1e3), rounds);
+      timing =
+          quick
+              ? QUICK_TIMING
+              : new Timing(Scenario.millis(warmUp * 1e3), Scenario.millis(seconds * 1e3), rounds);
     } catch (IllegalArgumentException e) {
       throw new ParameterException(command, e.getMessage(), e);
     }
@@ -183,7 +186,8 @@ public final class Main implements Callable<Integer> {
               entrants,
               timing,
               soFar -> {
-                System.err.println("  " + String.join(" | ", Report.summary(soFar.get(soFar.size() - 1))));
+                System.err.println(
+                    "  " + String.join(" | ", Report.summary(soFar.get(soFar.size() - 1))));
                 Report.of(platform, timing, soFar).save("benchmark.md");
               });
       Report.of(platform, timing, standings).publish("benchmark.md");

@@ -93,9 +93,13 @@ final class Report {
   private static String describe(Standing standing) {
     Scenario scenario = standing.scenario();
     String text = scenario.workload() + ". A request is " + scenario.request().description();
-    text += scenario.tenancy() == Tenancy.LOGINS ? "." : ", through " + scenario.way().description() + ".";
+    text +=
+        scenario.tenancy() == Tenancy.LOGINS
+            ? "."
+            : ", through " + scenario.way().description() + ".";
     if (scenario.pooled()) {
-      text += " PgBouncer is in transaction mode, and no contender prepares statements on the server.";
+      text +=
+          " PgBouncer is in transaction mode, and no contender prepares statements on the server.";
     }
     if (scenario.durable()) {
       text += " Commits wait for fsync.";

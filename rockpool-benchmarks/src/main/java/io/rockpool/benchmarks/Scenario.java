@@ -38,7 +38,8 @@ public record Scenario(
   private static final Workload FEW_HOT = Workload.of(200, 1.2, 16, 80);
   private static final Workload STABLE = Workload.of(1, 0, 4, 80);
 
-  private static final List<Tenancy> ONE_LOGIN = List.of(Tenancy.SINGLE, Tenancy.ROWS, Tenancy.SCHEMAS);
+  private static final List<Tenancy> ONE_LOGIN =
+      List.of(Tenancy.SINGLE, Tenancy.ROWS, Tenancy.SCHEMAS);
   private static final String APP = "app-";
   private static final String MIX = "mix ";
 
@@ -87,7 +88,13 @@ public record Scenario(
           single("transactions-fsync", Request.TRANSACTION, Duration.ZERO));
 
   public static final List<Scenario> ALL =
-      Stream.of(CHARTED, otherApplications(), LOGINS, SINGLE, shared(Tenancy.SCHEMAS), shared(Tenancy.ROWS))
+      Stream.of(
+              CHARTED,
+              otherApplications(),
+              LOGINS,
+              SINGLE,
+              shared(Tenancy.SCHEMAS),
+              shared(Tenancy.ROWS))
           .flatMap(List::stream)
           .toList();
 
@@ -256,8 +263,12 @@ public record Scenario(
   boolean admits(Entrant entrant) {
     // Two connections can win only where the CPU is the limit.
     boolean tooFew = entrant.size() == 2 && request.ofApplication() && !delay.isZero();
-    return !tooFew && entrant.suits(
-        tenancy, request.ofApplication(), workload.targets(), Math.min(workload.threads(), workload.budget()));
+    return !tooFew
+        && entrant.suits(
+            tenancy,
+            request.ofApplication(),
+            workload.targets(),
+            Math.min(workload.threads(), workload.budget()));
   }
 
   /** The same requests from one thread, with nothing added to their time. */
@@ -272,7 +283,8 @@ public record Scenario(
         .filter(
             other ->
                 other.equals(
-                    new Scenario(other.name, workload, tenancy, way, request, delay, pooled, false)))
+                    new Scenario(
+                        other.name, workload, tenancy, way, request, delay, pooled, false)))
         .findFirst()
         .orElseThrow();
   }

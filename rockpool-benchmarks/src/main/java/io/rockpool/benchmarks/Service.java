@@ -53,7 +53,11 @@ interface Service extends AutoCloseable {
           target,
           connection -> {
             if (statements.ofApplication()) {
-              JdbcShop.run(contender, connection, operation(statements, item), visit(statements, target, item));
+              JdbcShop.run(
+                  contender,
+                  connection,
+                  operation(statements, item),
+                  visit(statements, target, item));
             } else {
               statements.run(connection, target, item);
             }

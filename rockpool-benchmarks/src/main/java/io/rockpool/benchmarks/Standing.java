@@ -56,7 +56,9 @@ record Standing(Scenario scenario, double arrivalRate, List<Row> rows) {
   /** A few per cent show only between those who took turns, so a steady screen decides nothing. */
   Optional<Row> best() {
     if (scenario.steady() && rockpool().isPresent()) {
-      return rivals().stream().filter(row -> !row.screened()).min(comparingDouble(row -> lead(row)));
+      return rivals().stream()
+          .filter(row -> !row.screened())
+          .min(comparingDouble(row -> lead(row)));
     }
     return rivals().stream().findFirst();
   }

@@ -90,7 +90,13 @@ final class Versions implements Callable<Integer> {
               .formatted(COLD.toSeconds(), 2 * COLD.toSeconds(), number(compileSeconds)));
       page.table(
           List.of(
-              "Workload", "JVM", "Ratio", "Range", "Requests/s", "Callers' CPU", "Server's CPU",
+              "Workload",
+              "JVM",
+              "Ratio",
+              "Range",
+              "Requests/s",
+              "Callers' CPU",
+              "Server's CPU",
               "Logins"),
           rows);
       page.publish("versions.md");

@@ -161,7 +161,9 @@ class BenchmarkTest {
         Tenant login = site.tenants().get(i);
         targets[i] =
             Target.of(
-                tenancy.shared() ? login.withDatabase(site.database(Scenario.mix(tenancy.label() + ":3,0,3,2"))) : login,
+                tenancy.shared()
+                    ? login.withDatabase(site.database(Scenario.mix(tenancy.label() + ":3,0,3,2")))
+                    : login,
                 tenancy,
                 i);
       }
@@ -293,7 +295,9 @@ class BenchmarkTest {
                 row(Entrant.ROCKPOOL, 16, 1, 80),
                 row(HIKARI, 4, 1, 100)));
 
-    assertThat(Chart.draw(List.of(standing), "")).contains(">1.20x<", ">0.80x<").doesNotContain("9.00x");
+    assertThat(Chart.draw(List.of(standing), ""))
+        .contains(">1.20x<", ">0.80x<")
+        .doesNotContain("9.00x");
   }
 
   @Test

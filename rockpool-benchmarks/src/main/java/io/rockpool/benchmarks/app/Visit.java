@@ -21,8 +21,16 @@ public record Visit(Target target, int item) {
   /** Each is in the name of one of a tenant's products. */
   static final List<String> WORDS =
       List.of(
-          "anchor", "bucket", "compass", "driftwood", "fender", "harpoon", "lantern", "mooring",
-          "paddle", "snorkel");
+          "anchor",
+          "bucket",
+          "compass",
+          "driftwood",
+          "fender",
+          "harpoon",
+          "lantern",
+          "mooring",
+          "paddle",
+          "snorkel");
 
   private static final int KEYS_PER_TENANT = 1_000;
   private static final int CUSTOMERS = 40;

@@ -8,8 +8,8 @@ import java.util.stream.Stream;
 /**
  * A contender's configuration, apart from the budget.
  *
- * @param size a peer's connections per pool, or all of Rockpool's; 0 for Rockpool's default and
- *     for the driver
+ * @param size a peer's connections per pool, or all of Rockpool's; 0 for Rockpool's default and for
+ *     the driver
  */
 public record Entrant(Kind kind, int size) {
   /** HikariCP's default pool size, and Rockpool's. */
@@ -49,7 +49,9 @@ public record Entrant(Kind kind, int size) {
     }
 
     private Stream<Integer> sizes() {
-      return onePool() || this == ROCKPOOL ? Stream.of(2, 4, 8, 16, 32, 64, 128) : Stream.of(1, 2, USUAL_SIZE);
+      return onePool() || this == ROCKPOOL
+          ? Stream.of(2, 4, 8, 16, 32, 64, 128)
+          : Stream.of(1, 2, USUAL_SIZE);
     }
   }
 

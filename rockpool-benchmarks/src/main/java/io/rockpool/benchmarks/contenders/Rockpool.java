@@ -19,7 +19,8 @@ final class Rockpool implements Contender {
     login = ConnectionString.parse(any.loginUrl());
     pools = PoolRegistry.builder().poolSize(poolSize).maxConnectionsPerServer(budget).build();
     this.way = way;
-    dataSource = any.tenancy() == Tenancy.SINGLE ? pools.dataSource(login) : pools.routing(currentUrl::get);
+    dataSource =
+        any.tenancy() == Tenancy.SINGLE ? pools.dataSource(login) : pools.routing(currentUrl::get);
   }
 
   @Override
