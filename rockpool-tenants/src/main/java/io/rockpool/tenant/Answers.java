@@ -8,6 +8,7 @@ import io.rockpool.ConnectionString;
 import java.sql.SQLException;
 import java.sql.SQLNonTransientConnectionException;
 import java.time.Duration;
+import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Optional;
@@ -112,7 +113,7 @@ final class Answers {
   }
 
   /** The one object for {@code id}, whether or not the directory knows it. */
-  private Tenant tenant(String id) {
+  Tenant tenant(String id) {
     return alive.get(id, Tenant::new);
   }
 
@@ -134,8 +135,10 @@ final class Answers {
 
   /** The answer to borrow by. A scope that runs for long gets a new one between its connections. */
   Answer current(Tenant tenant) throws SQLException {
-    return renewed(
-        tenant, scopes.holdsConnection(tenant) ? MAX_NANOS : refreshAfterNanos + SCOPE_GRACE_NANOS);
+    Answer last = tenant.answer();
+    return last != null && scopes.holdsConnection(tenant)
+        ? last
+        : renewed(tenant, refreshAfterNanos + SCOPE_GRACE_NANOS);
   }
 
   /** Asks the directory, whatever is known. */
@@ -157,7 +160,7 @@ final class Answers {
     Set<ConnectionString> urls = new LinkedHashSet<>(known == null ? List.of() : known.urls());
     try {
       urls.addAll(ask(tenant).urls());
-    } catch (Tenant.Unknown e) {
+    } catch (Tenant.Unknown | Tenant.Paused e) {
       if (known == null) {
         throw e;
       }
@@ -175,6 +178,10 @@ final class Answers {
             other -> other.database().equals(url.database()) && other.hosts().equals(url.hosts()));
   }
 
+  Collection<String> ids() throws SQLException {
+    return scopes.call(null, directory::ids);
+  }
+
   void forget(String id) {
     Tenant known = alive.getIfPresent(id);
     if (known != null) {
@@ -183,10 +190,11 @@ final class Answers {
     recent.invalidate(id);
   }
 
+  @SuppressWarnings("ReferenceEquality") // an equal answer that was given since is not in doubt
   private Answer renewed(Tenant tenant, long maxAgeNanos) throws SQLException {
     Answer last = tenant.answer();
     long now = clock.getAsLong();
-    if (last != null && now - last.askedAt() < maxAgeNanos) {
+    if (last != null && now - last.askedAt() < maxAgeNanos && last != tenant.doubted) {
       return last;
     }
     if (last == null || now - last.askedAt() >= refreshAfterNanos + maxStaleNanos) {
@@ -254,7 +262,7 @@ final class Answers {
     DatabaseIdentity identity =
         identities.get(
             new Database(url.hosts(), url.database(), url.user()), any -> new DatabaseIdentity());
-    return new Answer(url, sources.of(url), identity, replica(id), askedAt, generation);
+    return new Answer(url, sources.of(url, id), identity, replica(id), askedAt, generation);
   }
 
   private Answer.@Nullable Replica replica(String id) throws SQLException, Unavailable {
@@ -264,7 +272,7 @@ final class Answers {
     }
     ConnectionString url = complete(id, text);
     Backoff server = replicaServers.get(url.hosts(), any -> new Backoff(Backoff.PAUSE));
-    return new Answer.Replica(url, sources.of(url), server);
+    return new Answer.Replica(url, sources.of(url, id), server);
   }
 
   private ConnectionString complete(String id, String text) throws SQLException, Unavailable {
@@ -272,9 +280,12 @@ final class Answers {
     return consult(id, () -> directory.complete(id, parsed));
   }
 
-  private <T> T consult(String id, Tenants.Call<T, SQLException> question) throws Unavailable {
+  private <T> T consult(String id, Tenants.Call<T, SQLException> question)
+      throws Tenant.Paused, Unavailable {
     try {
       return scopes.lookUp(id, question);
+    } catch (TenantPausedException paused) {
+      throw new Tenant.Paused(id);
     } catch (SQLException | RuntimeException e) {
       throw new Unavailable(e);
     }

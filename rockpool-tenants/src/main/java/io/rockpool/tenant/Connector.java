@@ -13,14 +13,14 @@ import org.slf4j.LoggerFactory;
 /** Borrows a tenant's connections, from its primary or its replica, and keeps its key current. */
 final class Connector {
   private static final Logger log = LoggerFactory.getLogger(Tenants.class);
-  private static final String CANNOT_CONNECT_NOW = "57P03";
   private static final int MAX_ATTEMPTS = 3;
 
   /**
-   * After a wrong password, a refused login or a missing database, the directory may know better.
-   * PgBouncer reports all three as 08P01.
+   * After a wrong password, a refused login, or a database that is missing, forbidden or closed,
+   * the directory may know better. PgBouncer reports them all as 08P01.
    */
-  private static final Set<String> OUTDATED = Set.of("28P01", "28000", "3D000", "08P01");
+  private static final Set<String> OUTDATED =
+      Set.of("28P01", "28000", "3D000", "42501", "55000", "08P01");
 
   /**
    * What a caller wants of a connection.
@@ -29,10 +29,16 @@ final class Connector {
    * @param key if set, the database that it must be on
    * @param replica whether to try the replica first
    * @param readOnly whether to set it up for read-only transactions
+   * @param tie where it refuses statements
    */
-  record Wanted(boolean identify, @Nullable TenantKey key, boolean replica, boolean readOnly) {}
+  record Wanted(
+      boolean identify,
+      @Nullable TenantKey key,
+      boolean replica,
+      boolean readOnly,
+      Scopes.Tie tie) {}
 
-  private static final Wanted ONLY_THE_KEY = new Wanted(true, null, false, false);
+  private static final Wanted ONLY_THE_KEY = new Wanted(true, null, false, false, Scopes.Tie.NONE);
 
   private final Answers answers;
   private final Sources sources;
@@ -69,7 +75,7 @@ final class Connector {
     throw new SQLTransientConnectionException(
         "Tenant %s was refreshed or offboarded during each of %d attempts to connect"
             .formatted(Tenant.quote(tenant.id), MAX_ATTEMPTS),
-        CANNOT_CONNECT_NOW);
+        Tenant.CANNOT_CONNECT_NOW);
   }
 
   /** Returns null if the tenant was forgotten meanwhile. */
@@ -106,7 +112,7 @@ final class Connector {
     Answer fresh;
     try {
       fresh = answers.ask(tenant);
-    } catch (Tenant.Unknown gone) {
+    } catch (Tenant.Unknown | Tenant.Paused gone) {
       throw gone;
     } catch (SQLException | RuntimeException directoryFailure) {
       failure.addSuppressed(directoryFailure);
@@ -183,6 +189,7 @@ final class Connector {
         connection.setReadOnly(true);
         connection.setAutoCommit(false); // pgjdbc enforces read-only only inside a transaction
       }
+      sources.watch(connection, new ConnectionWatcher(scopes, tenant, answer, wanted.tie()));
       scopes.borrowed(tenant, connection);
       ready = true;
       return connection;
@@ -212,7 +219,7 @@ final class Connector {
           ("The database of tenant %s was replaced, or its server restarted, after this session"
                   + " began; open a new session")
               .formatted(Tenant.quote(wanted.id())),
-          CANNOT_CONNECT_NOW);
+          Tenant.CANNOT_CONNECT_NOW);
     }
   }
 }

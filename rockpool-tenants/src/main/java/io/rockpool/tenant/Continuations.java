@@ -1,5 +1,10 @@
 package io.rockpool.tenant;
 
+import static io.rockpool.tenant.Continuations.Sign.ENTERS;
+import static io.rockpool.tenant.Continuations.Sign.RESTORES;
+import static io.rockpool.tenant.Continuations.Sign.RESUMES;
+import static io.rockpool.tenant.Continuations.Sign.SCHEDULES;
+
 import java.lang.StackWalker.StackFrame;
 import java.util.HashSet;
 import java.util.Iterator;
@@ -19,10 +24,10 @@ import java.util.regex.Pattern;
  */
 final class Continuations {
   /** What a method on the stack says about the code above it. */
-  private enum Sign {
+  enum Sign {
     /** It may be anybody's. */
     RESUMES,
-    /** It is a task for Reactor's scheduler, which may be anybody's unless Reactor says whose. */
+    /** A task that it hands to an executor may be anybody's, or serve a queue of everybody's. */
     SCHEDULES,
     /** A scope that is a call began here. */
     ENTERS,
@@ -31,46 +36,58 @@ final class Continuations {
   }
 
   private record Rule(Sign sign, Pattern type, Pattern method) {
+    /** Both are regular expressions, except that a dot is a dot and a star is any text. */
     Rule(Sign sign, String type, String method) {
-      this(sign, Pattern.compile(type.replace(".", "\\.").replace("*", ".*")), glob(method));
+      this(sign, compile(type), compile(method));
     }
 
-    private static Pattern glob(String names) {
-      return Pattern.compile(names.replace("*", ".*"));
+    private static Pattern compile(String names) {
+      return Pattern.compile(names.replace(".", "\\.").replace("*", ".*"));
     }
   }
 
+  private static final String STREAMS =
+      "(reactor.core.publisher|io.reactivex|rx|io.smallrye.mutiny)";
+
+  /** What those libraries call the operators that join a source to other parties' subscribers. */
+  private static final String SHARING =
+      "(Cache|Replay|Publish(?!On|er)|RefCount|Memoize|Broadcast|Sink|Emitter|Subject"
+          + "|processors|(Next|Direct|Unicast)Processor)";
+
   private static final List<Rule> RULES =
       List.of(
-          new Rule(Sign.ENTERS, Scopes.class.getName(), "enter"),
-          new Rule(Sign.RESTORES, "kotlin.coroutines.jvm.internal.BaseContinuationImpl", "*"),
-          new Rule(Sign.RESTORES, "io.micrometer.context.ContextSnapshot", "lambda*wrap*"),
-          new Rule(Sign.RESTORES, "reactor.core.*(RestoringThreadLocals|ContextRestore)*", "*"),
-          new Rule(Sign.RESTORES, "reactor.core.*ContextPropagation", "lambda*contextRestore*"),
-          new Rule(Sign.SCHEDULES, "reactor.core.scheduler.*", "*(s|S)chedule*"),
-          // These are the operators through which Reactor's subscribers share one source.
+          new Rule(ENTERS, Scopes.class.getName(), "enter"),
+          new Rule(RESTORES, "kotlin.coroutines.jvm.internal.BaseContinuationImpl", "*"),
+          new Rule(RESTORES, "io.micrometer.context.ContextSnapshot", "lambda*wrap*"),
+          new Rule(RESTORES, "reactor.core.*(RestoringThreadLocals|ContextRestore)*", "*"),
+          new Rule(RESTORES, "reactor.core.*ContextPropagation", "lambda*contextRestore*"),
+          new Rule(RESUMES, STREAMS + ".*" + SHARING + "*", "*"),
+          new Rule(RESUMES, "java.util.concurrent.CompletableFuture", "postComplete"),
+          new Rule(RESUMES, "java.util.concurrent.ForkJoinPool*", "help*"),
+          new Rule(RESUMES, "java.util.concurrent.SubmissionPublisher", "*"),
+          new Rule(RESUMES, "kotlinx.coroutines.*DispatchedContinuation", "resume*"),
           new Rule(
-              Sign.RESUMES,
-              "reactor.core.publisher.*(Cache|Replay|Publish(?!On|er)|RefCount|Sink|Processor)*",
-              "*"),
-          new Rule(Sign.RESUMES, "java.util.concurrent.CompletableFuture", "postComplete"),
-          new Rule(Sign.RESUMES, "java.util.concurrent.ForkJoinPool*", "help*"),
-          new Rule(Sign.RESUMES, "java.util.concurrent.SubmissionPublisher*", "*"),
-          new Rule(Sign.RESUMES, "kotlinx.coroutines.*", "dispatch*"),
-          new Rule(Sign.RESUMES, "kotlinx.coroutines.*DispatchedContinuation", "resume*"),
-          new Rule(Sign.RESUMES, "*.common.util.concurrent.*", "executeListener"),
-          new Rule(Sign.RESUMES, "*.common.util.concurrent.SequentialExecutor*", "*"),
-          new Rule(Sign.RESUMES, "*.netty.util.concurrent.DefaultPromise", "notifyListener*"),
-          new Rule(Sign.RESUMES, "(io.vertx.core.impl.future|io.smallrye.mutiny).*", "*"),
-          new Rule(Sign.RESUMES, "(io.reactivex|rx|io.vavr.concurrent).*", "*"),
-          new Rule(Sign.RESUMES, "(scala.concurrent.impl|(akka|org.apache.pekko).dispatch).*", "*"));
+              RESUMES,
+              "kotlinx.coroutines.CancellableContinuationImpl",
+              "resume|resumeWith|completeResume|cancel"),
+          new Rule(RESUMES, "*.common.util.concurrent.*", "executeListener"),
+          new Rule(RESUMES, "*.netty.util.concurrent.DefaultPromise", "notifyListener*"),
+          new Rule(RESUMES, "(io.vertx.core.impl.future|scala.concurrent.impl).*", "*"),
+          new Rule(SCHEDULES, "reactor.core.scheduler.*", "*(s|S)chedule*"),
+          new Rule(SCHEDULES, "kotlinx.coroutines.*", "dispatch*|schedule*"),
+          new Rule(SCHEDULES, "*.common.util.concurrent.SequentialExecutor*", "*"),
+          new Rule(SCHEDULES, "java.util.concurrent.SubmissionPublisher*", "*"),
+          new Rule(SCHEDULES, "(io.reactivex|rx|io.smallrye.mutiny).*", "*"),
+          new Rule(SCHEDULES, "(akka|org.apache.pekko).dispatch.*", "*"));
 
   /** Most classes have no rule, and a frame's class is much cheaper to get than its method. */
   private static final ClassValue<List<Rule>> RULES_OF =
       new ClassValue<>() {
         @Override
         protected List<Rule> computeValue(Class<?> type) {
-          return RULES.stream().filter(rule -> rule.type.matcher(type.getName()).matches()).toList();
+          return RULES.stream()
+              .filter(rule -> rule.type.matcher(type.getName()).matches())
+              .toList();
         }
       };
 
@@ -111,7 +128,7 @@ final class Continuations {
                     case RESTORES -> !isCall;
                   };
               if (matters && rule.method.matcher(frame.getMethodName()).matches()) {
-                return rule.sign == Sign.RESUMES || rule.sign == Sign.SCHEDULES;
+                return rule.sign == RESUMES || rule.sign == SCHEDULES;
               }
             }
           }

@@ -16,6 +16,8 @@ final class Scope {
     RESUMED,
     /** As a {@link TenantScope}. */
     OPENED,
+    /** By a {@link TenantElement}, each time that its coroutine resumes. */
+    COROUTINE,
     /** By Micrometer's context propagation, on behalf of a library such as Reactor. */
     PROPAGATED
   }
@@ -44,6 +46,14 @@ final class Scope {
     this.tenant = tenant;
     this.outer = outer;
     this.kind = kind;
+  }
+
+  /**
+   * Whether a library, and not the application, decides what runs in it. Continuations in it are
+   * then kept from its tenant, at the price of a look at the stack.
+   */
+  boolean hostsContinuations() {
+    return kind == Kind.RESUMED || kind == Kind.PROPAGATED;
   }
 
   /** Whether its own thread will never be asked to close it. */

@@ -5,6 +5,7 @@ import io.rockpool.tenant.Tenants.Call;
 import java.lang.ref.WeakReference;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.SQLNonTransientException;
 import java.util.List;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.Logger;
@@ -13,6 +14,19 @@ import org.slf4j.LoggerFactory;
 /** Each thread's stack of scopes, and the listeners that hear when its tenant changes. */
 final class Scopes {
   private static final Logger log = LoggerFactory.getLogger(Tenants.class);
+  private static final String INVALID_TRANSACTION_STATE = "25000";
+
+  /** Where a tenant's connection is refused. Each refuses all that the one before it does. */
+  enum Tie {
+    /** Nowhere: the application asked for that tenant by name. */
+    NONE,
+    /** In a continuation that runs inside the tenant's wrapped task. */
+    CONTINUATIONS,
+    /** In another scope inside the tenant's, where a framework may hand it out unasked. */
+    NESTED,
+    /** Wherever another tenant is current. */
+    ANYWHERE
+  }
 
   @SuppressWarnings("ThreadLocalUsage") // a value exists only while a scope runs
   private final ThreadLocal<@Nullable Scope> innermost = new ThreadLocal<>();
@@ -24,12 +38,22 @@ final class Scopes {
   }
 
   /**
-   * The calling thread's tenant. A wrapped task often ends by completing a future, whose stages
-   * then run inside its scope. They may be anybody's, so they get no tenant.
+   * The calling thread's tenant. A wrapped task often ends by completing a future, whose
+   * continuations then run inside its scope. They may be anybody's, so they get no tenant.
    */
   @Nullable Tenant current() {
     Scope scope = innermost();
-    return scope == null || scope.tenant == null || (scope.kind == Kind.RESUMED && Stages.isCalledByCompletion())
+    return scope == null
+            || scope.tenant == null
+            || (scope.hostsContinuations() && Continuations.isRunningIn(scope))
+        ? null
+        : scope.tenant;
+  }
+
+  /** As {@link #current}, but a continuation gets no tenant in any kind of scope. */
+  @Nullable Tenant own() {
+    Scope scope = innermost();
+    return scope == null || scope.tenant == null || Continuations.isRunningIn(scope)
         ? null
         : scope.tenant;
   }
@@ -37,9 +61,34 @@ final class Scopes {
   /** The tenant to give to work that the calling thread hands over. */
   @Nullable Tenant capture() {
     Scope scope = innermost();
-    return scope == null || scope.tenant == null || Stages.isCalledByCompletion()
+    return scope == null || scope.tenant == null || Continuations.isHandingOverIn(scope)
         ? null
         : scope.tenant;
+  }
+
+  /** Throws if the calling thread may not use what belongs to {@code owner} now. */
+  void checkUse(Tenant owner, Tie tie) throws SQLException {
+    Scope scope = innermost();
+    if (scope == null || tie == Tie.NONE) {
+      return;
+    }
+    if (owner.equals(scope.tenant)) {
+      if (scope.kind == Kind.RESUMED && Continuations.isRunningIn(scope)) {
+        throw wrongTenant(owner, null);
+      }
+    } else if (tie == Tie.ANYWHERE && scope.tenant != null) {
+      throw wrongTenant(owner, scope.tenant);
+    } else if (tie != Tie.CONTINUATIONS && outermostOf(owner) != null) {
+      throw wrongTenant(owner, scope.tenant);
+    }
+  }
+
+  private static SQLException wrongTenant(Tenant owner, @Nullable Tenant current) {
+    return new SQLNonTransientException(
+        ("This connection or session belongs to %s, but %s is current. Enter a tenant before its"
+                + " transaction begins. To copy between tenants, use Tenants.dataSource(id).")
+            .formatted(Tenant.describe(owner), Tenant.describe(current)),
+        INVALID_TRANSACTION_STATE);
   }
 
   /** The innermost scope's tenant, if it has that id. */
@@ -60,8 +109,23 @@ final class Scopes {
     return enter(new Scope(tenant, innermost(), Kind.RESUMED), work);
   }
 
-  TenantScope open(@Nullable Tenant tenant) {
-    Scope scope = new Scope(tenant, innermost(), Kind.OPENED);
+  /** Begins a scope that {@link #endPropagated} ends. */
+  void propagate(@Nullable Tenant tenant) {
+    begin(new Scope(tenant, innermost(), Kind.PROPAGATED));
+  }
+
+  void endPropagated() {
+    Scope scope = innermost();
+    while (scope != null && scope.kind == Kind.OPENED) {
+      scope = scope.outer;
+    }
+    if (scope != null && scope.kind == Kind.PROPAGATED) {
+      end(scope);
+    }
+  }
+
+  TenantScope open(@Nullable Tenant tenant, Kind kind) {
+    Scope scope = new Scope(tenant, innermost(), kind);
     TenantScope handle = new TenantScope(this, scope);
     scope.handle = new WeakReference<>(handle);
     begin(scope);
@@ -139,12 +203,8 @@ final class Scopes {
 
   /** The tenant's outermost scope keeps the list, since a connection can outlive an inner one. */
   private @Nullable List<Connection> openConnections(Tenant tenant) throws SQLException {
-    List<Connection> borrowed = null;
-    for (Scope scope = innermost(); scope != null; scope = scope.outer) {
-      if (tenant.equals(scope.tenant)) {
-        borrowed = scope.borrowed;
-      }
-    }
+    Scope outermost = outermostOf(tenant);
+    List<Connection> borrowed = outermost == null ? null : outermost.borrowed;
     for (int i = 0; borrowed != null && i < borrowed.size(); ) {
       if (borrowed.get(i).isClosed()) {
         borrowed.remove(i);
@@ -153,6 +213,16 @@ final class Scopes {
       }
     }
     return borrowed;
+  }
+
+  private @Nullable Scope outermostOf(Tenant tenant) {
+    Scope found = null;
+    for (Scope scope = innermost(); scope != null; scope = scope.outer) {
+      if (tenant.equals(scope.tenant)) {
+        found = scope;
+      }
+    }
+    return found;
   }
 
   /** The thread's innermost scope, once any abandoned ones have been ended. */
@@ -166,7 +236,7 @@ final class Scopes {
     return scope;
   }
 
-  // Stages looks for this method on the stack, by name.
+  // Continuations looks for this method on the stack, by name.
   private <T extends @Nullable Object, E extends Throwable> T enter(Scope scope, Call<T, E> work)
       throws E {
     begin(scope);

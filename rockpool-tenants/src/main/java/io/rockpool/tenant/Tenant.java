@@ -1,17 +1,27 @@
 package io.rockpool.tenant;
 
 import java.sql.SQLNonTransientConnectionException;
+import java.sql.SQLTransientConnectionException;
 import org.jspecify.annotations.Nullable;
 
 /** What is known about one tenant id: where its database is, and which database that is. */
 final class Tenant {
   static final String NO_TARGET = "22004";
+  static final String CANNOT_CONNECT_NOW = "57P03";
 
   static final class Unknown extends SQLNonTransientConnectionException {
     private static final long serialVersionUID = 1L;
 
     Unknown(String id) {
       super("Unknown tenant " + quote(id), NO_TARGET);
+    }
+  }
+
+  static final class Paused extends SQLTransientConnectionException {
+    private static final long serialVersionUID = 1L;
+
+    Paused(String id) {
+      super("Tenant " + quote(id) + " is paused; try again later", CANNOT_CONNECT_NOW);
     }
   }
 
@@ -27,6 +37,9 @@ final class Tenant {
   final Backoff directoryBackoff = new Backoff(Backoff.PAUSE);
   final Backoff replicaBackoff = new Backoff(Backoff.PAUSE);
   volatile @Nullable Sighting sighting;
+
+  /** An answer that led to an error which can mean "moved". It is renewed at its next use. */
+  volatile @Nullable Answer doubted;
 
   // Both are read freely, and written under this object's monitor, which is never held during I/O.
   private volatile @Nullable Answer answer;

@@ -2,6 +2,8 @@ package io.rockpool.tenant;
 
 import io.rockpool.ConnectionString;
 import java.sql.SQLException;
+import java.sql.SQLFeatureNotSupportedException;
+import java.util.Collection;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -14,6 +16,8 @@ public interface TenantDirectory {
   /**
    * The tenant's connection string, or null if there is no such tenant. An exception means that the
    * directory is out of order, and its last answer is then used for a while.
+   *
+   * @throws TenantPausedException to say that the tenant must do no work for now
    */
   @Nullable String url(String tenant) throws SQLException;
 
@@ -31,5 +35,11 @@ public interface TenantDirectory {
    */
   default ConnectionString complete(String tenant, ConnectionString url) throws SQLException {
     return url;
+  }
+
+  /** The ids of all tenants, for {@link Tenants#job()}. It is asked anew for each run. */
+  default Collection<String> ids() throws SQLException {
+    throw new SQLFeatureNotSupportedException(
+        "The TenantDirectory does not list its tenants; override ids(), or name them", "0A000");
   }
 }

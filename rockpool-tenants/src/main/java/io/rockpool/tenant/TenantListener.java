@@ -12,6 +12,14 @@ public interface TenantListener {
     return () -> {};
   }
 
+  /**
+   * Whether {@link #switched} sets aside the framework's thread-bound sessions. A session that is
+   * used under another tenant is then one that the application passed there, and is let through.
+   */
+  default boolean suspendsSessions() {
+    return false;
+  }
+
   /** The tenant was offboarded: whatever is kept for it must go. Called with no tenant set. */
   default void offboarded(String tenant) {}
 

@@ -2,6 +2,8 @@ package io.rockpool.tenant;
 
 import io.rockpool.ConnectionString;
 import io.rockpool.PoolRegistry;
+import io.rockpool.internal.jdbc.DataSourceBase;
+import io.rockpool.tenant.Scopes.Tie;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLNonTransientConnectionException;
@@ -10,10 +12,12 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.concurrent.Executor;
 import java.util.concurrent.ExecutorService;
 import java.util.function.LongSupplier;
+import java.util.stream.StreamSupport;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 
@@ -64,7 +68,7 @@ public final class Tenants {
 
     /** Sets that tenant on the calling thread, until the result is closed. */
     public TenantScope open() {
-      return scopes.open(renewed());
+      return scopes.open(renewed(), Scope.Kind.OPENED);
     }
 
     private @Nullable Tenant renewed() {
@@ -83,8 +87,8 @@ public final class Tenants {
   private final PoolRegistry pools;
   private final DataSource dataSource = new TenantDataSource(this);
   private final List<TenantListener> listeners = new CopyOnWriteArrayList<>();
-  private final Scopes scopes = new Scopes(listeners);
-  private final Answers answers;
+  final Scopes scopes = new Scopes(listeners);
+  final Answers answers;
   private final Connector connector;
   private volatile boolean keysInUse;
 
@@ -145,6 +149,7 @@ public final class Tenants {
    * Runs {@code work} as {@code tenant}, then returns the thread to the tenant it had.
    *
    * @throws UnknownTenantException if the directory does not know the tenant
+   * @throws TenantPausedException if the directory says that it is paused
    * @throws TenantException if the directory answers with a bad or refused string, or fails when
    *     there is no earlier answer to use
    */
@@ -155,10 +160,11 @@ public final class Tenants {
 
   /**
    * Sets {@code tenant} on the calling thread until the result is closed, and fails as {@link
-   * #call} does. Prefer that method wherever the work can be a lambda, since it cannot be left open.
+   * #call} does. Prefer that method wherever the work can be a lambda, since it cannot be left
+   * open.
    */
   public TenantScope open(String tenant) {
-    return scopes.open(find(tenant));
+    return scopes.open(find(tenant), Scope.Kind.OPENED);
   }
 
   /**
@@ -182,9 +188,55 @@ public final class Tenants {
     return Optional.ofNullable(scopes.current()).map(tenant -> tenant.id);
   }
 
-  /** Lends connections to the current tenant's database. With no tenant it fails with 22004. */
+  /**
+   * Lends connections to the current tenant's database. With no tenant it fails with 22004. While
+   * another tenant is current, such a connection refuses new statements with 25000.
+   */
   public DataSource dataSource() {
     return dataSource;
+  }
+
+  /**
+   * Lends connections to the primary of {@code tenant}, whichever tenant is current, and they work
+   * under any. It is the way to copy between tenants.
+   */
+  public DataSource dataSource(String tenant) {
+    Objects.requireNonNull(tenant, "tenant");
+    return new DataSourceBase() {
+      @Override
+      public Connection getConnection() throws SQLException {
+        return connector.connect(
+            answers.find(tenant), new Connector.Wanted(keysInUse, null, false, false, Tie.NONE));
+      }
+    };
+  }
+
+  /** A job over all the tenants that {@link TenantDirectory#ids} lists when it runs. */
+  public TenantJob job() {
+    return new TenantJob(
+        this,
+        () -> {
+          try {
+            return answers.ids();
+          } catch (SQLException e) {
+            throw TenantException.of(e);
+          }
+        });
+  }
+
+  /** A job over the given tenants. */
+  public TenantJob job(Iterable<String> ids) {
+    List<String> all = StreamSupport.stream(ids.spliterator(), false).toList();
+    return new TenantJob(this, () -> all);
+  }
+
+  /**
+   * The HTTP status for a request that failed with {@code failure}, if one of its causes is
+   * Rockpool's: 404 for an unknown tenant, 503 if no connection can be had for now, and 400 if one
+   * was wanted and no tenant is current.
+   */
+  public OptionalInt httpStatusOf(Throwable failure) {
+    return HttpStatus.of(failure, scopes.current() != null);
   }
 
   /** Whether {@code source} is {@link #dataSource()} or wraps it. */
@@ -199,19 +251,19 @@ public final class Tenants {
   }
 
   /**
-   * Captures the calling thread's tenant. In a stage that a {@code CompletableFuture} runs as it
-   * completes, that is no tenant, since the thread may be another tenant's.
+   * Captures the calling thread's tenant. In a continuation, such as a future's stage or a stream's
+   * subscriber, that is no tenant, since the thread may be another tenant's.
    */
   public Snapshot snapshot() {
     return new Snapshot(scopes.capture());
   }
 
   /**
-   * A task that runs as the tenant that is current now. A stage of a {@code CompletableFuture} runs
-   * with no tenant, because nothing tells who chained it; see {@link #bind}.
+   * A task that runs as the tenant that is current now. A continuation, such as a future's stage or
+   * a resumed coroutine, runs with no tenant, because nothing tells whose it is; see {@link #bind}.
    */
   public Runnable wrap(Runnable task) {
-    return resuming(Stages.isStage(task) ? new Snapshot(null) : snapshot(), task);
+    return resuming(Continuations.isStage(task) ? new Snapshot(null) : snapshot(), task);
   }
 
   /** An executor whose tasks run as the tenant that submitted them. */
@@ -282,11 +334,39 @@ public final class Tenants {
 
   /**
    * A connection to the very database that {@code key} was made for, whichever tenant is current.
+   * It refuses statements where {@link #checkSession} throws.
    *
    * @throws SQLTransientConnectionException 57P03, if the tenant has another key by now
    */
   public Connection connect(TenantKey key) throws SQLException {
-    return connect(answers.find(key.id()), key);
+    return connect(answers.find(key.id()), key, sessionTie());
+  }
+
+  /**
+   * Checks that a session of {@code tenant}, such as Hibernate's, may be used now. Inside that
+   * tenant's scope, it may not while another tenant is current, since a framework that keeps it on
+   * the thread would hand it to the other's code.
+   *
+   * @throws TenantException with a cause of SQLSTATE 25000, if it may not
+   * @see TenantListener#suspendsSessions
+   */
+  public void checkSession(String tenant) {
+    try {
+      if (scopes.entered(tenant) == null) {
+        scopes.checkUse(answers.tenant(tenant), sessionTie());
+      }
+    } catch (SQLException e) {
+      throw TenantException.of(e);
+    }
+  }
+
+  private Tie sessionTie() {
+    for (TenantListener listener : listeners) {
+      if (listener.suspendsSessions()) {
+        return Tie.CONTINUATIONS;
+      }
+    }
+    return Tie.NESTED;
   }
 
   /**
@@ -328,24 +408,24 @@ public final class Tenants {
     }
     Tenant tenant = scopes.current();
     if (tenant != null) {
-      return connect(tenant, null);
+      return connect(tenant, null, Tie.ANYWHERE);
     }
     throw new SQLNonTransientConnectionException(
         scopes.isInDirectory()
             ? "The TenantDirectory used the tenants' DataSource; give it the catalog's instead"
-            : "No tenant is set; do this work inside Tenants.run or Tenants.call, or chain a"
-                + " CompletableFuture's stage with Tenants.bind",
+            : "No tenant is set; do this work inside Tenants.run or Tenants.call, or give a"
+                + " continuation its tenant with Tenants.bind, TenantElement or TenantAccessor",
         Tenant.NO_TARGET);
   }
 
-  private Connection connect(Tenant tenant, @Nullable TenantKey key) throws SQLException {
+  private Connection connect(Tenant tenant, @Nullable TenantKey key, Tie tie) throws SQLException {
     boolean readOnly = scopes.isReadOnly();
     boolean replica = readOnly;
     for (TenantListener listener : listeners) {
       replica = replica || listener.prefersReplica();
     }
     return connector.connect(
-        tenant, new Connector.Wanted(keysInUse || key != null, key, replica, readOnly));
+        tenant, new Connector.Wanted(keysInUse || key != null, key, replica, readOnly, tie));
   }
 
   private <T extends @Nullable Object, E extends Throwable> T redirecting(

@@ -78,7 +78,7 @@ class BorrowTest extends Fixture {
   Sources watched(Consumer<String> watcher) {
     return new Sources() {
       @Override
-      public DataSource of(ConnectionString url) throws SQLException {
+      public DataSource of(ConnectionString url, String tenant) throws SQLException {
         return (DataSource) proxy(pools.dataSource(url), watcher);
       }
 

@@ -115,7 +115,7 @@ class ReplicaTest extends Fixture {
       Tenants tenants =
           tenants(
               directory(login -> login.via(relay)),
-              url ->
+              (url, id) ->
                   (url.hosts().get(0).port() == relay.port() ? impatient : pools).dataSource(url));
       relay.stall();
       assertThat(reads(tenants, "0")).isEqualTo("primary");

@@ -65,7 +65,8 @@ class TenantScopeTest extends Fixture {
   @Test
   void closingOnAnotherThreadFailsAndStillTakesTheTenantAway() {
     TenantScope scope = tenants.open("a");
-    assertThatThrownBy(CompletableFuture.runAsync(scope::close, task -> new Thread(task).start())::join)
+    assertThatThrownBy(
+            CompletableFuture.runAsync(scope::close, task -> new Thread(task).start())::join)
         .hasMessageContaining("must be closed there");
     assertThat(tenants.current()).isEmpty();
   }
