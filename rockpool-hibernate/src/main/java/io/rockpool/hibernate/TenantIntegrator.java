@@ -10,8 +10,9 @@ import org.hibernate.service.spi.SessionFactoryServiceRegistry;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Empties a factory's caches and sequence blocks when a tenant is offboarded. Public only because
- * Hibernate finds it as a service; it leaves factories without Rockpool's settings alone.
+ * Guards a factory's sessions, and empties its caches and sequence blocks when a tenant is
+ * offboarded. Public only because Hibernate finds it as a service; it leaves factories without
+ * Rockpool's settings alone.
  */
 public final class TenantIntegrator implements Integrator {
 
@@ -21,6 +22,7 @@ public final class TenantIntegrator implements Integrator {
     TenantResolver resolver = resolverOf(factory);
     if (resolver != null) {
       resolver.tenants().addListener(new Cleaner(factory));
+      new SessionGuard(resolver.tenants()).addTo(factory.getEventListenerRegistry());
     }
   }
 

@@ -20,6 +20,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Consumer;
 import java.util.function.Function;
 import org.hibernate.Session;
 import org.hibernate.SessionFactory;
@@ -165,6 +166,27 @@ class RockpoolHibernateTest {
           .isInstanceOf(TenantIdentifierMismatchException.class);
       assertThat(current.isOpen()).isTrue();
     }
+  }
+
+  /** A framework that keeps the session on the thread would hand it to the inner tenant's code. */
+  @Test
+  void sessionRefusesAnotherTenantInsideItsOwnScope() throws SQLException {
+    Tenant a = onboard(server.newTenant(), "");
+    Tenant b = onboard(server.newTenant(), "");
+    useCachesAndBlocks(a);
+    List<Consumer<Session>> uses =
+        List.of(
+            session -> session.find(Item.class, 1L),
+            session -> session.persist(new Item()),
+            session -> session.merge(new Item()),
+            session -> session.createQuery("select name from Item", String.class).list(),
+            ConnectionsTest::user);
+    for (Consumer<Session> use : uses) {
+      Consumer<Session> asB = session -> tenants.run(b.user(), () -> use.accept(session));
+      assertThatThrownBy(() -> tenants.run(a.user(), () -> factory.inTransaction(asB)))
+          .hasStackTraceContaining("belongs to tenant");
+    }
+    assertThat(names(a)).hasSize(2);
   }
 
   static void useCachesAndBlocks(Tenant tenant) throws SQLException {
