@@ -1,9 +1,7 @@
 package io.rockpool.spring;
 
 import io.rockpool.tenant.Tenants;
-import java.util.LinkedHashMap;
 import java.util.Locale;
-import java.util.Map;
 import java.util.concurrent.locks.Lock;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.function.Consumer;
@@ -14,7 +12,7 @@ import org.jspecify.annotations.Nullable;
 import org.springframework.jdbc.core.JdbcTemplate;
 import org.springframework.jdbc.core.simple.JdbcClient;
 
-/** Runs a migration tool on tenants, one at a time, and first creates a tenant's missing schema. */
+/** Runs a migration tool on a tenant, and first creates its schema if that is missing. */
 final class MigrationRunner {
   /** A path from the server's or the role's settings is not a tenant's, and is left alone. */
   private static final String PATH_OF_THE_STRING =
@@ -38,20 +36,32 @@ final class MigrationRunner {
     this.tenants = tenants;
   }
 
+  Tenants tenants() {
+    return tenants;
+  }
+
+  /** As {@link #migrateAlongside}, once no other call of this method is running. */
+  <T> T migrate(String tenant, Consumer<String> checkSchema, Supplier<T> tool) {
+    oneAtATime.lock();
+    try {
+      return migrateAlongside(tenant, checkSchema, tool);
+    } finally {
+      oneAtATime.unlock();
+    }
+  }
+
   /**
    * Runs {@code tool} as {@code tenant}.
    *
    * @param checkSchema is given the tenant's schema if that is missing, and throws to refuse it
    */
-  <T> T migrate(String tenant, Consumer<String> checkSchema, Supplier<T> tool) {
-    oneAtATime.lock();
+  <T> T migrateAlongside(String tenant, Consumer<String> checkSchema, Supplier<T> tool) {
     try {
       if (tenants.call(tenant, () -> createMissingSchema(checkSchema))) {
         tenants.refresh(tenant); // The schema is part of the TenantKey.
       }
       return tenants.call(tenant, tool::get);
     } finally {
-      oneAtATime.unlock();
       tenants.refresh(tenant); // The tool may have created a schema too.
     }
   }
@@ -81,19 +91,6 @@ final class MigrationRunner {
             ? first.group(1).replace("\"\"", "\"")
             : CAPITAL.matcher(first.group(2)).replaceAll(c -> c.group().toLowerCase(Locale.ROOT));
     return name.equals("$user") || name.equals("pg_temp") ? null : name;
-  }
-
-  /** Tries every tenant in order, and gives the reason for each one that failed. */
-  static Map<String, RuntimeException> tryAll(Iterable<String> ids, Consumer<String> migrate) {
-    Map<String, RuntimeException> failures = new LinkedHashMap<>();
-    for (String tenant : ids) {
-      try {
-        migrate.accept(tenant);
-      } catch (RuntimeException e) {
-        failures.put(tenant, e);
-      }
-    }
-    return failures;
   }
 
   /** The refusal of a missing schema that {@code property} keeps the tool away from. */

@@ -1,14 +1,18 @@
 package io.rockpool.spring;
 
+import io.micrometer.context.ContextRegistry;
 import io.rockpool.ConnectionString;
 import io.rockpool.PoolRegistry;
+import io.rockpool.tenant.TenantAccessor;
 import io.rockpool.tenant.TenantDirectory;
 import io.rockpool.tenant.Tenants;
 import java.sql.SQLException;
+import java.util.Collection;
 import java.util.Map;
 import javax.sql.DataSource;
 import org.jspecify.annotations.Nullable;
 import org.springframework.beans.factory.BeanFactory;
+import org.springframework.beans.factory.DisposableBean;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.beans.factory.config.BeanFactoryPostProcessor;
 import org.springframework.beans.factory.config.BeanPostProcessor;
@@ -20,6 +24,7 @@ import org.springframework.boot.jdbc.autoconfigure.DataSourceAutoConfiguration;
 import org.springframework.context.annotation.Bean;
 import org.springframework.context.annotation.Configuration;
 import org.springframework.context.annotation.Fallback;
+import org.springframework.context.annotation.Lazy;
 import org.springframework.context.annotation.Primary;
 import org.springframework.core.env.ConfigurableEnvironment;
 import org.springframework.core.env.MapPropertySource;
@@ -90,6 +95,11 @@ public final class TenantAutoConfiguration {
   }
 
   @Bean
+  static AsTenantPostProcessor tenantArgumentPostProcessor(ObjectProvider<Tenants> tenants) {
+    return new AsTenantPostProcessor(tenants);
+  }
+
+  @Bean
   static CachePostProcessor tenantCachePostProcessor(BeanFactory beans) {
     return new CachePostProcessor(beans);
   }
@@ -133,6 +143,33 @@ public final class TenantAutoConfiguration {
     }
   }
 
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(name = "org.apache.ibatis.session.SqlSessionFactory")
+  static class MyBatis {
+    @Bean
+    static MyBatisPostProcessor tenantMyBatisPostProcessor(ObjectProvider<Tenants> tenants) {
+      return new MyBatisPostProcessor(tenants);
+    }
+  }
+
+  @Configuration(proxyBeanMethods = false)
+  @ConditionalOnClass(name = "io.micrometer.context.ContextRegistry")
+  static class Propagation {
+    /** The registry is global, so a context that closes takes out its own accessor only. */
+    @Bean
+    @Lazy(false)
+    DisposableBean tenantContextPropagation(Tenants tenants) {
+      ContextRegistry registry = ContextRegistry.getInstance();
+      TenantAccessor accessor = new TenantAccessor(tenants);
+      registry.registerThreadLocalAccessor(accessor);
+      return () -> {
+        if (registry.getThreadLocalAccessors().contains(accessor)) {
+          registry.removeThreadLocalAccessor(TenantAccessor.KEY);
+        }
+      };
+    }
+  }
+
   /** Found on first use, so that the directory may depend on beans that depend on tenants. */
   private record LazyDirectory(ObjectProvider<TenantDirectory> bean, HikariProperties hikari)
       implements TenantDirectory {
@@ -144,6 +181,11 @@ public final class TenantAutoConfiguration {
     @Override
     public @Nullable String replicaUrl(String tenant) throws SQLException {
       return bean.getObject().replicaUrl(tenant);
+    }
+
+    @Override
+    public Collection<String> ids() throws SQLException {
+      return bean.getObject().ids();
     }
 
     @Override

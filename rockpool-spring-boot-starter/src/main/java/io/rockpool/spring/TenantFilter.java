@@ -1,17 +1,19 @@
 package io.rockpool.spring;
 
 import io.rockpool.tenant.Tenants;
-import io.rockpool.tenant.UnknownTenantException;
 import jakarta.servlet.FilterChain;
 import jakarta.servlet.ServletException;
 import jakarta.servlet.http.HttpServletRequest;
 import jakarta.servlet.http.HttpServletResponse;
 import java.io.IOException;
-import java.sql.SQLNonTransientConnectionException;
 import java.sql.SQLTransientConnectionException;
+import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.function.Function;
 import org.jspecify.annotations.Nullable;
 import org.springframework.http.HttpHeaders;
+import org.springframework.http.HttpStatus;
+import org.springframework.web.ErrorResponse;
 import org.springframework.web.filter.OncePerRequestFilter;
 
 /**
@@ -20,14 +22,10 @@ import org.springframework.web.filter.OncePerRequestFilter;
  *
  * <p>Where the application does not handle the failure itself, the filter answers 404 for an
  * unknown tenant, 400 if a request without a tenant needs a connection, and 503 with {@code
- * Retry-After} if no connection can be had for now.
+ * Retry-After} if the tenant is paused or no connection can be had for now.
  */
-public final class TenantFilter extends OncePerRequestFilter {
-  private static final String NO_TENANT = "22004";
+public sealed class TenantFilter extends OncePerRequestFilter permits EarlyTenantFilter {
   private static final String RETRY_AFTER_SECONDS = "1";
-
-  /** Bounds the search of a chain of causes, which can be circular. */
-  private static final int MAX_CAUSES = 50;
 
   private final Tenants tenants;
   private final Function<HttpServletRequest, @Nullable String> tenantOf;
@@ -36,6 +34,37 @@ public final class TenantFilter extends OncePerRequestFilter {
   public TenantFilter(Tenants tenants, Function<HttpServletRequest, @Nullable String> tenantOf) {
     this.tenants = tenants;
     this.tenantOf = tenantOf;
+  }
+
+  /**
+   * A filter that runs before Spring Security, so that users can be kept in the tenant's tables. It
+   * ties each HTTP session to the first tenant that uses it, and answers 403 if it comes with
+   * another, since a login at one tenant would otherwise hold for all.
+   */
+  public TenantFilter beforeSecurity() {
+    return new EarlyTenantFilter(tenants, tenantOf);
+  }
+
+  /**
+   * What this filter would answer for {@code failure}, or nothing if it is not one of Rockpool's.
+   * An exception handler that catches everything can return it.
+   */
+  public Optional<ErrorResponse> responseFor(Throwable failure) {
+    OptionalInt code = tenants.httpStatusOf(failure);
+    if (code.isEmpty()) {
+      return Optional.empty();
+    }
+    HttpStatus status = HttpStatus.valueOf(code.getAsInt());
+    // The failure's own message names hosts and users, so it does not go to the caller.
+    ErrorResponse.Builder response =
+        switch (status) {
+          case NOT_FOUND -> ErrorResponse.builder(failure, status, "Unknown tenant");
+          case BAD_REQUEST -> ErrorResponse.builder(failure, status, "The request names no tenant");
+          default ->
+              ErrorResponse.builder(failure, status, "Try again later")
+                  .header(HttpHeaders.RETRY_AFTER, RETRY_AFTER_SECONDS);
+        };
+    return Optional.of(response.build());
   }
 
   @Override
@@ -52,7 +81,7 @@ public final class TenantFilter extends OncePerRequestFilter {
       if (tenant == null) {
         chain.doFilter(request, response);
       } else {
-        tenants.run(tenant, () -> chain.doFilter(request, response));
+        tenants.run(tenant, () -> proceed(tenant, request, response, chain));
       }
     } catch (ServletException | IOException | RuntimeException e) {
       if (response.isCommitted() || !answer(e, tenant != null, response)) {
@@ -63,29 +92,33 @@ public final class TenantFilter extends OncePerRequestFilter {
     }
   }
 
+  /** Passes the request on, with {@code tenant} set. */
+  void proceed(
+      String tenant, HttpServletRequest request, HttpServletResponse response, FilterChain chain)
+      throws ServletException, IOException {
+    chain.doFilter(request, response);
+  }
+
   /** Sends the status for {@code failure}, or returns false if it is not one of Rockpool's. */
-  private boolean answer(Throwable failure, boolean hasTenant, HttpServletResponse response)
+  private boolean answer(Throwable failure, boolean hadTenant, HttpServletResponse response)
       throws IOException {
-    Throwable cause = failure;
-    for (int i = 0; cause != null && i < MAX_CAUSES; i++, cause = cause.getCause()) {
-      if (cause instanceof UnknownTenantException) {
-        response.sendError(HttpServletResponse.SC_NOT_FOUND, "Unknown tenant");
-        return true;
-      }
-      if (!hasTenant
-          && cause instanceof SQLNonTransientConnectionException refusal
-          && NO_TENANT.equals(refusal.getSQLState())) {
-        response.sendError(HttpServletResponse.SC_BAD_REQUEST, "The request names no tenant");
-        return true;
-      }
-      if (cause instanceof SQLTransientConnectionException) {
-        // The cause names hosts and users, so it goes to the log and not to the caller.
-        logger.warn("Answering 503: " + cause.getMessage());
-        response.setHeader(HttpHeaders.RETRY_AFTER, RETRY_AFTER_SECONDS);
-        response.sendError(HttpServletResponse.SC_SERVICE_UNAVAILABLE, "Try again later");
-        return true;
-      }
+    ErrorResponse answer = responseFor(failure).orElse(null);
+    // If the request named a tenant, it is the application that lost it.
+    if (answer == null || (hadTenant && answer.getStatusCode() == HttpStatus.BAD_REQUEST)) {
+      return false;
     }
-    return false;
+    if (answer.getStatusCode() == HttpStatus.SERVICE_UNAVAILABLE) {
+      logger.warn("Answering 503: " + transientCause(failure).getMessage());
+      response.setHeader(HttpHeaders.RETRY_AFTER, RETRY_AFTER_SECONDS);
+    }
+    response.sendError(answer.getStatusCode().value(), answer.getBody().getDetail());
+    return true;
+  }
+
+  private static Throwable transientCause(Throwable failure) {
+    Throwable cause = failure.getCause();
+    return cause == null || failure instanceof SQLTransientConnectionException
+        ? failure
+        : transientCause(cause);
   }
 }

@@ -1,7 +1,6 @@
 package io.rockpool.spring;
 
-import java.util.ArrayList;
-import java.util.List;
+import io.rockpool.tenant.TenantJob;
 import java.util.Map;
 import java.util.function.Supplier;
 import liquibase.Scope;
@@ -35,17 +34,26 @@ public final class TenantLiquibase {
     runner.migrate(tenant, schema -> checkSchema(schema, changeLog), () -> update(changeLog));
   }
 
+  /** As {@link #migrateAll(TenantJob)}, for all that the directory lists. */
+  public void migrateAll() {
+    migrateAll(runner.tenants().job());
+  }
+
+  /** As {@link #migrateAll(TenantJob)}, for the given tenants, in order. */
+  public void migrateAll(Iterable<String> ids) {
+    migrateAll(runner.tenants().job(ids));
+  }
+
   /**
-   * Brings each tenant up to date, in order. One that fails does not stop the rest.
+   * Brings each tenant of {@code job} up to date. One that fails does not stop the rest. Liquibase
+   * keeps global state, so it works on one at a time, whatever the job's parallelism.
    *
    * @throws TenantMigrationException at the end, if any failed
    */
-  public void migrateAll(Iterable<String> ids) {
-    List<String> all = new ArrayList<>();
-    ids.forEach(all::add);
-    Map<String, RuntimeException> failures = MigrationRunner.tryAll(all, this::migrate);
-    if (!failures.isEmpty()) {
-      throw new TenantMigrationException(all.size() - failures.size(), Map.of(), failures);
+  public void migrateAll(TenantJob job) {
+    TenantJob.Report report = job.parallelism(1).run(this::migrate);
+    if (!report.failures().isEmpty()) {
+      throw new TenantMigrationException(report, Map.of());
     }
   }
 

@@ -1,6 +1,8 @@
 package io.rockpool.spring;
 
+import io.rockpool.tenant.TenantJob;
 import java.util.Collections;
+import java.util.LinkedHashMap;
 import java.util.Map;
 import org.flywaydb.core.api.output.MigrateResult;
 
@@ -8,19 +10,22 @@ import org.flywaydb.core.api.output.MigrateResult;
 @SuppressWarnings("serial") // Flyway's results are not Serializable
 public final class TenantMigrationException extends RuntimeException {
   private final Map<String, MigrateResult> migrated;
-  private final Map<String, RuntimeException> failures;
+  private final Map<String, RuntimeException> failures = new LinkedHashMap<>();
 
-  TenantMigrationException(
-      int successes, Map<String, MigrateResult> migrated, Map<String, RuntimeException> failures) {
+  TenantMigrationException(TenantJob.Report report, Map<String, MigrateResult> migrated) {
     super(
         "%d of %d tenants could not be migrated, among them %s"
             .formatted(
-                failures.size(),
-                failures.size() + successes,
-                failures.keySet().stream().limit(10).toList()),
-        failures.values().iterator().next());
+                report.failures().size(),
+                report.failures().size() + report.succeeded().size(),
+                report.failures().keySet().stream().limit(10).toList()),
+        report.failures().values().iterator().next());
     this.migrated = Collections.unmodifiableMap(migrated);
-    this.failures = Collections.unmodifiableMap(failures);
+    report.failures().forEach((id, failure) -> failures.put(id, unchecked(failure)));
+  }
+
+  private static RuntimeException unchecked(Exception failure) {
+    return failure instanceof RuntimeException same ? same : new IllegalStateException(failure);
   }
 
   /** Flyway's result for each tenant that is up to date. Liquibase gives no results. */
@@ -30,6 +35,6 @@ public final class TenantMigrationException extends RuntimeException {
 
   /** The others, each with its reason. */
   public Map<String, RuntimeException> failures() {
-    return failures;
+    return Collections.unmodifiableMap(failures);
   }
 }

@@ -1,8 +1,10 @@
 package io.rockpool.spring;
 
+import io.rockpool.tenant.TenantJob;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
 import org.flywaydb.core.Flyway;
 import org.flywaydb.core.api.configuration.Configuration;
@@ -28,19 +30,39 @@ public final class TenantMigrations {
         tenant, schema -> checkSchema(schema, migrations.getConfiguration()), migrations::migrate);
   }
 
+  /** As {@link #migrateAll(TenantJob)}, for all that the directory lists, one at a time. */
+  public Map<String, MigrateResult> migrateAll() {
+    return migrateAll(runner.tenants().job());
+  }
+
+  /** As {@link #migrateAll(TenantJob)}, for the given tenants, one at a time and in order. */
+  public Map<String, MigrateResult> migrateAll(Iterable<String> ids) {
+    return migrateAll(runner.tenants().job(ids));
+  }
+
   /**
-   * Brings each tenant up to date, in order. One that fails does not stop the rest.
+   * Brings each tenant of {@code job} up to date. One that fails does not stop the rest. Flyway
+   * holds two or three connections for each, so the budgets must cover the job's parallelism.
    *
    * @throws TenantMigrationException at the end, if any failed
    */
-  public Map<String, MigrateResult> migrateAll(Iterable<String> ids) {
+  public Map<String, MigrateResult> migrateAll(TenantJob job) {
+    Map<String, MigrateResult> found = new ConcurrentHashMap<>();
+    TenantJob.Report report =
+        job.run(id -> found.put(id, job.parallelism() == 1 ? migrate(id) : migrateAlongside(id)));
     Map<String, MigrateResult> results = new LinkedHashMap<>();
-    Map<String, RuntimeException> failures =
-        MigrationRunner.tryAll(ids, tenant -> results.put(tenant, migrate(tenant)));
-    if (!failures.isEmpty()) {
-      throw new TenantMigrationException(results.size(), results, failures);
+    report.succeeded().forEach(id -> results.put(id, found.get(id)));
+    if (!report.failures().isEmpty()) {
+      throw new TenantMigrationException(report, results);
     }
     return results;
+  }
+
+  /** A Flyway is not made for several threads, so each tenant gets a copy. */
+  private MigrateResult migrateAlongside(String tenant) {
+    Configuration settings = flyway.get().getConfiguration();
+    Flyway own = Flyway.configure(settings.getClassLoader()).configuration(settings).load();
+    return runner.migrateAlongside(tenant, schema -> checkSchema(schema, settings), own::migrate);
   }
 
   private static void checkSchema(String schema, Configuration flyway) {

@@ -24,6 +24,11 @@ final class TransactionSwitch implements TenantListener {
   }
 
   @Override
+  public boolean suspendsSessions() {
+    return true;
+  }
+
+  @Override
   public Runnable switched() {
     if (!TransactionSynchronizationManager.isSynchronizationActive()
         && TransactionSynchronizationManager.getResourceMap().isEmpty()) {

@@ -44,7 +44,17 @@ class BareClassPathTest {
   static class OnlyLiquibase {
     @Bean
     TenantDirectory directory(@Value("${url}") String url) {
-      return id -> id.equals("a") ? url : null;
+      return new TenantDirectory() {
+        @Override
+        public String url(String id) {
+          return id.equals("a") ? url : null;
+        }
+
+        @Override
+        public List<String> ids() {
+          return List.of("nobody", "a");
+        }
+      };
     }
 
     public static void main(String[] args) {
@@ -54,7 +64,7 @@ class BareClassPathTest {
               "--url=" + args[0],
               "--spring.liquibase.analytics-enabled=false",
               "--spring.liquibase.change-log=classpath:db/postgresql/V1__items.sql")) {
-        context.getBean(TenantLiquibase.class).migrateAll(List.of("nobody", "a"));
+        context.getBean(TenantLiquibase.class).migrateAll();
       } catch (TenantMigrationException e) {
         System.out.println("failed " + e.failures().keySet());
       }

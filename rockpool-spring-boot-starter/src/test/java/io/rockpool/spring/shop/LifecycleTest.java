@@ -16,6 +16,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rockpool.spring.TenantMigrationException;
+import io.rockpool.tenant.TenantJob;
 import io.rockpool.tenant.UnknownTenantException;
 import io.rockpool.testkit.SessionSampler;
 import io.rockpool.testkit.Tenant;
@@ -62,6 +63,16 @@ class LifecycleTest {
               assertThat(e.migrated().get(A).migrationsExecuted).isZero();
             });
     assertThat(tenants.call(good, () -> items.count())).isZero();
+  }
+
+  @Test
+  void migrateAllRunsAJobWithItsParallelismAndProgress() {
+    List<String> ids = server.newTenants(4).stream().map(ShopFixture::register).toList();
+    List<Integer> progress = new ArrayList<>();
+    TenantJob job = tenants.job(ids).parallelism(2).onProgress(step -> progress.add(step.done()));
+    assertThat(migrations.migrateAll(job).keySet()).containsExactlyElementsOf(ids);
+    assertThat(progress).containsExactly(1, 2, 3, 4);
+    assertThat(ids).allMatch(id -> tenants.call(id, () -> items.count()) == 0);
   }
 
   @Test
