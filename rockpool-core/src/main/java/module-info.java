@@ -2,7 +2,7 @@ import org.jspecify.annotations.NullMarked;
 
 /** A bounded registry of shared PostgreSQL pools. Start at {@code io.rockpool.PoolRegistry}. */
 @NullMarked
-// pgjdbc has no module descriptor, and the tenants module is compiled after this one.
+// pgjdbc has no module descriptor, and the tenants and SSH modules are compiled after this one.
 @SuppressWarnings({"requires-automatic", "module"})
 module io.rockpool {
   requires transitive java.sql;
@@ -14,13 +14,15 @@ module io.rockpool {
   requires org.slf4j;
 
   exports io.rockpool;
+  exports io.rockpool.internal.target to
+      io.rockpool.ssh;
+  exports io.rockpool.internal.tls to
+      io.rockpool.ssh;
   exports io.rockpool.internal.jdbc to
       io.rockpool.tenant;
 
-  // pgjdbc instantiates our socket factories and password callback by name.
+  // pgjdbc instantiates our socket factories by name.
 
-  opens io.rockpool.internal.tls to
-      org.postgresql.jdbc;
   opens io.rockpool.internal.pgjdbc to
       org.postgresql.jdbc;
 }

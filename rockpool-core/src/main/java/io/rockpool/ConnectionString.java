@@ -1,5 +1,7 @@
 package io.rockpool;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
+
 import io.rockpool.internal.target.Access;
 import io.rockpool.internal.target.Address;
 import io.rockpool.internal.target.Gateway;
@@ -59,6 +61,19 @@ public final class ConnectionString {
     return new ConnectionString(Access.parseTrusted(url));
   }
 
+  /**
+   * Builds a string from the fields of a form. Blanks around a field are removed, and nothing needs
+   * escaping. A registry's policy applies to the result. Add the rest with the {@code with}
+   * methods.
+   *
+   * @param host one name or IP address
+   * @param database if empty, it follows the user
+   * @throws IllegalArgumentException with a message that names the field, and does not quote it
+   */
+  public static ConnectionString of(String host, int port, String database, String user) {
+    return new ConnectionString(Access.of(host, port, database, user));
+  }
+
   /** Returns the servers in failover order. */
   public List<Host> hosts() {
     return access.target().hosts().stream().map(h -> new Host(h.host(), h.port())).toList();
@@ -69,7 +84,7 @@ public final class ConnectionString {
     return access.target().database();
   }
 
-  /** Returns the user, which defaults to the operating system's. */
+  /** Returns the user. If the string names none, it is empty, or the system's for a trusted one. */
   public String user() {
     return access.target().user();
   }
@@ -179,10 +194,18 @@ public final class ConnectionString {
   }
 
   /**
-   * Returns a copy that logs in with this certificate, in place of any {@code sslcert}. Like a
-   * password, it stays with the caller, and only callers who have the same texts share its
-   * connections. The texts are read at each login, which fails with 22023 and says which one is
-   * unusable.
+   * As {@link #withRootCertificate(String)}, for a file's content: PEM, DER or PKCS#12. The last is
+   * opened with the parameter {@code sslpassword}.
+   */
+  public ConnectionString withRootCertificate(byte[] file) {
+    return withRootCertificate(new String(file, ISO_8859_1));
+  }
+
+  /**
+   * Returns a copy that logs in with this certificate, in place of any {@code sslcert}, and only
+   * over TLS. Like a password, it stays with the caller, and only callers who have the same texts
+   * share its connections. The texts are read at each login, which fails with 22023 and says which
+   * one is unusable.
    *
    * @param certificatePem the certificate as PEM text, followed by any intermediate ones
    * @param keyPem its RSA, EC or EdDSA key as PEM text: PKCS#8, PKCS#1 or SEC1
@@ -197,6 +220,18 @@ public final class ConnectionString {
       String certificatePem, String keyPem, @Nullable String keyPassword) {
     return withClientCertificate(certificatePem, keyPem)
         .withParameter("sslpassword", keyPassword == null ? "" : keyPassword);
+  }
+
+  /** As {@link #withClientCertificate(String, String, String)}, for files in PEM or DER. */
+  public ConnectionString withClientCertificate(
+      byte[] certificate, byte[] key, @Nullable String keyPassword) {
+    return withClientCertificate(
+        new String(certificate, ISO_8859_1), new String(key, ISO_8859_1), keyPassword);
+  }
+
+  /** As {@link #withClientCertificate(String, String, String)}, for one PKCS#12 or PEM file. */
+  public ConnectionString withClientCertificate(byte[] file, @Nullable String password) {
+    return withClientCertificate(file, file, password);
   }
 
   /**

@@ -3,8 +3,10 @@ package io.rockpool;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.rockpool.ConnectionReport.Failure;
+import io.rockpool.ConnectionReport.Reason;
 import io.rockpool.ConnectionReport.Step;
 import io.rockpool.ConnectionReport.Success;
 import io.rockpool.testkit.PostgresServer;
@@ -60,17 +62,24 @@ class ConnectionReportTest {
   void failuresBeforeTheServerNameTheirStep() throws Exception {
     int closed = PostgresServer.freePort();
 
-    failsAt(Step.STRING, pools.test("mysql://root@db/shop"));
-    failsAt(Step.STRING, pools.test((String) null));
-    failsAt(Step.POLICY, pools.test(tenant.url() + "?socketFactory=a.B"));
+    failsAt(Step.STRING, Reason.MALFORMED, pools.test("mysql://root@db/shop"));
+    failsAt(Step.STRING, Reason.MALFORMED, pools.test((String) null));
+    failsAt(
+        Step.POLICY, Reason.PARAMETER_NOT_ALLOWED, pools.test(tenant.url() + "?socketFactory=a.B"));
     PoolRegistry strict = registries.build(it -> it.nameLookup(new Names()).publicHostsOnly());
-    failsAt(Step.POLICY, strict.test(at("db.test")));
-    failsAt(Step.NAME, pools.test(at("unknown.test")));
-    failsAt(Step.TCP, pools.test(tenant.withPort(closed).url()));
+    failsAt(Step.POLICY, Reason.HOST_NOT_ALLOWED, strict.test(at("db.test")));
+    failsAt(Step.NAME, Reason.UNKNOWN_HOST, pools.test(at("unknown.test")));
+    failsAt(Step.TCP, Reason.UNREACHABLE, pools.test(tenant.withPort(closed).url()));
     ConnectionString url = ConnectionString.parse(tenant.url());
-    failsAt(Step.TUNNEL, pools.test(url.withTunnel(Tunnel.socks5(Tenant.HOST, closed))));
+    failsAt(
+        Step.TUNNEL,
+        Reason.TUNNEL_UNREACHABLE,
+        pools.test(url.withTunnel(Tunnel.socks5(Tenant.HOST, closed))));
     assertThat(
-            failsAt(Step.NAME, pools.test(url.withTunnel(Tunnel.socks5("unknown.test", closed))))
+            failsAt(
+                    Step.NAME,
+                    Reason.UNKNOWN_HOST,
+                    pools.test(url.withTunnel(Tunnel.socks5("unknown.test", closed))))
                 .hint())
         .contains("tunnel");
   }
@@ -95,12 +104,16 @@ class ConnectionReportTest {
           });
 
       assertThat(
-              failsAt(Step.TCP, impatient.test(tenant.via(relay).url() + "?sslmode=" + mode))
+              failsAt(
+                      Step.TCP,
+                      Reason.TIMEOUT,
+                      impatient.test(tenant.via(relay).url() + "?sslmode=" + mode))
                   .message())
           .contains("did not answer in time");
       assertThat(
               failsAt(
                       Step.TCP,
+                      Reason.NOT_POSTGRESQL,
                       pools.test(tenant.withPort(web.getLocalPort()).url() + "?sslmode=" + mode))
                   .message())
           .contains("PostgreSQL's protocol");
@@ -118,30 +131,51 @@ class ConnectionReportTest {
         .isInstanceOf(Success.class);
     failsAt(
         Step.TLS,
+        Reason.SERVER_NAME_MISMATCH,
         pools.test(ConnectionString.parse(at("other.test") + verified).withRootCertificate(root)));
     failsAt(
         Step.TLS,
+        Reason.CERTIFICATE_UNUSABLE,
         pools.test(
             ConnectionString.parse(at("localhost") + verified)
                 .withRootCertificate(root.replace("MII", "AAA"))));
-    failsAt(Step.TLS, pools.test(at("localhost") + "?sslrootcert=system"));
-    failsAt(Step.TLS, pools.test(PostgresServer.shared().newTenant().url() + "?sslmode=require"));
+    failsAt(
+        Step.TLS,
+        Reason.SERVER_CERTIFICATE_UNTRUSTED,
+        pools.test(at("localhost") + "?sslrootcert=system"));
+    failsAt(
+        Step.TLS,
+        Reason.TLS_UNAVAILABLE,
+        pools.test(PostgresServer.shared().newTenant().url() + "?sslmode=require"));
   }
 
   @Test
   void failuresAtTheServerNameTheirStepAndWhatToCheck() throws Exception {
     ConnectionString url = ConnectionString.parse(tenant.url());
 
-    assertThat(failsAt(Step.PASSWORD, pools.test(url.withPassword("hunter2"))).sqlState())
+    assertThat(
+            failsAt(Step.PASSWORD, Reason.WRONG_PASSWORD, pools.test(url.withPassword("hunter2")))
+                .sqlState())
         .isEqualTo("28P01");
-    failsAt(Step.PASSWORD, pools.test(url.withPassword(null)));
-    failsAt(Step.PASSWORD, pools.test(url.withPasswordSupplier("token", () -> null)));
-    assertThat(failsAt(Step.DATABASE, pools.test(tenant.withDatabase("no\nsuch").url())).hint())
+    failsAt(Step.PASSWORD, Reason.WRONG_PASSWORD, pools.test(url.withPassword(null)));
+    failsAt(
+        Step.PASSWORD,
+        Reason.LOGIN_REFUSED,
+        pools.test(url.withPasswordSupplier("token", () -> null)));
+    assertThat(
+            failsAt(
+                    Step.DATABASE,
+                    Reason.UNKNOWN_DATABASE,
+                    pools.test(tenant.withDatabase("no\nsuch").url()))
+                .hint())
         .contains("database's name");
     failsAt(
-        Step.DATABASE, pools.test(tenant.url() + "?options=-c%20work_mem%3D" + "x".repeat(2000)));
+        Step.DATABASE,
+        Reason.OTHER,
+        pools.test(tenant.url() + "?options=-c%20work_mem%3D" + "x".repeat(2000)));
     server.execute("alter role " + tenant.user() + " connection limit 0");
-    assertThat(failsAt(Step.DATABASE, pools.test(url)).hint()).contains("no free connection");
+    assertThat(failsAt(Step.DATABASE, Reason.SERVER_BUSY, pools.test(url)).hint())
+        .contains("no free connection");
   }
 
   @Test
@@ -152,7 +186,29 @@ class ConnectionReportTest {
             .replace(tenant.address(), "unknown.test," + tenant.address() + ",unknown2.test");
 
     assertThat(pools.test(url)).isInstanceOf(Success.class);
-    failsAt(Step.DATABASE, pools.test(url + "?target_session_attrs=standby"));
+    failsAt(Step.DATABASE, Reason.OTHER, pools.test(url + "?target_session_attrs=standby"));
+  }
+
+  @Test
+  void aWrongNameOrAuthorityIsExplainedFromTheServersCertificate() throws Exception {
+    ConnectionString url = ConnectionString.parse(at("other.test"));
+
+    Failure name =
+        (Failure) pools.test(url.withRootCertificate(Files.readAllBytes(server.rootCertificate())));
+    Failure authority = (Failure) pools.test(url.withParameter("sslmode", "verify-full"));
+
+    assertThat(name.message()).contains("other.test", "is for localhost");
+    assertThat(name.hint()).contains("verify-ca");
+    assertThat(authority.message()).contains("issued by CN=").doesNotContain("PKIX");
+  }
+
+  @Test
+  void inputThatMakesNoStringIsReportedWithoutTheAdviceForDevelopers() {
+    Throwable malformed = catchThrowable(() -> ConnectionString.parse("service=shop"));
+
+    assertThat(malformed).hasMessageContaining("parseTrusted");
+    assertThat(failsAt(Step.STRING, Reason.MALFORMED, Failure.of((Exception) malformed)).message())
+        .endsWith("reads this machine's files");
   }
 
   @Test
@@ -168,14 +224,15 @@ class ConnectionReportTest {
     return tenant.url().replace(Tenant.HOST, host);
   }
 
-  private Failure failsAt(Step step, ConnectionReport report) {
+  private Failure failsAt(Step step, Reason reason, ConnectionReport report) {
     assertThat(report).isInstanceOf(Failure.class);
     Failure failure = (Failure) report;
     assertThat(failure.step()).as("%s", failure).isEqualTo(step);
+    assertThat(failure.reason()).as("%s", failure).isEqualTo(reason);
     assertThat(failure.message())
         .isNotBlank()
         .hasSizeLessThanOrEqualTo(500)
-        .doesNotContain("\n", tenant.password(), "hunter2", "java.", "sun.");
+        .doesNotContain("\n", tenant.password(), "hunter2", "java.", "sun.", "PKIX");
     return failure;
   }
 }

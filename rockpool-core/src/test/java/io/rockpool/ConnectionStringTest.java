@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.junit.jupiter.api.Assertions.assertThrows;
 
 import java.sql.SQLException;
+import java.util.List;
 import org.junit.jupiter.api.Test;
 
 class ConnectionStringTest {
@@ -50,5 +51,25 @@ class ConnectionStringTest {
         .containsExactly(new ConnectionString.Host("h", 1), new ConnectionString.Host("::1", 1))
         .hasToString("[h:1, [::1]:1]");
     assertThrows(UnsupportedOperationException.class, () -> url.parameters().clear());
+  }
+
+  @Test
+  void aFormsFieldsNeedNoEscapingAndAddNothing() throws SQLException {
+    assertThat(ConnectionString.of(" DB.test\u00a0", 6432, "a/b?sslmode=disable ", "\ufeffme@corp"))
+        .isEqualTo(parse("postgres://me%40corp@db.test:6432/a%2Fb%3Fsslmode%3Ddisable"));
+    assertThat(ConnectionString.of("::1", 5432, "", "u")).isEqualTo(parse("postgres://u@[::1]"));
+
+    for (String host : List.of("", "h:5432", "postgres://u:Kvq7@h", "/tmp", "a,b", "h?x=y")) {
+      assertThatIllegalArgumentException()
+          .isThrownBy(() -> ConnectionString.of(host, 5432, "d", "u"))
+          .withMessageContaining("host")
+          .withMessageNotContaining("Kvq7");
+    }
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> ConnectionString.of("h", 0, "d", "u"))
+        .withMessageContaining("port");
+    assertThatIllegalArgumentException()
+        .isThrownBy(() -> ConnectionString.of("h", 1, "d", " "))
+        .withMessageContaining("user");
   }
 }

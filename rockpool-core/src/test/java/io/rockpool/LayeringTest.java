@@ -1,5 +1,8 @@
 package io.rockpool;
 
+import static com.tngtech.archunit.base.DescribedPredicate.not;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.resideInAnyPackage;
+import static com.tngtech.archunit.core.domain.JavaClass.Predicates.type;
 import static com.tngtech.archunit.lang.syntax.ArchRuleDefinition.noClasses;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -47,10 +50,13 @@ class LayeringTest {
           .that()
           .resideInAPackage(TOP_DOWN.get(layer))
           .should()
-          .dependOnClassesThat()
-          .resideInAnyPackage(
-              Stream.concat(Stream.of("io.rockpool"), TOP_DOWN.stream().limit(layer))
-                  .toArray(String[]::new))
+          .dependOnClassesThat(
+              resideInAnyPackage(
+                      Stream.concat(Stream.of("io.rockpool"), TOP_DOWN.stream().limit(layer))
+                          .toArray(String[]::new))
+                  // These two enums depend on nothing, and each layer names its own failures.
+                  .and(not(type(ConnectionReport.Reason.class)))
+                  .and(not(type(ConnectionReport.Step.class))))
           .check(classes);
     }
   }

@@ -95,6 +95,18 @@ class TrustedStringsTest {
   }
 
   @Test
+  void inAServiceTheFirstOfEqualKeysWinsAndTheHeaderMayHaveAComment(@TempDir Path directory)
+      throws Exception {
+    Path file =
+        Files.writeString(
+            directory.resolve("services"),
+            "[shop2]\nhost=other\n[shop] # live\nhost=first\nuser=u\nhost=second\n");
+
+    assertThat(parseTrusted("postgresql://?service=shop&servicefile=" + file))
+        .isEqualTo(parseTrusted("host=first user=u"));
+  }
+
+  @Test
   void onlyATrustedStringNamesAUnixSocket() throws SQLException {
     for (String url :
         List.of(

@@ -6,6 +6,7 @@ import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
+import io.rockpool.ConnectionReport.Reason;
 import io.rockpool.ConnectionString;
 import io.rockpool.Database;
 import io.rockpool.OptionalPrograms;
@@ -13,9 +14,9 @@ import io.rockpool.PoolRegistry;
 import io.rockpool.Registries;
 import io.rockpool.Support;
 import io.rockpool.testkit.PostgresServer;
+import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.io.InputStream;
-import java.io.OutputStream;
 import java.lang.ref.WeakReference;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -23,6 +24,7 @@ import java.nio.file.attribute.PosixFilePermissions;
 import java.security.KeyStore;
 import java.security.cert.CertificateFactory;
 import java.sql.SQLException;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Properties;
@@ -107,6 +109,82 @@ class CertificatesTest {
         .isEqualTo("/CN=" + ROLE);
   }
 
+  @ParameterizedTest
+  @CsvSource({"ec, pkey", "rsa, rsa -traditional", "ed, pkey", "rsa, pkcs8 -topk8"})
+  void derFilesLogIn(String name, String conversion) throws Exception {
+    byte[] key = binary(conversion + " -passout file:password -outform der -in " + name + ".key");
+    byte[] certificate = binary("x509 -outform der -in " + name + ".crt");
+    byte[] root = binary("x509 -outform der -in " + server.rootCertificate());
+
+    assertThat(
+            subject(
+                pools,
+                verified()
+                    .withRootCertificate(root)
+                    .withClientCertificate(certificate, key, PASSWORD)))
+        .isEqualTo("/CN=" + ROLE);
+  }
+
+  @Test
+  void aPkcs12FileBringsTheCertificateTheKeyAndTheRoot() throws Exception {
+    String export = "pkcs12 -export -in ec.crt -inkey ec.key -passout ";
+    byte[] store = binary(export + "pass:sesame");
+    for (ConnectionString url :
+        List.of(
+            verified().withClientCertificate(store, "sesame"),
+            verified().withClientCertificate(binary(export + "pass:"), null),
+            verified()
+                .withClientCertificate((file("ec.key") + file("ec.crt")).getBytes(UTF_8), null),
+            verified()
+                .withRootCertificate(trustStore("sesame"))
+                .withClientCertificate(store, "sesame"))) {
+      assertThat(subject(pools, url)).isEqualTo("/CN=" + ROLE);
+    }
+
+    assertFails(verified().withClientCertificate(store, "other"), "password of the client");
+    assertFails(verified().withClientCertificate(store, null), "wrong or missing");
+    assertFails(verified().withClientCertificate(Arrays.copyOf(store, 300), "sesame"), "damaged");
+    assertFails(
+        verified().withClientCertificate(binary(export + "pass:sesame -nokeys"), "sesame"),
+        "no key");
+    assertFails(
+        verified().withClientCertificate(binary(export + "pass:sesame -iter 340000"), "sesame"),
+        "1,000,000 iterations");
+  }
+
+  @Test
+  void aReportSaysWhenTheClientCertificateIsAtFault() throws Exception {
+    for (ConnectionString url :
+        List.of(
+            verified(),
+            verified().withClientCertificate(file("ca.crt"), file("ca.key")),
+            verified().withClientCertificate(file("stranger.crt"), file("stranger.key")))) {
+      assertThat(pools.test(url))
+          .hasFieldOrPropertyWithValue("reason", Reason.CLIENT_CERTIFICATE_REJECTED);
+    }
+  }
+
+  @Test
+  void aReportSaysWhenTheServersCertificateHasExpired() throws Exception {
+    Path expired =
+        Files.writeString(
+            directory.resolve("expired.crt"),
+            openssl("x509 -days 0 -CA ca.crt -CAkey ca.key -in " + server.rootCertificate()));
+    server.execute("alter system set ssl_cert_file = '" + expired + "'");
+    try {
+      server.execute("select pg_reload_conf()");
+      ConnectionString url = verified().withRootCertificate(file("ca.crt"));
+
+      Support.eventually(
+          () ->
+              assertThat(pools.test(url))
+                  .hasFieldOrPropertyWithValue("reason", Reason.SERVER_CERTIFICATE_EXPIRED));
+    } finally {
+      server.execute("alter system reset ssl_cert_file");
+      server.restart();
+    }
+  }
+
   @Test
   void aWrongOneIsNamed() throws Exception {
     String certificate = file("ec.crt");
@@ -121,7 +199,7 @@ class CertificatesTest {
         "cannot be verified against the root certificate");
     assertFails(
         url.withClientCertificate(key, certificate),
-        "the client certificate has no BEGIN CERTIFICATE");
+        "the client certificate has no certificate in it");
     assertFails(
         url.withClientCertificate(certificate.substring(0, 200), key),
         "the client certificate is cut short");
@@ -148,6 +226,29 @@ class CertificatesTest {
     assertFails(
         url.withClientCertificate(openssl("x509 -in ca.crt -key ca.key -days 0"), file("ca.key")),
         "the client certificate is valid only");
+  }
+
+  @Test
+  void aCertificateImpliesTls() throws Exception {
+    String plain = PostgresServer.shared().newTenant().url();
+    String files = "sslcert=%s/ec.crt&sslkey=%1$s/ec.key".formatted(directory);
+    for (String mode : List.of("?", "?sslmode=allow&", "?sslmode=prefer&")) {
+      assertFails(
+          ConnectionString.parse(plain + mode)
+              .withClientCertificate(file("ec.crt"), file("ec.key")),
+          "does not support SSL");
+      assertFails(ConnectionString.parseTrusted(plain + mode + files), "does not support SSL");
+    }
+    ConnectionString rooted = ConnectionString.parse(plain).withRootCertificate(file("ca.crt"));
+    assertFails(rooted.withParameter("sslmode", "prefer"), "does not support SSL");
+    assertFails(rooted.withParameter("sslmode", "disable"), "needs TLS");
+
+    // The implied mode is not the string's own, which would keep the name from being verified.
+    assertFails(
+        ConnectionString.parse(server.newTenant().url())
+            .withClientCertificate(file("ec.crt"), file("ec.key"))
+            .withRootCertificate(Files.readString(server.rootCertificate())),
+        "could not be verified");
   }
 
   @Test
@@ -194,15 +295,7 @@ class CertificatesTest {
     assertThat(subject(pools, ConnectionString.parseTrusted(keywords + server.rootCertificate())))
         .isEqualTo("/CN=" + ROLE);
 
-    Path store = directory.resolve("roots.p12");
-    KeyStore roots = KeyStore.getInstance("PKCS12");
-    roots.load(null, null);
-    try (InputStream in = Files.newInputStream(server.rootCertificate());
-        OutputStream out = Files.newOutputStream(store)) {
-      roots.setCertificateEntry(
-          "server", CertificateFactory.getInstance("X.509").generateCertificate(in));
-      roots.store(out, "unused".toCharArray());
-    }
+    Path store = Files.write(directory.resolve("roots.p12"), trustStore("unused"));
     Properties before = (Properties) System.getProperties().clone();
     System.setProperty("javax.net.ssl.trustStore", store.toString());
     System.setProperty("javax.net.ssl.trustStorePassword", "unused");
@@ -310,6 +403,23 @@ class CertificatesTest {
 
   private static String converted(String name, String conversion) throws Exception {
     return openssl(conversion + " -in " + name + ".key -passout file:password");
+  }
+
+  private static byte[] binary(String arguments) throws Exception {
+    openssl(arguments + " -out binary");
+    return Files.readAllBytes(directory.resolve("binary"));
+  }
+
+  private static byte[] trustStore(String password) throws Exception {
+    KeyStore roots = KeyStore.getInstance("PKCS12");
+    roots.load(null, null);
+    try (InputStream in = Files.newInputStream(server.rootCertificate())) {
+      roots.setCertificateEntry(
+          "server", CertificateFactory.getInstance("X.509").generateCertificate(in));
+    }
+    ByteArrayOutputStream out = new ByteArrayOutputStream();
+    roots.store(out, password.toCharArray());
+    return out.toByteArray();
   }
 
   private static String file(String name) throws IOException {

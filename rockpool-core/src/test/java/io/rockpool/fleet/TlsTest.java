@@ -24,6 +24,9 @@ import java.time.Duration;
 import java.util.List;
 import java.util.Properties;
 import java.util.concurrent.atomic.AtomicBoolean;
+import javax.security.auth.callback.Callback;
+import javax.security.auth.callback.CallbackHandler;
+import javax.security.auth.callback.PasswordCallback;
 import org.assertj.core.api.AbstractThrowableAssert;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.AutoClose;
@@ -160,6 +163,24 @@ class TlsTest {
     assertCertified(trusting, url + KEY_PASSWORD);
     // The open connection does not stand in for the key's password.
     assertThatThrownBy(() -> trusting.connect(url + "wrong")).isInstanceOf(SQLException.class);
+  }
+
+  @Test
+  void aPasswordCallbackOpensTheKey() throws Exception {
+    assertCertified(
+        registries.build(it -> it.trustedParameters("sslkey", "sslpasswordcallback")),
+        certified()
+            + "&sslkey="
+            + identity.store()
+            + "&sslpasswordcallback="
+            + Opener.class.getName());
+  }
+
+  public static final class Opener implements CallbackHandler {
+    @Override
+    public void handle(Callback[] callbacks) {
+      ((PasswordCallback) callbacks[0]).setPassword(KEY_PASSWORD.toCharArray());
+    }
   }
 
   @Test

@@ -3,7 +3,9 @@ package io.rockpool.internal.net;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
+import io.rockpool.ConnectionReport.Reason;
 import io.rockpool.internal.target.Address;
+import io.rockpool.internal.target.Fault;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.Inet4Address;
@@ -64,7 +66,11 @@ public final class Socks5Sockets {
         throw (IOException) new ConnectException("the SOCKS proxy cannot be reached").initCause(e);
       }
       logIn();
-      request((InetSocketAddress) server);
+      try {
+        request((InetSocketAddress) server);
+      } catch (IOException e) {
+        throw Fault.because(Reason.TUNNEL_FORWARDING, e);
+      }
       setSoTimeout(0);
     }
 
@@ -87,13 +93,17 @@ public final class Socks5Sockets {
         getOutputStream().write(login.array());
         skip(1);
         if (receive() != 0) {
-          throw new IOException("the SOCKS proxy refused the user or the password");
+          throw Fault.because(
+              Reason.TUNNEL_LOGIN,
+              new IOException("the SOCKS proxy refused the user or the password"));
         }
       } else if (method != NO_AUTHENTICATION) {
-        throw new IOException(
-            user.length == 0
-                ? "the SOCKS proxy wants a user and a password"
-                : "the SOCKS proxy accepts no password");
+        throw Fault.because(
+            Reason.TUNNEL_LOGIN,
+            new IOException(
+                user.length == 0
+                    ? "the SOCKS proxy wants a user and a password"
+                    : "the SOCKS proxy accepts no password"));
       }
     }
 

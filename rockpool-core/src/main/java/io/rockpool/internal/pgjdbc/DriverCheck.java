@@ -20,6 +20,7 @@ public final class DriverCheck {
   /** Older drivers ignore {@code requireAuth}, which keeps strings from using Kerberos. */
   static final String OLDEST = "42.7.11";
 
+  private static final String INFO = "org.postgresql.util.DriverInfo";
   private static final String TESTED = "42.7.15";
   private static final String ADVICE =
       """
@@ -44,7 +45,12 @@ public final class DriverCheck {
 
   static Optional<String> problem(ClassLoader loader) {
     try (InputStream list = DriverCheck.class.getResourceAsStream("driver-members.txt")) {
+      // Shading rewrites a class's name in a constant, but not in the list, and not in pieces.
+      String listed = String.join(".", "org", "postgresql", "");
+      String actual = INFO.substring(0, INFO.lastIndexOf("util."));
       return new String(list.readAllBytes(), UTF_8)
+          .replace(listed, actual)
+          .replace(listed.replace('.', '/'), actual.replace('.', '/'))
           .lines()
           .map(line -> line.split(" ", 3))
           .filter(member -> !exists(loader, member[0], member[1], member[2]))
@@ -74,10 +80,10 @@ public final class DriverCheck {
 
   private static String version(ClassLoader loader) {
     try {
-      Class<?> info = Class.forName("org.postgresql.util.DriverInfo", true, loader);
+      Class<?> info = Class.forName(INFO, true, loader);
       return "pgjdbc " + info.getField("DRIVER_VERSION").get(null);
     } catch (ReflectiveOperationException e) {
-      return "a class path without pgjdbc";
+      return "a class path without pgjdbc (or with one that was relocated apart from Rockpool)";
     }
   }
 

@@ -2,14 +2,20 @@ package io.rockpool.internal.pgjdbc;
 
 import io.rockpool.internal.target.OwnParameters;
 import io.rockpool.internal.target.Spelling;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.net.URL;
 import java.util.Collections;
+import java.util.HashMap;
 import java.util.Map;
+import java.util.Properties;
 import java.util.Set;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.postgresql.PGProperty;
 
-/** Catches the names of driver properties that nothing would read. */
+/** What pgjdbc reads from its properties, and the names that nothing would read. */
 public final class DriverProperties {
   /** The properties that name a class, which gets all the properties and may have its own. */
   private static final Set<String> PLUGINS =
@@ -27,7 +33,33 @@ public final class DriverProperties {
               Stream.of("keepalives_idle", "keepalives_interval", "keepalives_count"))
           .collect(Collectors.toUnmodifiableSet());
 
+  /** The Java classes that libraries such as PostGIS's give for their types. */
+  static final Map<String, String> REGISTERED_TYPES = registeredTypes();
+
   private DriverProperties() {}
+
+  /**
+   * Reads the files that pgjdbc's {@code Driver} would, where the first on the class path wins. Any
+   * other default in them is left out, since it could give every string a password or a key.
+   */
+  private static Map<String, String> registeredTypes() {
+    Map<String, String> types = new HashMap<>();
+    String name = PGProperty.class.getPackageName().replace('.', '/') + "/driverconfig.properties";
+    try {
+      for (URL file : Collections.list(PGProperty.class.getClassLoader().getResources(name))) {
+        Properties defaults = new Properties();
+        try (InputStream in = file.openStream()) {
+          defaults.load(in);
+        }
+        defaults.stringPropertyNames().stream()
+            .filter(key -> key.startsWith("datatype."))
+            .forEach(key -> types.putIfAbsent(key, defaults.getProperty(key)));
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+    return Map.copyOf(types);
+  }
 
   /** Throws if the name is a slip for one of pgjdbc's, or another driver's name for one. */
   public static void checkSpelling(String name) {

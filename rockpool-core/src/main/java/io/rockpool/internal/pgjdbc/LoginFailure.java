@@ -1,8 +1,11 @@
 package io.rockpool.internal.pgjdbc;
 
+import io.rockpool.ConnectionReport;
+import io.rockpool.ConnectionReport.Reason;
 import io.rockpool.internal.net.Step;
 import io.rockpool.internal.net.Transport;
 import io.rockpool.internal.pool.Scope;
+import io.rockpool.internal.target.Fault;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InterruptedIOException;
@@ -20,7 +23,7 @@ import org.postgresql.util.ServerErrorMessage;
  *
  * @param scope which of the server's limits was reached, if the kind is {@code TOO_MANY}
  */
-public record LoginFailure(Kind kind, Step step, Scope scope, SQLException error) {
+public record LoginFailure(Kind kind, Step step, Reason reason, Scope scope, SQLException error) {
   /** What the failure says about the next login. */
   public enum Kind {
     /**
@@ -64,7 +67,48 @@ public record LoginFailure(Kind kind, Step step, Scope scope, SQLException error
           new SQLTransientConnectionException(
               "Cannot connect to " + server + ": " + describe(transport, reason), "08001", cause);
     }
-    return new LoginFailure(kind, step, scopeOf(error), echoes.removeFrom(error, step));
+    Reason why =
+        transport.timedOut && step.compareTo(Step.TCP) >= 0
+            ? Reason.TIMEOUT
+            : reasonFor(ConnectionReport.Step.valueOf(step.name()), error);
+    return new LoginFailure(kind, step, why, scopeOf(error), echoes.removeFrom(error, step));
+  }
+
+  /** Returns the reason that the error carries, or else the one that its step and state suggest. */
+  public static Reason reasonFor(ConnectionReport.Step step, SQLException error) {
+    String state = String.valueOf(error.getSQLState());
+    String message = String.valueOf(error.getMessage());
+    Reason likely =
+        switch (step) {
+          case STRING -> Reason.MALFORMED;
+          case POLICY -> Reason.PARAMETER_NOT_ALLOWED;
+          case NAME -> Reason.UNKNOWN_HOST;
+          case TUNNEL -> Reason.TUNNEL_UNREACHABLE;
+          case TCP -> message.endsWith("protocol") ? Reason.NOT_POSTGRESQL : Reason.UNREACHABLE;
+          case TLS ->
+              switch (state) {
+                case "22023" -> Reason.CERTIFICATE_UNUSABLE;
+                case "08004" -> Reason.TLS_UNAVAILABLE;
+                default -> Reason.TLS_HANDSHAKE;
+              };
+          case PASSWORD -> {
+            if (!state.equals("28000")) {
+              yield Reason.WRONG_PASSWORD;
+            }
+            // Only the server's words tell a certificate's failure from those of pg_hba.conf.
+            yield message.matches("(?s)[^\"]*certificate.*")
+                ? Reason.CLIENT_CERTIFICATE_REJECTED
+                : Reason.LOGIN_REFUSED;
+          }
+          case DATABASE ->
+              switch (state) {
+                case "3D000" -> Reason.UNKNOWN_DATABASE;
+                case "42501" -> Reason.PERMISSION_DENIED;
+                case "53300", "57P03" -> Reason.SERVER_BUSY;
+                default -> Reason.OTHER;
+              };
+        };
+    return Fault.in(error, likely);
   }
 
   /** Keeps one tenant's settings from making a server unreachable for everybody. */

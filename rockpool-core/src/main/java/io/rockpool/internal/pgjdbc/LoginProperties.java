@@ -44,13 +44,12 @@ public final class LoginProperties {
       throws SQLException {
     Target target = access.target();
     policy.check(target, overrides);
-    if (!overrides.containsKey("sslrootcert")) {
-      policy.checkRootCertificate(target);
-    }
+    String user = userOf(target, policy);
     Map<String, String> parameters =
         target.withParameters(overrides).withSettings(startup.values()).driverParameters();
     checkSize(parameters);
     Properties properties = new Properties();
+    properties.putAll(DriverProperties.REGISTERED_TYPES);
     properties.putAll(parameters);
     String names = parameters.get(OwnParameters.HOST_NAMES);
     if (names != null) {
@@ -58,14 +57,15 @@ public final class LoginProperties {
           OwnParameters.HOST_NAMES, names.split(",", -1)[target.hosts().indexOf(host)]);
     }
     String port = Integer.toString(host.port());
-    properties.setProperty("user", target.user());
+    properties.setProperty("user", user);
     properties.setProperty("PGDBNAME", target.database());
     properties.setProperty("PGHOST", host.host());
     properties.setProperty("PGPORT", port);
     if (!policy.allowsAmbientCredentials()) {
       shutOffAmbientIdentity(properties);
     } else if (password == null) {
-      password = PgPassParser.getPassword(host.host(), port, target.database(), target.user());
+      String name = properties.getProperty(OwnParameters.HOST_NAMES, host.host());
+      password = PgPassParser.getPassword(name, port, target.database(), user);
     }
     if (password != null) {
       properties.setProperty("password", password);
@@ -77,13 +77,18 @@ public final class LoginProperties {
             properties.setProperty(name, value);
           }
         });
-    TlsFactory.install(
-        properties,
-        access,
-        policy.allowsAmbientCredentials()
-            || policy.trusts("sslfactory")
-            || overrides.containsKey("sslfactory"));
+    TlsFactory.install(properties, access, policy, overrides);
     return properties;
+  }
+
+  /** The application's account is one of its ambient credentials. */
+  private static String userOf(Target target, Policy policy) throws SQLException {
+    if (!target.user().isEmpty()) {
+      return target.user();
+    } else if (policy.allowsAmbientCredentials() && !target.database().isEmpty()) {
+      return System.getProperty("user.name");
+    }
+    throw Errors.malformed("it names no user");
   }
 
   /** The server hangs up without a word on a startup packet of over 10,000 bytes. */

@@ -10,7 +10,6 @@ import io.rockpool.internal.target.Access;
 import io.rockpool.internal.target.Address;
 import io.rockpool.internal.target.Policy;
 import io.rockpool.internal.target.TunnelAccess;
-import io.rockpool.internal.tls.KeyPassword;
 import java.net.URLEncoder;
 import java.sql.SQLException;
 import java.util.HashSet;
@@ -73,7 +72,6 @@ public final class PhysicalConnection {
     addDefaults(properties, address);
     TunnelAccess tunnel = access.tunnel();
     Echoes echoes = new Echoes(properties);
-    Runnable wipe = KeyPassword.install(properties, access.sslPassword());
     Thread thread = Thread.currentThread();
     ClassLoader context = thread.getContextClassLoader();
     transport.beginExchange(System.nanoTime() + nanos);
@@ -114,7 +112,6 @@ public final class PhysicalConnection {
           address + (tunnel == null ? "" : " via " + tunnel.gateway()), transport, e, echoes);
     } finally {
       thread.setContextClassLoader(context);
-      wipe.run();
       transport.endLogin();
       transport.endExchange();
       if (driver == null) {

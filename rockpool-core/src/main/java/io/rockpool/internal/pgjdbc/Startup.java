@@ -2,8 +2,10 @@ package io.rockpool.internal.pgjdbc;
 
 import static io.rockpool.internal.target.Errors.refused;
 
+import io.rockpool.ConnectionReport.Reason;
 import io.rockpool.internal.net.Transport;
 import io.rockpool.internal.target.Address;
+import io.rockpool.internal.target.Fault;
 import io.rockpool.internal.target.OwnParameters;
 import io.rockpool.internal.target.ServerOptions;
 import io.rockpool.internal.tls.TlsFactory;
@@ -40,7 +42,6 @@ final class Startup {
    */
   private final Map<String, String> options = new HashMap<>();
 
-  private final @Nullable String timeZone;
   private final @Nullable String encoding;
   private final boolean readOnly;
   private final long timeoutMillis;
@@ -48,6 +49,10 @@ final class Startup {
   /** Empty leaves it to the server. */
   private String dateStyle;
 
+  /** Null leaves it to the driver, which sends the JVM's. Empty leaves it to the server. */
+  private @Nullable String timeZone;
+
+  private final JvmZone jvmZone;
   private boolean addsOptions;
 
   private Startup(Properties properties, Transport transport) {
@@ -60,6 +65,7 @@ final class Startup {
     timeZone =
         asked.getOrDefault(
             "timezone", properties.containsKey(OwnParameters.SERVER_TIME_ZONE) ? "" : null);
+    jvmZone = new JvmZone(timeZone == null);
     dateStyle = asked.getOrDefault("datestyle", "");
     encoding = asked.get("client_encoding");
     // A readOnlyMode says exactly what readOnly is to mean, so that is left to the driver.
@@ -159,6 +165,8 @@ final class Startup {
         && !dateStyle.startsWith("ISO")) {
       // pgjdbc can read dates only in ISO style. The order of day and month is still the server's.
       dateStyle = "ISO, " + order.group();
+    } else if (jvmZone.hasOtherName(failure)) {
+      timeZone = jvmZone.nextName();
     } else if (addsOptions
         && (message.contains("unsupported startup parameter")
             || "0A000".equals(failure.getSQLState()))) {
@@ -166,12 +174,13 @@ final class Startup {
       // feature.
       addsOptions = false;
     } else if (TlsFactory.offeredClientKey(properties)
-        && failure.getCause() instanceof IOException) {
+        && failure.getCause() instanceof IOException
+        && Fault.in(failure, Reason.OTHER) == Reason.OTHER) {
       // The server's alert is often lost when it hangs up, so any broken socket may mean this.
       throw new SQLException(
           "The server hung up after it was sent the client certificate; is that signed by a CA that the server trusts?",
           "08006",
-          failure);
+          Fault.because(Reason.CLIENT_CERTIFICATE_REJECTED, failure));
     } else {
       throw failure;
     }
@@ -213,7 +222,7 @@ final class Startup {
   }
 
   /** Reads a timeout as the server writes it. No timeout, or an unreadable one, is the longest. */
-  private static long millis(String setting) {
+  static long millis(String setting) {
     Matcher parts =
         Pattern.compile("([1-9]\\d{0,9}(?:\\.\\d+)?|0\\.\\d+) *(ms|s|min|h|d|)")
             .matcher(setting.strip());

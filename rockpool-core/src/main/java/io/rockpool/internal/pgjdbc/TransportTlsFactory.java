@@ -2,23 +2,23 @@ package io.rockpool.internal.pgjdbc;
 
 import io.rockpool.internal.net.GuardedTlsSocket;
 import io.rockpool.internal.net.Transport;
+import io.rockpool.internal.tls.ServerTrust;
+import io.rockpool.internal.tls.TlsFactory;
 import java.io.IOException;
-import java.net.InetAddress;
 import java.net.Socket;
+import java.security.GeneralSecurityException;
+import java.sql.SQLException;
 import java.util.Properties;
 import javax.net.ssl.SSLException;
 import javax.net.ssl.SSLSocket;
-import javax.net.ssl.SSLSocketFactory;
-import org.jspecify.annotations.Nullable;
-import org.postgresql.core.SocketFactoryFactory;
-import org.postgresql.ssl.LibPQFactory;
-import org.postgresql.util.PSQLException;
+import org.postgresql.jdbc.SslMode;
+import org.postgresql.ssl.WrappedFactory;
 
 /**
- * The {@code sslfactory} that pgjdbc makes by name for each handshake. It leaves TLS to the factory
- * that the login named, and puts the transport's guard on top.
+ * The {@code sslfactory} that pgjdbc makes by name for each handshake. It leaves TLS to the login's
+ * own factory, and puts the transport's guard on top.
  */
-public final class TransportTlsFactory extends SSLSocketFactory {
+public final class TransportTlsFactory extends WrappedFactory {
   private static final String WRAPPED = "rockpool.sslfactory";
 
   private final Properties properties = new Properties();
@@ -41,70 +41,35 @@ public final class TransportTlsFactory extends SSLSocketFactory {
     Transport transport = TransportSocketFactory.transportIn(properties);
     transport.beginTls();
     try {
-      SSLSocketFactory factory = SocketFactoryFactory.getSslSocketFactory(properties);
-      return new Tls(
-          (SSLSocket) factory.createSocket(plain, host, port, autoClose), transport, factory);
-    } catch (PSQLException e) {
+      factory = TlsFactory.of(properties);
+      SSLSocket socket = (SSLSocket) factory.createSocket(plain, host, port, autoClose);
+      // Java has only TLS 1.2 and 1.3, so the parser keeps a bound only if it excludes one of them.
+      String onlyVersion =
+          properties.getProperty(
+              "ssl_min_protocol_version", properties.getProperty("ssl_max_protocol_version"));
+      if (onlyVersion != null) {
+        socket.setEnabledProtocols(new String[] {onlyVersion});
+      }
+      boolean checksName =
+          SslMode.of(properties).verifyPeerName() && !properties.containsKey("sslhostnameverifier");
+      return guarded(socket, transport, checksName ? host : "");
+    } catch (SQLException | GeneralSecurityException e) {
       throw new SSLException(e.getMessage(), e);
     }
   }
 
-  private static final class Tls extends GuardedTlsSocket {
-    private final Transport transport;
-    private final @Nullable LibPQFactory keys;
-
-    Tls(SSLSocket tls, Transport transport, SSLSocketFactory factory) throws IOException {
-      super(tls, transport);
-      this.transport = transport;
-      this.keys = factory instanceof LibPQFactory libpq ? libpq : null;
-    }
-
-    @Override
-    public void startHandshake() throws IOException {
-      super.startHandshake();
-      transport.tlsVersion = getSession().getProtocol();
-      try {
-        // pgjdbc asks its own factory for this, and no longer recognises it behind ours.
-        if (keys != null) {
-          keys.throwKeyManagerException();
+  /** This is static because the connection keeps the socket, and must not keep the secrets. */
+  private static Socket guarded(SSLSocket socket, Transport transport, String nameToCheck)
+      throws IOException {
+    return new GuardedTlsSocket(socket, transport) {
+      @Override
+      public void startHandshake() throws IOException {
+        super.startHandshake();
+        transport.tlsVersion = getSession().getProtocol();
+        if (!nameToCheck.isEmpty()) {
+          ServerTrust.checkName(nameToCheck, getSession());
         }
-      } catch (PSQLException e) {
-        throw new SSLException(e.getMessage(), e);
       }
-    }
-  }
-
-  @Override
-  public String[] getDefaultCipherSuites() {
-    throw unused();
-  }
-
-  @Override
-  public String[] getSupportedCipherSuites() {
-    throw unused();
-  }
-
-  @Override
-  public Socket createSocket(String host, int port) {
-    throw unused();
-  }
-
-  @Override
-  public Socket createSocket(InetAddress host, int port) {
-    throw unused();
-  }
-
-  @Override
-  public Socket createSocket(String host, int port, InetAddress from, int fromPort) {
-    throw unused();
-  }
-
-  @Override
-  public Socket createSocket(InetAddress host, int port, InetAddress from, int fromPort) {
-    throw unused();
-  }
-
-  private static UnsupportedOperationException unused() {
-    return new UnsupportedOperationException("pgjdbc only layers TLS over a connected socket");
+    };
   }
 }

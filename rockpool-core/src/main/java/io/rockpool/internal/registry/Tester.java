@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 
 import io.rockpool.ConnectionReport;
 import io.rockpool.ConnectionReport.Failure;
+import io.rockpool.ConnectionReport.Reason;
 import io.rockpool.ConnectionReport.Step;
 import io.rockpool.ConnectionReport.Success;
 import io.rockpool.internal.pgjdbc.DriverConnection;
@@ -13,12 +14,17 @@ import io.rockpool.internal.pgjdbc.LoginFailure;
 import io.rockpool.internal.pgjdbc.PhysicalConnection;
 import io.rockpool.internal.pgjdbc.PhysicalConnection.CloseMode;
 import io.rockpool.internal.registry.Failover.Choice;
+import io.rockpool.internal.sql.Literals;
 import io.rockpool.internal.target.Access;
+import io.rockpool.internal.target.Errors;
 import io.rockpool.internal.target.Policy;
+import io.rockpool.internal.target.SessionSettings;
 import io.rockpool.internal.target.Source;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Optional;
 import java.util.Properties;
+import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -33,10 +39,17 @@ public final class Tester {
   private static final Pattern JAVA_CLASS =
       Pattern.compile("\\b(?:javax?|sun)\\.[\\w.]+Exception: ");
 
+  /** One name of a schema path: in double quotes, or up to the next comma. */
+  private static final Pattern SCHEMA = Pattern.compile("(?:\"[^\"]*+\")++|[^,\\s]++");
+
+  /** The server leaves out the schemas that do not exist, and those that the user may not use. */
+  private static final String USABLE_SCHEMAS =
+      "SELECT pg_catalog.unnest(pg_catalog.current_schemas(false))"
+          + " FROM pg_catalog.set_config('search_path', %s, true)";
+
   private final Registry registry;
   private final long deadline;
   private Policy policy;
-  private boolean tunnelled;
 
   /** The step that an exception from here on belongs to. */
   private Step step = Step.STRING;
@@ -55,7 +68,7 @@ public final class Tester {
     try {
       report = tester.tryHosts(source);
     } catch (SQLException e) {
-      report = tester.failure(tester.step, e);
+      report = failure(tester.step, LoginFailure.reasonFor(tester.step, e), e);
     }
     registry.checkOpen();
     if (report instanceof Failure && Thread.currentThread().isInterrupted()) {
@@ -67,7 +80,6 @@ public final class Tester {
   /** Of several hosts that all fail, the one that got furthest says most. */
   private ConnectionReport tryHosts(Source source) throws SQLException {
     Access access = source.access();
-    tunnelled = access.tunnel() != null;
     step = Step.POLICY;
     registry.access(access);
     policy = policy.forTarget(access.target());
@@ -89,9 +101,10 @@ public final class Tester {
       LoginFailure failed =
           connection.logIn(properties, access, policy, registry.network, () -> {}, nanos);
       if (failed == null) {
-        return describe(connection);
+        return describe(connection, profile.key.settings());
       }
-      Failure failure = failure(Step.valueOf(failed.step().name()), failed.error());
+      Failure failure =
+          failure(Step.valueOf(failed.step().name()), failed.reason(), failed.error());
       if (failed.kind() == LoginFailure.Kind.REJECTED) {
         return failure;
       }
@@ -119,7 +132,8 @@ public final class Tester {
     }
   }
 
-  private Success describe(PhysicalConnection connection) throws SQLException {
+  private ConnectionReport describe(PhysicalConnection connection, SessionSettings settings)
+      throws SQLException {
     step = Step.DATABASE;
     CloseMode mode = CloseMode.BUSY;
     try {
@@ -127,7 +141,18 @@ public final class Tester {
       List<String> readOnly =
           connection.within(
               deadline - System.nanoTime(), () -> driver.run("SHOW transaction_read_only"));
+      String path = settings.values().get(SessionSettings.SEARCH_PATH);
+      String missing =
+          path == null
+              ? null
+              : connection
+                  .within(deadline - System.nanoTime(), () -> missingSchema(driver, path))
+                  .orElse(null);
       mode = CloseMode.IDLE;
+      if (missing != null) {
+        String message = "The schema " + missing + " does not exist, or the user may not use it";
+        return failure(Step.DATABASE, Reason.UNKNOWN_SCHEMA, message, "3F000");
+      }
       // Distributions add their own name and build after the number.
       String version = oneLine(driver.reportedSettings().get("server_version")).split(" ", 2)[0];
       return new Success(version, connection.tlsVersion(), readOnly.contains("on"));
@@ -139,10 +164,31 @@ public final class Tester {
     }
   }
 
-  private Failure failure(Step failed, SQLException error) {
-    String state = oneLine(error.getSQLState());
-    String message = JAVA_CLASS.matcher(oneLine(error.getMessage())).replaceAll("");
-    return new Failure(failed, message, Hints.of(failed, state, tunnelled), state);
+  private static Optional<String> missingSchema(DriverConnection driver, String path)
+      throws SQLException {
+    List<String> usable = driver.run(USABLE_SCHEMAS.formatted(Literals.quote(path)));
+    for (String written : SCHEMA.matcher(path).results().map(MatchResult::group).toList()) {
+      boolean quoted = written.startsWith("\"");
+      String name =
+          quoted ? written.substring(1, written.length() - 1).replace("\"\"", "\"") : written;
+      if (!name.matches("(?i)\\$user|pg_temp|")
+          && usable.stream().noneMatch(quoted ? name::equals : name::equalsIgnoreCase)) {
+        return Optional.of(written);
+      }
+    }
+    return Optional.empty();
+  }
+
+  private static Failure failure(Step step, Reason reason, SQLException error) {
+    return failure(step, reason, error.getMessage(), oneLine(error.getSQLState()));
+  }
+
+  /** Makes a failure whose message is fit for whoever gave the string. */
+  public static Failure failure(Step step, Reason reason, @Nullable String message, String state) {
+    String plain =
+        requireNonNullElse(message, "").split(Pattern.quote(Errors.FOR_DEVELOPERS), 2)[0];
+    return new Failure(
+        step, reason, JAVA_CLASS.matcher(oneLine(plain)).replaceAll(""), reason.hint(), state);
   }
 
   private static String oneLine(@Nullable String text) {

@@ -3,6 +3,7 @@ package io.rockpool.internal.target;
 import java.sql.SQLException;
 import java.sql.SQLInvalidAuthorizationSpecException;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.StringJoiner;
@@ -47,6 +48,24 @@ public final class Access implements Source {
     return Parser.parse(text == null ? "" : text, true);
   }
 
+  /** Takes a form's fields literally, apart from the blanks around them. */
+  public static Access of(String host, int port, String database, String user) {
+    String name = Paste.trim(checked("host", host));
+    if (name.contains("/") || name.matches("[^:]*:[^:]*")) {
+      throw new IllegalArgumentException(
+          "the host must be a name or an address alone, with no scheme, port or path");
+    }
+    String named = Paste.trim(checked("database", database));
+    Target target =
+        Target.of(
+            List.of(Address.of(name, Integer.toString(port))),
+            named.isEmpty() ? null : named,
+            notEmpty("user", Paste.trim(checked("user", user))),
+            Map.of(),
+            false);
+    return withoutSecrets(target);
+  }
+
   @Override
   public Access access() {
     return this;
@@ -58,7 +77,6 @@ public final class Access implements Source {
 
   /** As if the string had named this user: a database that it left out follows the new user. */
   public Access withUser(String user) {
-
     return withTarget(target.withUser(notEmpty("user", user)));
   }
 
@@ -146,7 +164,6 @@ public final class Access implements Source {
 
   /** Replaces the password with one fetched at each login, for which {@code id} stands in keys. */
   public Access withPasswordSupplier(String id, Supplier<String> supplier) {
-
     return new Access(
         target,
         secrets.withCredential(notEmpty("id", id), Objects.requireNonNull(supplier, "supplier")));
@@ -296,13 +313,10 @@ public final class Access implements Source {
     StringJoiner query = new StringJoiner("&", "?", "").setEmptyValue("");
     target
         .parameters()
-        .forEach((name, value) -> query.add(name + "=" + (mayHoldSecret(name) ? MASK : value)));
+        .forEach(
+            (name, value) -> query.add(name + "=" + (Target.mayHoldSecret(name) ? MASK : value)));
     return "postgresql://"
         + target.label(secrets.credential() == null ? "" : ":" + MASK)
         + Text.printable(query.toString());
-  }
-
-  private static boolean mayHoldSecret(String name) {
-    return name.equals("options") || name.endsWith("Arg") || name.endsWith("arg");
   }
 }

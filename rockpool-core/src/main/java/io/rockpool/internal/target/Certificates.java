@@ -3,7 +3,8 @@ package io.rockpool.internal.target;
 import org.jspecify.annotations.Nullable;
 
 /**
- * The PEM texts that the application gave for a login. They are read only when it logs in.
+ * What the application gave for a login: PEM texts, or files' bytes with one to a character. They
+ * are read only when it logs in.
  *
  * @param root the certificates that the server's must be signed by
  * @param client the client's certificate, followed by any intermediate ones

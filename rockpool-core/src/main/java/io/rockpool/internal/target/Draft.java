@@ -16,7 +16,8 @@ import java.util.TreeMap;
 final class Draft {
   private static final int MAX_HOSTS = 32;
 
-  private static final String ONLY_TRUSTED = ", so only ConnectionString.parseTrusted accepts it";
+  private static final String ONLY_TRUSTED =
+      Errors.FOR_DEVELOPERS + "only ConnectionString.parseTrusted accepts it";
 
   private final boolean jdbc;
   private final Map<String, String> values = new TreeMap<>();
@@ -124,13 +125,9 @@ final class Draft {
             values, key.substring(Parameters.SETTING.length()), requireNonNull(values.remove(key)));
       }
     }
-    Target target =
-        Target.of(
-            hosts,
-            database,
-            user == null ? System.getProperty("user.name") : user,
-            values,
-            trusted);
+    // The application's account is not a name to show, or to send, to somebody else.
+    String account = trusted ? System.getProperty("user.name") : "";
+    Target target = Target.of(hosts, database, requireNonNullElse(user, account), values, trusted);
     return new Access(target, new Secrets(password, null, sslPassword, Certificates.NONE, null));
   }
 

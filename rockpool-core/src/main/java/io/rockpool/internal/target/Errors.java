@@ -9,6 +9,9 @@ import java.sql.SQLNonTransientConnectionException;
  * text.
  */
 public final class Errors {
+  /** Starts the end of a message that names our API, and that a connection report leaves out. */
+  public static final String FOR_DEVELOPERS = ". For the application's developer: ";
+
   private Errors() {}
 
   public static SQLException malformed(String reason) {

@@ -244,6 +244,7 @@ final class Parameters {
     drop(
         "pool_max_conns pool_min_conns pool_min_idle_conns pool_max_conn_lifetime"
             + " pool_max_conn_lifetime_jitter pool_max_conn_idle_time pool_health_check_period"
+            + " pool_ping_timeout"
             + " description_cache_capacity min_read_buffer_size disable_prepared_binary_result"
             + " min_size max_size max_queries max_inactive_connection_lifetime timeout"
             + " max_cached_statement_lifetime max_cacheable_statement_size max min maxUses"
@@ -252,11 +253,16 @@ final class Parameters {
             + " reaping_frequency reconnect advisory_locks insert_returning workaround");
     discard(
         Syntax.onlyDefault(
-            "false", "give the texts to withRootCertificate and withClientCertificate"),
+            "false",
+            "give the certificates apart from the string"
+                + Errors.FOR_DEVELOPERS
+                + "use withRootCertificate and withClientCertificate"),
         "sslinline");
     refuse("name the service in kerberosServerName", "krbspn");
     refuse(
-        "a pool would keep this secret; fetch the token in withPasswordSupplier",
+        "a pool would keep this secret"
+            + Errors.FOR_DEVELOPERS
+            + "fetch the token in withPasswordSupplier",
         "azure.clientSecret azure.clientCertificatePassword azure.password");
   }
 

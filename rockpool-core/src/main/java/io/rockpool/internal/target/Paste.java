@@ -30,7 +30,7 @@ final class Paste {
     return trim(text.substring(1, last));
   }
 
-  private static String trim(String text) {
+  static String trim(String text) {
     int start = 0;
     int end = text.length();
     while (start < end && isBlank(text.charAt(start))) {

@@ -1,7 +1,9 @@
 package io.rockpool.internal.target;
 
+import static io.rockpool.internal.target.Errors.FOR_DEVELOPERS;
 import static io.rockpool.internal.target.Errors.refused;
 
+import io.rockpool.ConnectionReport.Reason;
 import java.io.File;
 import java.net.InetAddress;
 import java.sql.SQLException;
@@ -17,9 +19,10 @@ import org.jspecify.annotations.Nullable;
 public final class Policy {
   public static final String JVM_TRUST_FACTORY = "org.postgresql.ssl.DefaultJavaSSLFactory";
 
+  private static final String PUBLIC_ONLY = "publicHostsOnly";
   private static final String PLUGIN = "authenticationPluginClassName";
   private static final String NEEDS_AMBIENT =
-      " needs this application's Kerberos identity; allow that with ambientCredentials";
+      " needs this application's Kerberos identity" + FOR_DEVELOPERS + "see ambientCredentials";
 
   private final List<HostRule> allowed;
   private final List<HostRule> denied;
@@ -114,6 +117,12 @@ public final class Policy {
     }
     if (!target.isTrusted()) {
       checkHosts(target.hosts(), gateway);
+      String root = parameters.get("sslrootcert");
+      // Windows logs in to a network share as this process merely to look at a file there.
+      boolean onShare = root != null && new File(root).getPath().startsWith("\\\\");
+      if (root != null && (publicOnly || onShare) && !trusts("sslrootcert")) {
+        throw needsTrust("sslrootcert names a file here, so give the certificate itself", "");
+      }
       boolean hasPlugin = parameters.containsKey(PLUGIN) || added.containsKey(PLUGIN);
       for (Map.Entry<String, String> parameter : parameters.entrySet()) {
         // Azure's parameters have no effect without its plugin.
@@ -147,8 +156,18 @@ public final class Policy {
             case "sslfactory" -> ", or leave it out and say in sslmode what to verify";
             default -> "";
           };
-      throw refused(quotable + " " + risk + "; allow it with trustedParameters" + instead);
+      throw needsTrust(quotable + " " + risk, instead);
     }
+  }
+
+  private static SQLException needsTrust(String why, String instead) {
+    return refused(why + FOR_DEVELOPERS + "allow it with trustedParameters" + instead);
+  }
+
+  private static SQLException barred(String which, String setting) {
+    String why = setting.equals(PUBLIC_ONLY) ? " is not public" : " is not allowed";
+    return Fault.because(
+        Reason.HOST_NOT_ALLOWED, refused(which + why + FOR_DEVELOPERS + "see " + setting));
   }
 
   private void checkHosts(List<Address> hosts, @Nullable Gateway gateway) throws SQLException {
@@ -162,7 +181,7 @@ public final class Policy {
         checkWritten(which, host);
       } else if (!allows(rule -> rule.matches(host))) {
         // The gateway dials this host, so a private address is in its network and not in ours.
-        throw refused(which + " is not in allowedHosts");
+        throw barred(which, "allowedHosts");
       }
     }
   }
@@ -172,9 +191,9 @@ public final class Policy {
     if (literal != null) {
       checkAddress(which, host, literal);
     } else if (!allows(rule -> rule instanceof HostRule.Range || rule.matches(host))) {
-      throw refused(which + " is not in allowedHosts");
+      throw barred(which, "allowedHosts");
     } else if (denied.stream().anyMatch(rule -> rule.matches(host))) {
-      throw refused(which + " is in deniedHosts");
+      throw barred(which, "deniedHosts");
     }
   }
 
@@ -186,15 +205,15 @@ public final class Policy {
   private void checkAddress(String which, Address written, InetAddress address)
       throws SQLException {
     if (!allows(rule -> rule.matches(written, address))) {
-      throw refused(which + " is not in allowedHosts");
+      throw barred(which, "allowedHosts");
     }
     if (publicOnly && !AddressRanges.isPublic(address)) {
-      throw refused(which + " is not public, and publicHostsOnly is set");
+      throw barred(which, PUBLIC_ONLY);
     }
     for (HostRule rule : denied) {
       if (covers(rule, written, address)
           || covers(rule, written, AddressRanges.destination(address))) {
-        throw refused(which + " is in deniedHosts");
+        throw barred(which, "deniedHosts");
       }
     }
   }
@@ -225,23 +244,8 @@ public final class Policy {
         .collect(Collectors.joining(","));
   }
 
-  /** Keeps pgjdbc from reading a device, a pipe or a huge file, none of which a deadline ends. */
-  public void checkRootCertificate(Target target) throws SQLException {
-    String path = target.loginParameters().get("sslrootcert");
-    if (path == null) {
-      return;
-    }
-    File file = new File(path);
-    // Windows logs in to a network share as this process merely to look at a file there.
-    if (file.getPath().startsWith("\\\\")
-        && !trusted.contains("sslrootcert")
-        && !target.isTrusted()) {
-      throw refused("sslrootcert is on a network share; allow that with trustedParameters");
-    }
-    // The files under /proc, some of which block, have length 0.
-    long length = file.isFile() ? file.length() : 0;
-    if (length == 0 || length >= Certificates.MAX_BYTES) {
-      throw refused("sslrootcert must name a regular file that is not empty and is under 1 MiB");
-    }
+  /** Whether the root certificate in this machine's home directory may verify the target. */
+  public boolean lendsDefaultRoot(Target target) {
+    return target.isTrusted() || !publicOnly;
   }
 }

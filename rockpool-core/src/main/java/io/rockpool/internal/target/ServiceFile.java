@@ -7,7 +7,9 @@ import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Reads one service from libpq's connection service files. */
@@ -55,10 +57,15 @@ final class ServiceFile {
   }
 
   private static @Nullable Draft section(List<String> lines, String service) throws SQLException {
-    int header = lines.indexOf("[" + service + "]");
-    if (header < 0) {
+    // As in libpq, anything may follow a header's bracket, and the first of equal names wins.
+    int header = 0;
+    while (header < lines.size() && !lines.get(header).startsWith("[" + service + "]")) {
+      header++;
+    }
+    if (header == lines.size()) {
       return null;
     }
+    Set<String> seen = new HashSet<>();
     Draft draft = new Draft(false);
     for (int i = header + 1; i < lines.size() && !lines.get(i).startsWith("["); i++) {
       String line = lines.get(i);
@@ -73,7 +80,9 @@ final class ServiceFile {
                 + (i + 1)
                 + " of its service file is not name=value with a name that a service can have");
       }
-      draft.set(name, line.substring(equals + 1));
+      if (seen.add(name)) {
+        draft.set(name, line.substring(equals + 1));
+      }
     }
     return draft;
   }

@@ -1,5 +1,8 @@
 package io.rockpool.internal.target;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import java.net.URLEncoder;
 import java.util.Collections;
 import java.util.HashMap;
 import java.util.List;
@@ -158,7 +161,10 @@ public final class Target {
     return namedDatabase;
   }
 
-  /** Returns the user as written. It may exceed 63 bytes, because poolers route by long names. */
+  /**
+   * Returns the user as written, which is empty if an untrusted string names none. It may exceed 63
+   * bytes, because poolers route by long names.
+   */
   public String user() {
     return user;
   }
@@ -188,6 +194,20 @@ public final class Target {
     Map<String, String> shown = new HashMap<>(driverParameters());
     shown.keySet().removeIf(OwnParameters::includes);
     return sorted(shown);
+  }
+
+  /** Whether the application may have put a secret in this parameter, whose form is free. */
+  static boolean mayHoldSecret(String name) {
+    return name.equals("options") || name.endsWith("Arg") || name.endsWith("arg");
+  }
+
+  /** Returns the end of a JDBC URL, from its question mark, with all that cannot be secret. */
+  public String jdbcQuery() {
+    StringJoiner query = new StringJoiner("&", "?", "").setEmptyValue("");
+    Map<String, String> shown = new TreeMap<>(withSettings(Map.of()).parameters());
+    shown.keySet().removeIf(Target::mayHoldSecret);
+    shown.forEach((name, value) -> query.add(name + "=" + URLEncoder.encode(value, UTF_8)));
+    return query.toString();
   }
 
   /** As {@link #parameters}, together with the {@link OwnParameters}. */

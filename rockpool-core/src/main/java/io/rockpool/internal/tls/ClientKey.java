@@ -1,12 +1,16 @@
 package io.rockpool.internal.tls;
 
 import java.net.Socket;
+import java.security.GeneralSecurityException;
+import java.security.KeyStore;
 import java.security.Principal;
 import java.security.PrivateKey;
 import java.security.cert.CertificateException;
 import java.security.cert.X509Certificate;
 import java.sql.SQLException;
+import java.util.Collections;
 import java.util.List;
+import java.util.stream.Stream;
 import javax.net.ssl.X509ExtendedKeyManager;
 import org.jspecify.annotations.Nullable;
 
@@ -16,6 +20,7 @@ import org.jspecify.annotations.Nullable;
  */
 final class ClientKey extends X509ExtendedKeyManager {
   private static final String ALIAS = "client";
+  private static final String WHAT = "the client certificate";
 
   private final List<X509Certificate> chain;
   private volatile @Nullable PrivateKey key;
@@ -23,10 +28,17 @@ final class ClientKey extends X509ExtendedKeyManager {
   /** Whether a server has asked for the certificate. */
   volatile boolean offered;
 
-  ClientKey(String certificatePem, String keyPem, String password) throws SQLException {
-    chain = Pem.certificates("the client certificate", certificatePem);
+  /** A PKCS#12 file as the key brings its own certificates. */
+  ClientKey(String certificate, String keyContent, String password) throws SQLException {
+    if (Uploads.isStore(keyContent)) {
+      KeyStore.PrivateKeyEntry entry = firstKey(keyContent, password);
+      chain = Stream.of(entry.getCertificateChain()).map(X509Certificate.class::cast).toList();
+      key = entry.getPrivateKey();
+    } else {
+      chain = Uploads.certificates(WHAT, certificate, password);
+      key = PrivateKeys.read(keyContent, password, chain.get(0).getPublicKey());
+    }
     X509Certificate own = chain.get(0);
-    key = PrivateKeys.fromPem(keyPem, password, own.getPublicKey());
     try {
       own.checkValidity();
     } catch (CertificateException e) {
@@ -36,6 +48,22 @@ final class ClientKey extends X509ExtendedKeyManager {
               + " to "
               + own.getNotAfter().toInstant());
     }
+  }
+
+  private static KeyStore.PrivateKeyEntry firstKey(String content, String password)
+      throws SQLException {
+    KeyStore store = Uploads.store(WHAT, content, password);
+    try {
+      for (String alias : Collections.list(store.aliases())) {
+        if (store.entryInstanceOf(alias, KeyStore.PrivateKeyEntry.class)) {
+          return (KeyStore.PrivateKeyEntry)
+              store.getEntry(alias, new KeyStore.PasswordProtection(password.toCharArray()));
+        }
+      }
+    } catch (GeneralSecurityException | RuntimeException e) {
+      // The message below covers a key with a password of its own, too.
+    }
+    throw Pem.invalid(WHAT + " has no key with a certificate that this password opens");
   }
 
   void forget() {

@@ -16,6 +16,7 @@ final class Der {
   static final int INTEGER = 0x02;
   static final int OCTET_STRING = 0x04;
   static final int SEQUENCE = 0x30;
+  private static final int EXPLICIT = 0xa0;
 
   final int tag;
   final byte[] content;
@@ -59,6 +60,26 @@ final class Der {
       items.add(read(in));
     }
     return items;
+  }
+
+  /**
+   * Adds up the iteration counts of all the encryption in a key or a PKCS#12 file. In each scheme,
+   * the count is an integer that follows the salt. PKCS#12 nests its parts as explicit octets.
+   */
+  long iterations(int depth) {
+    long sum = 0;
+    int before = 0;
+    for (Der item : depth == 0 ? List.<Der>of() : items()) {
+      if (item.tag == INTEGER && before == OCTET_STRING) {
+        sum += new BigInteger(1, item.content).min(BigInteger.TEN.pow(9)).longValue();
+      } else if (item.tag == SEQUENCE
+          || item.tag == EXPLICIT
+          || (item.tag == OCTET_STRING && tag == EXPLICIT)) {
+        sum += item.iterations(depth - 1);
+      }
+      before = item.tag;
+    }
+    return sum;
   }
 
   Der item(int index) {

@@ -1,10 +1,5 @@
 package io.rockpool.internal.tls;
 
-import java.io.ByteArrayInputStream;
-import java.io.InputStream;
-import java.security.cert.CertificateException;
-import java.security.cert.CertificateFactory;
-import java.security.cert.X509Certificate;
 import java.sql.SQLException;
 import java.sql.SQLNonTransientConnectionException;
 import java.util.ArrayList;
@@ -20,14 +15,25 @@ import java.util.regex.Pattern;
  * @param label the words after BEGIN
  * @param body the text between the two marker lines
  */
-record Pem(String label, String body) {
+public record Pem(String label, String body) {
   static final String BEGIN = "-----BEGIN ";
+
+  /** The header of a key that is encrypted in OpenSSL's traditional way: the cipher and its IV. */
+  static final Pattern DEK_INFO =
+      Pattern.compile("DEK-Info: *+([A-Z0-9-]{1,20}), *+(\\p{XDigit}{16,32})");
 
   private static final Pattern START = Pattern.compile(BEGIN + "([A-Z0-9 ]{1,40})-----");
 
+  /** Restores escaped line breaks, and makes spaces of quotes and invisible characters. */
+  public static String unpasted(String text) {
+    return text.replace("\\n", "\n")
+        .replace("\\r", "")
+        .replaceAll("[\"'`\\p{Pi}\\p{Pf}\\p{Z}\\p{Cf}]", " ");
+  }
+
   /** Returns the blocks in order, and ignores any text around them. */
   static List<Pem> blocks(String what, String written) throws SQLException {
-    String text = written.replace("\\n", "\n").replace("\\r", "");
+    String text = unpasted(written);
     List<Pem> blocks = new ArrayList<>();
     Matcher start = START.matcher(text);
     for (int from = 0; start.find(from); ) {
@@ -45,29 +51,26 @@ record Pem(String label, String body) {
     return blocks;
   }
 
-  /** Reads every certificate in the text. The result is never empty. */
-  static List<X509Certificate> certificates(String what, String text) throws SQLException {
-    List<X509Certificate> found = new ArrayList<>();
-    for (Pem block : blocks(what, text)) {
-      if (block.label.endsWith("CERTIFICATE")) {
-        try {
-          InputStream der = new ByteArrayInputStream(decode(block.body));
-          found.add(
-              (X509Certificate) CertificateFactory.getInstance("X.509").generateCertificate(der));
-        } catch (CertificateException | IllegalArgumentException e) {
-          throw invalid(
-              what + " is damaged: certificate " + (found.size() + 1) + " in it cannot be read");
-        }
-      }
-    }
-    if (found.isEmpty()) {
-      throw invalid(what + " has no BEGIN CERTIFICATE block; is it a key or a signing request?");
-    }
-    return found;
+  /** Returns the first private key in the text. */
+  public static Pem privateKey(String what, String text) throws SQLException {
+    return blocks(what, text).stream()
+        .filter(block -> block.label.endsWith("PRIVATE KEY"))
+        .findFirst()
+        .orElseThrow(() -> invalid(what + " has no PRIVATE KEY block; is it the certificate?"));
   }
 
-  static byte[] decode(String base64) {
-    return Base64.getMimeDecoder().decode(base64);
+  /** Returns the content after any header, or throws {@link IllegalArgumentException}. */
+  byte[] bytes() {
+    Matcher header = DEK_INFO.matcher(body);
+    return Base64.getMimeDecoder().decode(body.substring(header.find() ? header.end() : 0));
+  }
+
+  /** Returns the block as it was before it was pasted, for readers that forgive nothing. */
+  public String text() {
+    Matcher header = DEK_INFO.matcher(body);
+    String headers = header.find() ? "Proc-Type: 4,ENCRYPTED\n" + header.group() + "\n\n" : "";
+    String lines = Base64.getMimeEncoder(64, new byte[] {'\n'}).encodeToString(bytes());
+    return BEGIN + label + "-----\n" + headers + lines + "\n-----END " + label + "-----\n";
   }
 
   /** The error for a certificate or key that cannot be used. It never quotes one. */

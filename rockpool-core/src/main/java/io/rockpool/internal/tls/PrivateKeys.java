@@ -3,7 +3,6 @@ package io.rockpool.internal.tls;
 import static io.rockpool.internal.tls.Pem.invalid;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.io.IOException;
 import java.math.BigInteger;
 import java.nio.ByteBuffer;
@@ -24,7 +23,6 @@ import java.util.HexFormat;
 import java.util.List;
 import java.util.Map;
 import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import javax.crypto.Cipher;
 import javax.crypto.EncryptedPrivateKeyInfo;
 import javax.crypto.SecretKeyFactory;
@@ -37,29 +35,20 @@ import javax.crypto.spec.SecretKeySpec;
  * plain or encrypted. The JDK does the cryptography, but reads only plain PKCS#8 by itself.
  */
 final class PrivateKeys {
+  private static final String WHAT = "the client key";
   private static final String CONVERT = "; convert it with openssl pkcs8 -topk8 -v2 aes256";
 
   /** A user's key must not be able to keep a thread busy for minutes. */
   private static final int MAX_ITERATIONS = 1_000_000;
 
-  private static final Pattern DEK_INFO =
-      Pattern.compile("DEK-Info: *+([A-Z0-9-]{1,20}), *+(\\p{XDigit}{16,32})");
+  private static final int MAX_DEPTH = 20;
 
   // The object identifiers of RFC 8018, as Der.hex() gives them.
   private static final String PBES2 = "2a864886f70d01050d";
   private static final String PBKDF2 = "2a864886f70d01050c";
+  private static final String HMAC = "2a864886f70d02";
   private static final Map<String, String> HASHES =
-      Map.of(
-          "2a864886f70d0207",
-          "SHA1",
-          "2a864886f70d0208",
-          "SHA224",
-          "2a864886f70d0209",
-          "SHA256",
-          "2a864886f70d020a",
-          "SHA384",
-          "2a864886f70d020b",
-          "SHA512");
+      Map.of("07", "SHA1", "08", "SHA224", "09", "SHA256", "0a", "SHA384", "0b", "SHA512");
 
   private static final List<BlockCipher> CIPHERS =
       List.of(
@@ -88,46 +77,30 @@ final class PrivateKeys {
 
   private PrivateKeys() {}
 
-  /** Reads the first key in the text, and checks that it belongs to the certificate. */
-  static PrivateKey fromPem(String text, String password, PublicKey certified) throws SQLException {
-    Pem block =
-        Pem.blocks("the client key", text).stream()
-            .filter(each -> each.label().endsWith("PRIVATE KEY"))
-            .findFirst()
-            .orElseThrow(
-                () -> invalid("the client key has no PRIVATE KEY block; is it the certificate?"));
-    if (block.label().startsWith("OPENSSH")) {
+  /** Reads the first key in PEM text or DER, and checks that it belongs to the certificate. */
+  static PrivateKey read(String content, String password, PublicKey certified) throws SQLException {
+    Pem block = Uploads.isBinary(content) ? null : Pem.privateKey(WHAT, content);
+    if (block != null && block.label().startsWith("OPENSSH")) {
       throw invalid("the client key is an SSH key, not the key of a certificate");
     }
-    Matcher header = DEK_INFO.matcher(block.body());
+    Matcher header = Pem.DEK_INFO.matcher(block == null ? "" : block.body());
     boolean oldStyle = header.find();
-    boolean encrypted = oldStyle || block.label().startsWith("ENCRYPTED");
-    return read(
-        encrypted,
-        password,
-        certified,
-        () -> {
-          byte[] bytes = Pem.decode(block.body().substring(oldStyle ? header.end() : 0));
-          if (oldStyle) {
-            return decryptOldStyle(
-                bytes, header.group(1), HexFormat.of().parseHex(header.group(2)), password);
-          }
-          return encrypted ? decryptPkcs8(bytes, password) : bytes;
-        });
-  }
-
-  private interface KeyBytes {
-    byte[] get() throws GeneralSecurityException, IOException, SQLException;
-  }
-
-  private static PrivateKey read(
-      boolean encrypted, String password, PublicKey certified, KeyBytes bytes) throws SQLException {
-    if (encrypted && password.isEmpty()) {
-      throw invalid("the client key is encrypted, and no password was given for it");
-    }
+    boolean encrypted = false;
     Der key;
     try {
-      key = asPkcs8(Der.read(bytes.get()), certified);
+      byte[] bytes = block == null ? Uploads.bytes(content) : block.bytes();
+      // Only an encrypted PKCS#8 key has two parts, its scheme and its data.
+      encrypted = oldStyle || Der.read(bytes).items().size() == 2;
+      if (encrypted && password.isEmpty()) {
+        throw invalid("the client key is encrypted, and no password was given for it");
+      } else if (oldStyle) {
+        byte[] iv = HexFormat.of().parseHex(header.group(2));
+        bytes = decryptOldStyle(bytes, header.group(1), iv, password);
+      } else if (encrypted) {
+        checkIterations(WHAT, bytes);
+        bytes = decryptPkcs8(bytes, password);
+      }
+      key = asPkcs8(Der.read(bytes), certified);
     } catch (NoSuchAlgorithmException e) {
       throw invalid("the client key is encrypted in a way that Java cannot read" + CONVERT);
     } catch (GeneralSecurityException | IOException | RuntimeException e) {
@@ -192,11 +165,10 @@ final class PrivateKeys {
   }
 
   private static byte[] decryptPkcs8(byte[] bytes, String password)
-      throws GeneralSecurityException, IOException, SQLException {
+      throws GeneralSecurityException, IOException {
     Der info = Der.read(bytes);
     Der parameters = info.item(0).item(1);
     if (!info.item(0).item(0).hex().equals(PBES2)) {
-      checkedIterations(parameters.item(1));
       EncryptedPrivateKeyInfo older = new EncryptedPrivateKeyInfo(bytes);
       Cipher cipher = Cipher.getInstance(older.getAlgName());
       cipher.init(
@@ -212,25 +184,29 @@ final class PrivateKeys {
     }
     List<Der> derivation = parameters.item(0).item(1).items();
     Der last = derivation.get(derivation.size() - 1);
-    String hash = last.tag == Der.SEQUENCE ? HASHES.get(last.item(0).hex()) : "SHA1";
+    String hash =
+        last.tag == Der.SEQUENCE ? HASHES.get(last.item(0).hex().replace(HMAC, "")) : "SHA1";
     BlockCipher cipher = BlockCipher.find(parameters.item(1).item(0).hex());
     PBEKeySpec spec =
         new PBEKeySpec(
             password.toCharArray(),
             derivation.get(0).content,
-            checkedIterations(derivation.get(1)),
+            new BigInteger(1, derivation.get(1).content).intValueExact(),
             8 * cipher.keyBytes());
     byte[] key =
         SecretKeyFactory.getInstance("PBKDF2WithHmac" + hash).generateSecret(spec).getEncoded();
     return cipher.decrypt(key, parameters.item(1).item(1).content, info.item(1).content);
   }
 
-  @CanIgnoreReturnValue
-  private static int checkedIterations(Der count) throws SQLException {
-    BigInteger iterations = new BigInteger(1, count.content);
-    if (iterations.compareTo(BigInteger.valueOf(MAX_ITERATIONS)) > 0) {
-      throw invalid("the client key is encrypted with over 1,000,000 iterations" + CONVERT);
+  static void checkIterations(String what, byte[] encrypted) throws SQLException {
+    long iterations;
+    try {
+      iterations = Der.read(encrypted).iterations(MAX_DEPTH);
+    } catch (RuntimeException e) {
+      throw invalid(what + " is damaged");
     }
-    return iterations.intValue();
+    if (iterations > MAX_ITERATIONS) {
+      throw invalid(what + " is encrypted with over 1,000,000 iterations; export it with fewer");
+    }
   }
 }

@@ -1,5 +1,6 @@
 package io.rockpool.internal.pgjdbc;
 
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalStateException;
 import static org.assertj.core.api.Assertions.catchThrowable;
@@ -14,6 +15,7 @@ import io.rockpool.PoolRegistry;
 import io.rockpool.testkit.PostgresServer;
 import java.io.File;
 import java.io.IOException;
+import java.io.InputStream;
 import java.lang.invoke.MethodType;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Field;
@@ -25,13 +27,17 @@ import java.net.URLClassLoader;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
+import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.Callable;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.postgresql.util.PGobject;
 
 class DriverCheckTest {
   private static final Path LIST =
@@ -114,8 +120,77 @@ class DriverCheckTest {
     }
   }
 
-  /** The tests' class path, with another driver that the build has fetched, less one class. */
-  private static URLClassLoader withDriver(String version, String missing) throws IOException {
+  @Test
+  void aRelocatedDriverWorks() throws Exception {
+    try (URLClassLoader loader =
+        new URLClassLoader(classPath(DriverCheck.OLDEST), ClassLoader.getPlatformClassLoader()) {
+          /**
+           * Renames the driver's package in classes and leaves resources alone, as shading does.
+           */
+          @Override
+          protected Class<?> findClass(String name) throws ClassNotFoundException {
+            URL file =
+                findResource(name.replace('.', '/').replaceFirst("^our/", "org/") + ".class");
+            if (file == null || name.startsWith("org.postgresql.")) {
+              throw new ClassNotFoundException(name);
+            }
+            try (InputStream in = file.openStream()) {
+              byte[] bytes =
+                  new String(in.readAllBytes(), ISO_8859_1)
+                      .replaceAll("org([./]postgresql[./])", "our$1")
+                      .getBytes(ISO_8859_1);
+              return defineClass(name, bytes, 0, bytes.length);
+            } catch (IOException e) {
+              throw new ClassNotFoundException(name, e);
+            }
+          }
+        }) {
+      assertThat(smoke(loader)).isEqualTo(DriverCheck.OLDEST + " {tags=[kelp], n=7} 25P02");
+    }
+  }
+
+  @Test
+  void typesThatALibraryRegistersWithTheDriverAreKnown(@TempDir Path library) throws Exception {
+    Files.writeString(
+        Files.createDirectories(library.resolve("org/postgresql"))
+            .resolve("driverconfig.properties"),
+        "password=ambient\ndatatype.inet=" + Inet.class.getName());
+    List<URL> path = new ArrayList<>(List.of(classPath(DriverCheck.OLDEST)));
+    path.add(library.toUri().toURL());
+
+    try (URLClassLoader loader =
+        new URLClassLoader(path.toArray(URL[]::new), ClassLoader.getPlatformClassLoader())) {
+      assertThat(call(loader, ReadsInet.class)).isEqualTo(List.of("::1", "::1"));
+    }
+  }
+
+  /** Stands for a type such as PostGIS's geometry. */
+  public static final class Inet extends PGobject {
+    private static final long serialVersionUID = 1;
+  }
+
+  /** Reads the type before and after a reset. */
+  public record ReadsInet(String url) implements Callable<List<String>> {
+    @Override
+    public List<String> call() throws SQLException {
+      List<String> values = new ArrayList<>();
+      try (PoolRegistry pools = PoolRegistry.builder().poolSize(1).build()) {
+        for (int i = 0; i < 2; i++) {
+          try (Connection connection = pools.dataSource(url).getConnection();
+              Statement statement = connection.createStatement()) {
+            ResultSet row = statement.executeQuery("select '::1'::inet");
+            row.next();
+            values.add(((Inet) row.getObject(1)).getValue());
+            statement.execute("create temp table litter ()");
+          }
+        }
+      }
+      return values;
+    }
+  }
+
+  /** The tests' class path, with another driver that the build has fetched. */
+  private static URL[] classPath(String version) throws IOException {
     List<URL> path = new ArrayList<>();
     path.add(Path.of("target", "drivers", "postgresql-" + version + ".jar").toUri().toURL());
     for (String entry : System.getProperty("java.class.path").split(File.pathSeparator, -1)) {
@@ -123,7 +198,11 @@ class DriverCheckTest {
         path.add(Path.of(entry).toUri().toURL());
       }
     }
-    return new URLClassLoader(path.toArray(URL[]::new), ClassLoader.getPlatformClassLoader()) {
+    return path.toArray(URL[]::new);
+  }
+
+  private static URLClassLoader withDriver(String version, String missing) throws IOException {
+    return new URLClassLoader(classPath(version), ClassLoader.getPlatformClassLoader()) {
       @Override
       protected Class<?> findClass(String name) throws ClassNotFoundException {
         if (name.equals(missing)) {
@@ -135,12 +214,16 @@ class DriverCheckTest {
   }
 
   private static Object smoke(ClassLoader loader) throws Exception {
-    Object smoke =
+    return call(loader, Smoke.class);
+  }
+
+  private static Object call(ClassLoader loader, Class<?> program) throws Exception {
+    Object loaded =
         loader
-            .loadClass(Smoke.class.getName())
+            .loadClass(program.getName())
             .getConstructor(String.class)
             .newInstance(PostgresServer.shared().newTenant().url());
-    return ((Callable<?>) smoke).call();
+    return ((Callable<?>) loaded).call();
   }
 
   /** Logs in, writes, resets, reads a warm statement, and fails a transaction. */

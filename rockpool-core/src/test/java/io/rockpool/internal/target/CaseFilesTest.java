@@ -40,11 +40,11 @@ class CaseFilesTest {
   void libpqsOwnUrisMeanTheSameHere() throws IOException {
     Path file = Path.of("../../shared/connection-strings/libpq-uri.jsonl");
     assumeTrue(Files.exists(file));
-    String osUser = JSON.writeValueAsString(System.getProperty("user.name"));
     // The file expects hostaddr to be refused. It is accepted as in libpq, which OtherDriversTest
     // checks.
     String rows = Files.readString(file).replaceAll("(?m)^.*[?]hostaddr=.*\\R?", "");
-    checkAll(rows.replace("\"root\"", osUser), this::checkCase);
+    // Where libpq takes the system's user, an untrusted string has none.
+    checkAll(rows.replace("\"root\"", "\"\""), this::checkCase);
   }
 
   @Test

@@ -51,6 +51,7 @@ class OtherDriversTest {
   @ParameterizedTest
   @ValueSource(
       strings = {
+        "pool_ping_timeout=1s",
         "pool_max_conns=10&pool_max_conn_lifetime=1h&default_query_exec_mode=cache_statement",
         "pool=5&timeout=5000&encoding=utf8&prepared_statements=true",
         "max=20&idleTimeoutMillis=30000&min_size=1",

@@ -3,6 +3,7 @@ package io.rockpool.internal.target;
 import static io.rockpool.internal.target.Refusals.refused;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rockpool.internal.pgjdbc.LoginProperties;
 import io.rockpool.internal.tls.TlsFactory;
@@ -19,7 +20,6 @@ import java.util.Set;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
-import org.postgresql.core.SocketFactoryFactory;
 
 /** Nothing here resolves a name or opens a socket. */
 class PolicyTest {
@@ -218,7 +218,10 @@ class PolicyTest {
     for (String entry : names.split(" ", -1)) {
       String name = entry.split("=", -1)[0];
       Target target =
-          target("h", (entry.contains("=") ? entry : entry + "=9").replace("*", "Zorb"));
+          target(
+              "h",
+              "sslmode=disable&"
+                  + (entry.contains("=") ? entry : entry + "=9").replace("*", "Zorb"));
       assertThat(refused(() -> AMBIENT.check(target))).contains(name, "trustedParameters");
       assertThat(properties(new Policy(List.of(), Set.of(name), false), target))
           .containsAllEntriesOf(target.parameters());
@@ -228,7 +231,9 @@ class PolicyTest {
   @Test
   void aLoginCarriesNoAmbientIdentityByDefault() throws SQLException {
     Target target = target("a.test,[2001:db8::1]:6432", "gssencmode=prefer");
-    assertThat(login(DEFAULT, target, target.hosts().get(1), "pw"))
+    Properties properties = login(DEFAULT, target, target.hosts().get(1), "pw");
+    properties.values().removeIf(TlsFactory.class::isInstance);
+    assertThat(properties)
         .isEqualTo(
             Map.of(
                 "user", "u",
@@ -260,8 +265,8 @@ class PolicyTest {
   @Test
   void systemTrustDoesNotBringTheJvmsKeyStoreAlong() throws SQLException {
     Target target = target("h", "sslrootcert=system");
-    assertThat(SocketFactoryFactory.getSslSocketFactory(properties(DEFAULT, target)))
-        .isInstanceOf(TlsFactory.class);
+    assertThat(properties(DEFAULT, target).values()).anyMatch(TlsFactory.class::isInstance);
+    assertThat(properties(AMBIENT, target).values()).noneMatch(TlsFactory.class::isInstance);
     assertThat(login(AMBIENT, target, target.hosts().get(0), "pw"))
         .containsEntry("sslfactory", Policy.JVM_TRUST_FACTORY);
   }
@@ -277,6 +282,8 @@ class PolicyTest {
       assertThat(login(AMBIENT, target, listed, null)).containsEntry("password", "Kvq7");
       assertThat(login(AMBIENT, target, listed, "own")).containsEntry("password", "own");
       assertThat(properties(AMBIENT, target)).doesNotContainKey("password");
+      assertThat(properties(AMBIENT, target("b", "hostaddr=127.0.0.1")))
+          .containsEntry("password", "Kvq7");
     } finally {
       System.clearProperty("org.postgresql.pgpassfile");
     }
@@ -284,23 +291,19 @@ class PolicyTest {
 
   @Test
   void aRootCertificateMustBeASmallRegularFile(@TempDir Path directory) throws Exception {
-    Path small = Files.writeString(directory.resolve("small"), "x");
-    assertThat(properties(DEFAULT, rootCertificate(small)))
-        .containsEntry("sslrootcert", small.toString());
     for (Path path :
         List.of(
             directory,
             directory.resolve("Zorb"),
             Files.createFile(directory.resolve("empty")),
             Files.write(directory.resolve("large"), new byte[1 << 20]))) {
-      DEFAULT.check(rootCertificate(path));
-      assertThat(refused(() -> properties(DEFAULT, rootCertificate(path)))).contains("sslrootcert");
+      Target target =
+          Access.parseTrusted("host=h sslmode=verify-ca")
+              .withParameter("sslrootcert", path.toString())
+              .target();
+      assertThatThrownBy(() -> properties(DEFAULT, target))
+          .hasMessageContaining("sslrootcert is missing, empty, unreadable or over 1 MiB");
     }
-  }
-
-  private static Target rootCertificate(Path path) throws SQLException {
-    return Access.parse("host=h sslrootcert='" + path.toString().replace("\\", "\\\\") + "'")
-        .target();
   }
 
   private static Properties properties(Policy policy, Target target) throws SQLException {
