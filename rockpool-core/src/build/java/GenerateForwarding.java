@@ -224,6 +224,16 @@ public final class GenerateForwarding {
       case "unwrap" -> "return expose(raw, type1);";
       case "getConnection" -> "check();\nreturn connection();";
       case "isClosed" -> "return borrow.isClosed() || raw.isClosed();";
+      // The driver's URL is that of the login, which other targets may share.
+      case "getURL" ->
+          wrapper.type().equals("DatabaseMetaData")
+              ? "check();\nreturn raw.getURL() + borrow.urlQuery();"
+              : counted("enter();", forward, "exit();");
+      case "execute", "executeQuery" ->
+          counted(
+              "enter();\nlong began = clock();",
+              notices(method) + forward,
+              "executeNanos = clock() - began;\n  exitAfterSql();");
       case "close", "free" ->
           counted("if (!borrow.tryEnter()) {\n  return;\n}", forward, "exit();");
       default ->

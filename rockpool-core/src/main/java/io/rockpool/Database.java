@@ -46,8 +46,8 @@ public interface Database extends DataSource, AutoCloseable {
 
   /**
    * Passes the rows of one statement to the reader as a stream, and returns what the reader
-   * returns. Rows are fetched in portions as the stream is read, so memory stays bounded. The
-   * reader may stop early, and must not keep the stream.
+   * returns. Rows are fetched in portions as the stream is read, and only a portion must fit in
+   * memory. The reader may stop early, and must not keep the stream.
    *
    * <p>Outside a transaction, the statement runs in one of its own, which commits if the reader
    * returns and rolls back if it throws. An error while rows are fetched passes through the reader
@@ -57,6 +57,14 @@ public interface Database extends DataSource, AutoCloseable {
    */
   <T extends @Nullable Object, X extends Exception> T stream(
       String sql, RowsReader<T, X> reader, @Nullable Object... parameters) throws SQLException, X;
+
+  /**
+   * As {@link #stream}, for SQL whose columns are not known beforehand. The reader gets the
+   * columns, also if there are no rows, and each row as an unmodifiable list. Labels may repeat.
+   */
+  <T extends @Nullable Object, X extends Exception> T streamByPosition(
+      String sql, PositionalReader<T, X> reader, @Nullable Object... parameters)
+      throws SQLException, X;
 
   /**
    * Begins a transaction that belongs to the calling thread.
@@ -121,5 +129,21 @@ public interface Database extends DataSource, AutoCloseable {
   interface RowsReader<T extends @Nullable Object, X extends Exception> {
     /** Runs on the calling thread. The stream needs no closing. */
     T read(Stream<Map<String, Object>> rows) throws SQLException, X;
+  }
+
+  /**
+   * A column of a result.
+   *
+   * @param name its label
+   * @param type the name of its type in {@code pg_type}, such as {@code int4}, or {@code _text} for
+   *     an array of text
+   */
+  record Column(String name, String type) {}
+
+  /** As {@link RowsReader}, for {@link #streamByPosition}. */
+  @FunctionalInterface
+  interface PositionalReader<T extends @Nullable Object, X extends Exception> {
+    /** Runs on the calling thread. A statement with no result has no columns. */
+    T read(List<Column> columns, Stream<List<@Nullable Object>> rows) throws SQLException, X;
   }
 }

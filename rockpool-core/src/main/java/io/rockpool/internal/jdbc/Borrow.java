@@ -91,6 +91,11 @@ public final class Borrow {
     return isClosed() || current == null || current.isGone();
   }
 
+  String urlQuery() {
+    PooledConnection current = pooled;
+    return current == null ? "" : current.urlQuery();
+  }
+
   /** Counts a call that can reach the server. If true, {@link #exit} must follow. */
   boolean tryEnter() {
     int seen;

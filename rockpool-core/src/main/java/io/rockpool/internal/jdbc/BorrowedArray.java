@@ -2,13 +2,16 @@ package io.rockpool.internal.jdbc;
 
 import java.sql.Array;
 import java.sql.SQLException;
+import java.sql.SQLNonTransientException;
+import java.sql.Wrapper;
 import java.util.Set;
 
 /**
  * A borrower's array. Frameworks hand arrays to code that reads them after the connection has gone
- * back, so whatever needs no server keeps working then.
+ * back, so whatever needs no server keeps working then. It is a {@link Wrapper}, which JDBC does
+ * not ask of an array, so that the driver's own can be reached.
  */
-final class BorrowedArray extends ForwardingArray {
+final class BorrowedArray extends ForwardingArray implements Wrapper {
   /** The element types that the driver decodes with no catalog query. */
   private static final Set<String> BUILT_IN =
       Set.of(
@@ -48,6 +51,19 @@ final class BorrowedArray extends ForwardingArray {
   @Override
   public Object getArray() throws SQLException {
     return BUILT_IN.contains(baseTypeName) ? raw.getArray() : super.getArray();
+  }
+
+  @Override
+  public boolean isWrapperFor(Class<?> type) {
+    return type.isInstance(this) || type.isInstance(raw);
+  }
+
+  @Override
+  public <T> T unwrap(Class<T> type) throws SQLException {
+    if (!isWrapperFor(type)) {
+      throw new SQLNonTransientException("This array is no " + type.getName(), "0A000");
+    }
+    return expose(type, () -> type.cast(raw));
   }
 
   /** The array's literal, which is how the driver binds an array that is not its own. */

@@ -1,6 +1,7 @@
 package io.rockpool.internal.jdbc;
 
 import io.rockpool.internal.pgjdbc.DriverResults;
+import io.rockpool.internal.pgjdbc.FetchTimer;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
@@ -13,6 +14,8 @@ final class BorrowedResultSet extends ForwardingResultSet {
 
   /** True if {@link #next} may fetch from the server. */
   private final boolean fetches;
+
+  private @Nullable FetchTimer timer;
 
   /** May query the server, so it must run inside a counted call. */
   BorrowedResultSet(BorrowedConnection connection, Statement statement, ResultSet raw)
@@ -42,11 +45,17 @@ final class BorrowedResultSet extends ForwardingResultSet {
 
   @Override
   public boolean next() throws SQLException {
-    if (fetches) {
+    if (!fetches) {
+      check();
+      return raw.next();
+    } else if (!FetchTimer.isNeeded(connection().driver()) || !FetchTimer.willFetch(raw)) {
       return super.next();
+    } else if (timer == null) {
+      timer = new FetchTimer(connection().driver(), connection(), statement);
+      timer.spend(((Guard) statement).executeNanos);
     }
-    check();
-    return raw.next();
+    FetchTimer running = timer;
+    return counted(() -> running.next(raw));
   }
 
   @Override

@@ -1,6 +1,7 @@
 package io.rockpool.internal.jdbc;
 
 import io.rockpool.internal.pgjdbc.DriverResults;
+import io.rockpool.internal.pgjdbc.FetchTimer;
 import io.rockpool.internal.session.Tracker;
 import java.io.InputStream;
 import java.lang.ref.Reference;
@@ -32,6 +33,9 @@ public abstract class Guard {
   }
 
   final Borrow borrow;
+
+  /** How long a statement's latest execution took, by {@link #clock}. */
+  long executeNanos;
 
   Guard(Borrow borrow) {
     this.borrow = borrow;
@@ -85,19 +89,28 @@ public abstract class Guard {
     }
   }
 
+  /** Stands still unless a {@link FetchTimer} may want the time. */
+  final long clock() {
+    return FetchTimer.isNeeded(borrow.session.driver()) ? System.nanoTime() : 0;
+  }
+
   /** Only a call in flight may use the tracker, since it watches the next borrower afterwards. */
   final Tracker tracker() {
     return borrow.session.tracker();
   }
 
   final <T> T expose(Wrapper raw, Class<T> type) throws SQLException {
+    return expose(type, () -> raw.unwrap(type));
+  }
+
+  final <T> T expose(Class<T> type, Call<T, SQLException> unwrap) throws SQLException {
     check();
     if (type.isInstance(this)) {
       return type.cast(this);
     }
     return counted(
         () -> {
-          T inner = raw.unwrap(type);
+          T inner = unwrap.run();
           borrow.exposed();
           return inner;
         });

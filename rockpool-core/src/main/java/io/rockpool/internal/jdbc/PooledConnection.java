@@ -11,6 +11,11 @@ import org.jspecify.annotations.Nullable;
 public interface PooledConnection {
   Session session();
 
+  /** The parameters of the borrower's own target, as the end of a JDBC URL. */
+  default String urlQuery() {
+    return "";
+  }
+
   /**
    * Hands over the object whose collection tells the pool that the borrower is gone. Called once
    * per borrow. Only what the user holds may refer to it, and must let go of it on close.

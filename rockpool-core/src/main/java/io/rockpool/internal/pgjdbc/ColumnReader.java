@@ -50,6 +50,17 @@ public final class ColumnReader {
         ((PgResultSetMetaData) result.getMetaData()).getFormat(position) == Field.BINARY_FORMAT;
   }
 
+  public String label() throws SQLException {
+    return result.getMetaData().getColumnLabel(position);
+  }
+
+  /**
+   * Returns the name in {@code pg_type}. For a type that is not built in, it may ask the server.
+   */
+  public String typeName() throws SQLException {
+    return String.valueOf(driver.raw.getTypeInfo().getPGType(oid));
+  }
+
   /** The value in the current row. */
   public @Nullable Object read() throws SQLException {
     return switch (oid) {

@@ -2,6 +2,7 @@ package io.rockpool.internal.pgjdbc;
 
 import io.rockpool.internal.net.Network;
 import io.rockpool.internal.net.Transport;
+import io.rockpool.internal.target.OwnParameters;
 import java.sql.SQLException;
 import java.util.Map;
 import java.util.Properties;
@@ -25,10 +26,14 @@ final class TransportConnection extends PgConnection {
   /** pgjdbc starts and stops a statement's timer on the thread that executes the statement. */
   private final Map<Thread, Future<?>> timers = new ConcurrentHashMap<>(2);
 
+  /** Whether the application has set {@code statementTimeout}. */
+  final boolean limitsStatements;
+
   private TransportConnection(HostSpec[] hosts, Properties properties, String url, Network network)
       throws SQLException {
     super(hosts, properties, url);
     this.network = network;
+    limitsStatements = properties.containsKey(OwnParameters.STATEMENT_TIMEOUT);
   }
 
   /** Logs in, and leaves the properties unchanged. */

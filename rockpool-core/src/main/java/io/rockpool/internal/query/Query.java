@@ -5,6 +5,7 @@ import io.rockpool.internal.jdbc.Guard.Call;
 import io.rockpool.internal.pgjdbc.DriverConnection;
 import io.rockpool.internal.pgjdbc.DriverResults;
 import io.rockpool.internal.pgjdbc.DriverStatement;
+import io.rockpool.internal.pgjdbc.FetchTimer;
 import io.rockpool.internal.sql.DriverSyntax;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
@@ -72,19 +73,27 @@ public final class Query {
 
   /** Starts to fetch the rows in portions. The connection must be in a transaction. */
   public Cursor open() throws SQLException {
+    DriverConnection driver = connection.driver();
+    // The limit is read first, so that the statement cannot lift its own.
+    FetchTimer timer =
+        FetchTimer.isNeeded(driver) ? new FetchTimer(driver, connection, null) : null;
     return explained(
         () -> {
           PreparedStatement statement = prepare();
           try {
             if (new DriverStatement(statement).isScript()
-                || !DriverResults.canFetchInPortions(connection.driver())) {
+                || !DriverResults.canFetchInPortions(driver)) {
               throw new SQLFeatureNotSupportedException(
                   "stream takes a single statement, and does not work with preferQueryMode=simple.",
                   "0A000");
             }
             statement.setFetchSize(Cursor.FIRST_ROWS);
+            long start = System.nanoTime();
             execute(statement);
-            return new Cursor(connection, statement);
+            if (timer != null) {
+              timer.spend(System.nanoTime() - start);
+            }
+            return new Cursor(connection, statement, timer);
           } catch (SQLException | RuntimeException e) {
             statement.close();
             throw e;
@@ -166,9 +175,10 @@ public final class Query {
 
   private List<Map<String, Object>> read(ResultSet result, int limit) throws SQLException {
     RowReader reader = new RowReader(connection.driver(), result);
+    Map<String, Integer> index = reader.index();
     List<Map<String, Object>> rows = new ArrayList<>();
     while (rows.size() < limit && result.next()) {
-      rows.add(reader.read());
+      rows.add(new Row(index, reader.read()));
     }
     return Collections.unmodifiableList(rows);
   }

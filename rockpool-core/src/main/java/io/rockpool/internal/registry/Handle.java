@@ -7,6 +7,7 @@ import io.rockpool.internal.jdbc.DataSourceBase;
 import io.rockpool.internal.query.Cursor;
 import io.rockpool.internal.query.DriverCalls;
 import io.rockpool.internal.query.Query;
+import io.rockpool.internal.sql.Lexer;
 import java.lang.ref.Reference;
 import java.sql.SQLException;
 import java.sql.SQLNonTransientException;
@@ -80,14 +81,34 @@ final class Handle extends DataSourceBase implements Database {
   public <T extends @Nullable Object, X extends Exception> T stream(
       String sql, RowsReader<T, X> reader, @Nullable Object... parameters) throws SQLException, X {
     Objects.requireNonNull(reader, "reader");
+    return withCursor(sql, parameters, cursor -> reader.read(cursor.maps()));
+  }
+
+  @Override
+  public <T extends @Nullable Object, X extends Exception> T streamByPosition(
+      String sql, PositionalReader<T, X> reader, @Nullable Object... parameters)
+      throws SQLException, X {
+    Objects.requireNonNull(reader, "reader");
+    return withCursor(
+        sql, parameters, cursor -> reader.read(cursor.columns(Column::new), cursor.lists()));
+  }
+
+  private interface CursorReader<T extends @Nullable Object, X extends Exception> {
+    T read(Cursor cursor) throws SQLException, X;
+  }
+
+  private <T extends @Nullable Object, X extends Exception> T withCursor(
+      String sql, @Nullable Object[] parameters, CursorReader<T, X> reader) throws SQLException, X {
+    Objects.requireNonNull(sql, "sql");
     try (BorrowedConnection connection = getConnection()) {
       // A cursor lives in a transaction. If there is none, this connection alone gets one.
       boolean ownsTransaction = connection.getAutoCommit();
       connection.setAutoCommit(false);
+      String single = Lexer.trimStatements(sql, connection.driver().hasStandardStrings());
       T result;
       try (Cursor cursor =
-          new Query(ownsTransaction ? connection.join() : connection, sql, parameters).open()) {
-        result = reader.read(cursor.rows());
+          new Query(ownsTransaction ? connection.join() : connection, single, parameters).open()) {
+        result = reader.read(cursor);
         cursor.checkNotFailed();
       } catch (Cursor.Failure e) {
         throw e.error();

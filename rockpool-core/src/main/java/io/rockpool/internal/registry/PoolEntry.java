@@ -281,4 +281,9 @@ public final class PoolEntry implements PooledConnection {
     watch.set(new PhantomReference<>(fresh, null));
     return fresh;
   }
+
+  @Override
+  public String urlQuery() {
+    return slot.pool().target().jdbcQuery();
+  }
 }

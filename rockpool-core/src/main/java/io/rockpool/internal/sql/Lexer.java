@@ -40,6 +40,28 @@ public final class Lexer {
     return more;
   }
 
+  /**
+   * Removes the empty statements around a text. The driver would count one as a statement of its
+   * own if it holds a comment.
+   */
+  public static String trimStatements(String sql, boolean standardStrings) {
+    Lexer lexer = new Lexer(sql, standardStrings);
+    int from = 0;
+    int to = sql.length();
+    boolean begun = false;
+    while (lexer.next()) {
+      if (!lexer.is(";")) {
+        begun = true;
+        to = sql.length();
+      } else if (begun) {
+        to = Math.min(to, lexer.start());
+      } else {
+        from = lexer.end();
+      }
+    }
+    return lexer.isCertain() ? sql.substring(from, to) : sql;
+  }
+
   public Token token() {
     return token;
   }

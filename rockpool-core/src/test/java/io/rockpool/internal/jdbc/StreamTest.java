@@ -6,11 +6,13 @@ import static org.assertj.core.api.Assertions.assertThatThrownBy;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.rockpool.Database;
+import io.rockpool.Database.Column;
 import io.rockpool.PoolRegistry;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.SQLException;
+import java.util.Arrays;
 import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
@@ -119,6 +121,45 @@ class StreamTest extends OnOneConnection {
     try (Database next = pools.connect(tenant.url())) {
       assertThat(next.query("select 1")).hasSize(1);
     }
+  }
+
+  @Test
+  void semicolonsAndCommentsAroundAStatementAreNoSecondOne() throws SQLException {
+    for (String sql :
+        List.of(
+            "select ';'; -- done",
+            "select 1;\r\n/* a; b */ ;; -- it's done?\n",
+            "-- select 2;\n; select 1 -- one\n;")) {
+      assertThat(count(sql)).as(sql).isOne();
+      assertThat(db.query(sql)).as(sql).hasSize(1);
+    }
+    assertThat(count("; -- nothing")).isZero();
+    assertFails("0A000", () -> count("select 1; -- and\nselect 2; -- done"));
+  }
+
+  @Test
+  void rowsByPositionKeepEqualLabelsAndHaveColumnsEvenIfEmpty() throws SQLException {
+    db.execute("create type mood as enum ('calm'); create table b (id serial, m mood, t text[])");
+    db.execute("insert into item values (1); insert into b (t) values ('{x}')");
+    String sql = "select * from item a join b on a.id = b.id where a.id = ?";
+    List<Column> columns =
+        List.of(
+            new Column("id", "int4"),
+            new Column("id", "int4"),
+            new Column("m", "mood"),
+            new Column("t", "_text"));
+
+    for (int run = 0; run < 7; run++) {
+      assertThat(table(sql, 1))
+          .containsExactly(columns, List.of(Arrays.asList(1, 1, null, List.of("x"))));
+    }
+    assertThat(table(sql, 2)).containsExactly(columns, List.of());
+    assertThat(table("delete from item")).containsExactly(List.of(), List.of());
+    assertFails("22012", () -> table(FAILS_LATE));
+  }
+
+  private List<Object> table(String sql, Object... parameters) throws SQLException {
+    return db.streamByPosition(sql, (columns, rows) -> List.of(columns, rows.toList()), parameters);
   }
 
   @Test
