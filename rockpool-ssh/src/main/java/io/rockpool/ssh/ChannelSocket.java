@@ -16,12 +16,17 @@ import org.jspecify.annotations.Nullable;
  */
 @SuppressWarnings("UnsynchronizedOverridesSynchronized") // the inherited state is not involved
 final class ChannelSocket extends Socket {
-  private final SshSockets source;
+  /** Opens the channel that a socket stands for. */
+  interface Source {
+    Forward connect(InetSocketAddress server, Waiter waiter, long deadline) throws IOException;
+  }
+
+  private final Source source;
   private final Waiter waiter = new Waiter();
   private volatile @Nullable Forward forward;
   private volatile int timeoutMillis;
 
-  ChannelSocket(SshSockets source) {
+  ChannelSocket(Source source) {
     super(Proxy.NO_PROXY);
     this.source = source;
   }

@@ -1,6 +1,8 @@
 package io.rockpool.ssh;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.rockpool.ConnectionReport.Reason;
+import io.rockpool.internal.target.Fault;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;
@@ -68,9 +70,12 @@ final class Forward extends ChannelDirectTcpip {
       } else if (!(future.getException() instanceof SshChannelOpenException refusal)) {
         throw new SessionLost();
       } else if (refusal.getReasonCode() == SshConstants.SSH_OPEN_CONNECT_FAILED) {
-        throw new ConnectException("the SSH host cannot find or reach it");
+        throw Fault.because(
+            Reason.TUNNEL_FORWARDING, new ConnectException("the SSH host cannot find or reach it"));
       }
-      throw new IOException("the SSH host does not allow forwarding to this host and port");
+      throw Fault.because(
+          Reason.TUNNEL_FORWARDING,
+          new IOException("the SSH host does not allow forwarding to this host and port"));
     } catch (Throwable e) {
       forward.release();
       throw e;

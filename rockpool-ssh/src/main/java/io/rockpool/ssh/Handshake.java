@@ -1,5 +1,7 @@
 package io.rockpool.ssh;
 
+import io.rockpool.ConnectionReport.Reason;
+import io.rockpool.internal.target.Fault;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;
@@ -7,8 +9,11 @@ import java.security.KeyPair;
 import java.security.PublicKey;
 import java.time.Duration;
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.Comparator;
 import java.util.List;
+import java.util.Map;
+import java.util.stream.Stream;
 import org.apache.sshd.client.SshClient;
 import org.apache.sshd.client.auth.keyboard.UserAuthKeyboardInteractiveFactory;
 import org.apache.sshd.client.auth.password.UserAuthPasswordFactory;
@@ -22,6 +27,7 @@ import org.apache.sshd.common.AttributeRepository.AttributeKey;
 import org.apache.sshd.common.NamedFactory;
 import org.apache.sshd.common.config.keys.KeyUtils;
 import org.apache.sshd.common.digest.BuiltinDigests;
+import org.apache.sshd.common.kex.KexProposalOption;
 import org.apache.sshd.common.keyprovider.KeyIdentityProvider;
 import org.apache.sshd.common.session.Session;
 import org.apache.sshd.common.session.SessionListener;
@@ -46,6 +52,14 @@ final class Handshake {
           BuiltinSignatures.rsaSHA256,
           BuiltinSignatures.rsa);
 
+  /** The MAC comes last, because some ciphers need none. */
+  private static final List<Map.Entry<KexProposalOption, String>> NEGOTIATED =
+      List.of(
+          Map.entry(KexProposalOption.ALGORITHMS, "key exchange"),
+          Map.entry(KexProposalOption.SERVERKEYS, "type of host key"),
+          Map.entry(KexProposalOption.C2SENC, "cipher"),
+          Map.entry(KexProposalOption.C2SMAC, "MAC"));
+
   /** The most that a host can make us hold for one connection that is not being read. */
   private static final long WINDOW_BYTES = 512 * 1024;
 
@@ -56,6 +70,9 @@ final class Handshake {
     final HostKeys pinned;
     final List<NamedFactory<Signature>> algorithms;
     volatile @Nullable PublicKey refused;
+
+    /** What the host offered of a kind of algorithm that we have none of in common. */
+    volatile @Nullable String mismatch;
 
     KeyCheck(HostKeys pinned, List<NamedFactory<Signature>> algorithms) {
       this.pinned = pinned;
@@ -88,6 +105,14 @@ final class Handshake {
           public void sessionCreated(Session session) {
             session.setSignatureFactories(keyCheck((ClientSession) session).algorithms);
           }
+
+          @Override
+          public void sessionNegotiationStart(
+              Session session,
+              Map<KexProposalOption, String> ours,
+              Map<KexProposalOption, String> theirs) {
+            keyCheck((ClientSession) session).mismatch = mismatch(ours, theirs);
+          }
         });
     CoreModuleProperties.NIO_WORKERS.set(
         client, Math.min(4, Runtime.getRuntime().availableProcessors()));
@@ -102,6 +127,49 @@ final class Handshake {
     CoreModuleProperties.STOP_WAIT_TIME.set(client, Duration.ofMillis(250));
     client.start();
     return client;
+  }
+
+  /** The host has been sent no secret yet, so its own words are safe to show. */
+  private static @Nullable String mismatch(
+      Map<KexProposalOption, String> ours, Map<KexProposalOption, String> theirs) {
+    for (Map.Entry<KexProposalOption, String> kind : NEGOTIATED) {
+      String offered = theirs.getOrDefault(kind.getKey(), "").replaceAll("[^\\w@.,+-]", "");
+      List<String> known = List.of(ours.getOrDefault(kind.getKey(), "").split(","));
+      List<String> names =
+          Stream.of(offered.split(","))
+              .filter(name -> !name.matches("(ext-info|kex-strict)-.*"))
+              .toList();
+      if (Collections.disjoint(known, names)) {
+        return "the SSH host has no %s that we accept; it offers %s"
+            .formatted(
+                kind.getValue(), String.join(", ", names.subList(0, Math.min(8, names.size()))));
+      }
+    }
+    return null;
+  }
+
+  /** Returns the fingerprint of the host's key. The key is refused, so no login begins. */
+  static String presentedKey(
+      SshClient client, InetSocketAddress gateway, Waiter waiter, long deadline)
+      throws IOException {
+    KeyCheck check = new KeyCheck(HostKeys.NONE, ALGORITHMS);
+    ClientSession session = connect(client, gateway, "none", check, waiter, deadline);
+    try {
+      logIn(session, null, "", waiter, deadline);
+    } finally {
+      session.close(true);
+    }
+    PublicKey key = check.refused;
+    if (key == null) {
+      throw failed(check.mismatch);
+    }
+    return fingerprint(key);
+  }
+
+  private static IOException failed(@Nullable String mismatch) {
+    return mismatch == null
+        ? new IOException("the SSH handshake failed; is it an SSH server that listens there?")
+        : Fault.because(Reason.TUNNEL_ALGORITHMS, new IOException(mismatch));
   }
 
   private static KeyCheck keyCheck(ClientSession session) {
@@ -137,16 +205,18 @@ final class Handshake {
           break;
         }
       } else if (session.getServerKey() != null) {
-        throw new IOException("the SSH host refused the user, the key or the password");
+        throw SshLogin.refused("the SSH host refused the user, the key or the password");
+      } else if (presented.isEmpty()) {
+        throw failed(check.mismatch);
       } else {
         break;
       }
     }
-    throw new IOException(
-        presented.isEmpty()
-            ? "the SSH handshake failed"
-            : "the SSH host's key is not the pinned one; it presented "
-                + String.join(" and ", presented));
+    throw Fault.because(
+        Reason.TUNNEL_HOST_KEY,
+        new IOException(
+            "the SSH host's key is not the pinned one; it presented "
+                + String.join(" and ", presented)));
   }
 
   private static ClientSession connect(

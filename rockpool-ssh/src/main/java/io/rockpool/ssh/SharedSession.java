@@ -1,6 +1,8 @@
 package io.rockpool.ssh;
 
 import com.google.errorprone.annotations.concurrent.GuardedBy;
+import io.rockpool.ConnectionReport.Reason;
+import io.rockpool.internal.target.Fault;
 import java.io.IOException;
 import java.net.ConnectException;
 import java.net.InetSocketAddress;
@@ -33,14 +35,13 @@ final class SharedSession {
   private static int sessions;
 
   private final String key;
-  private final SshClient client;
+  final SshClient client;
   private final AtomicBoolean opening = new AtomicBoolean();
 
   /** Completes with null if the socket that was opening the session gave up. */
   private final CompletableFuture<@Nullable ClientSession> opened = new CompletableFuture<>();
 
-  private volatile @Nullable String failure;
-  private volatile boolean unreachable;
+  private volatile @Nullable IOException failure;
 
   @GuardedBy("LOCK")
   private int users;
@@ -86,8 +87,7 @@ final class SharedSession {
         opened.complete(Handshake.open(client, gateway, login, waiter, deadline));
         return true;
       } catch (IOException e) {
-        unreachable = e instanceof ConnectException;
-        failure = e instanceof SocketTimeoutException || waiter.isClosed() ? null : e.getMessage();
+        failure = e instanceof SocketTimeoutException || waiter.isClosed() ? null : e;
         throw e;
       } finally {
         opened.complete(null);
@@ -95,8 +95,13 @@ final class SharedSession {
     }
     var unused = opened.thenRun(waiter::signal);
     waiter.await(opened::isDone, deadline);
-    if (failure != null) {
-      throw unreachable ? new ConnectException(failure) : new IOException(failure);
+    IOException first = failure;
+    if (first != null) {
+      throw Fault.because(
+          Fault.in(first, Reason.TUNNEL_UNREACHABLE),
+          first instanceof ConnectException
+              ? new ConnectException(first.getMessage())
+              : new IOException(first.getMessage()));
     }
     return false;
   }

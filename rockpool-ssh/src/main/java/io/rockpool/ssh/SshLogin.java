@@ -1,14 +1,17 @@
 package io.rockpool.ssh;
 
 import static java.nio.charset.StandardCharsets.UTF_8;
-import static java.util.stream.Collectors.joining;
 
+import io.rockpool.ConnectionReport.Reason;
+import io.rockpool.internal.target.Fault;
+import io.rockpool.internal.tls.Pem;
 import java.io.ByteArrayInputStream;
 import java.io.IOException;
 import java.net.InetSocketAddress;
 import java.security.GeneralSecurityException;
 import java.security.KeyPair;
 import java.security.SecureRandom;
+import java.sql.SQLException;
 import java.util.HexFormat;
 import java.util.List;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -48,13 +51,12 @@ record SshLogin(
     if (privateKey.isEmpty()) {
       return null;
     } else if (!privateKey.contains("PRIVATE KEY-----")) {
-      throw new IOException(
+      throw refused(
           "the SSH private key is not in OpenSSH's or a PEM format; a public key or a PuTTY file will not do");
     }
     AtomicBoolean encrypted = new AtomicBoolean();
-    // Forms and environment variables often indent a key, or write its line breaks as backslash-n.
-    String text = privateKey.replace("\\n", "\n").lines().map(String::strip).collect(joining("\n"));
     try {
+      String text = Pem.privateKey("the SSH private key", privateKey).text();
       return SecurityUtils.loadKeyPairIdentities(
               null,
               () -> "privateKey",
@@ -65,14 +67,18 @@ record SshLogin(
               })
           .iterator()
           .next();
-    } catch (IOException | GeneralSecurityException | RuntimeException e) {
-      throw new IOException(
+    } catch (IOException | GeneralSecurityException | SQLException | RuntimeException e) {
+      throw refused(
           !encrypted.get()
               ? "the SSH private key is damaged, or of an unknown type"
               : passphrase.isEmpty()
                   ? "the SSH private key needs a passphrase"
                   : "the passphrase of the SSH private key is wrong");
     }
+  }
+
+  static IOException refused(String message) {
+    return Fault.because(Reason.TUNNEL_LOGIN, new IOException(message));
   }
 
   private static SecretKeySpec randomKey() {

@@ -26,11 +26,12 @@ final class SshSockets implements Supplier<Socket> {
 
   @Override
   public Socket get() {
-    return new ChannelSocket(this);
+    return new ChannelSocket(this::connect);
   }
 
   /** Opens a channel to the server. The channel holds its session until it is released. */
-  Forward connect(InetSocketAddress server, Waiter waiter, long deadline) throws IOException {
+  private Forward connect(InetSocketAddress server, Waiter waiter, long deadline)
+      throws IOException {
     SshLogin secrets = login;
     if (secrets == null) {
       SharedSession shared = requireNonNull(established);

@@ -3,9 +3,11 @@ package io.rockpool.ssh;
 import static java.util.Objects.requireNonNull;
 
 import io.rockpool.ConnectionString;
+import io.rockpool.PoolRegistry;
 import io.rockpool.Tunnel;
 import java.net.InetSocketAddress;
 import java.net.Socket;
+import java.sql.SQLException;
 import java.util.List;
 import java.util.function.Supplier;
 import org.jspecify.annotations.Nullable;
@@ -46,6 +48,19 @@ public final class SshTunnel implements Tunnel {
         checked("user", user).strip());
   }
 
+  /**
+   * Asks an SSH host for the {@code SHA256:} fingerprint of its key, for its owner to confirm
+   * before it is given to {@link Builder#hostKey}. No user and no credential is sent. The
+   * registry's rules about hosts apply, and so does its {@code acquireTimeout}.
+   *
+   * @throws SQLException with a message that is fit to show, if the host is refused or gives no key
+   * @throws IllegalArgumentException if the host or the port is malformed
+   */
+  public static String fingerprint(PoolRegistry pools, String host, int port) throws SQLException {
+    return new HostProbe(new ConnectionString.Host(checked("host", host).strip(), port))
+        .fetch(pools);
+  }
+
   /** The settings of a tunnel. It needs a host key, and a private key or a password or both. */
   public static final class Builder {
     private final ConnectionString.Host gateway;
@@ -69,7 +84,7 @@ public final class SshTunnel implements Tunnel {
      * @throws IllegalArgumentException if a line is neither
      */
     public Builder hostKey(String keys) {
-      hostKeys = HostKeys.parse(checked("hostKey", keys));
+      hostKeys = HostKeys.parse(checked("host key", keys));
       return this;
     }
 
@@ -80,7 +95,7 @@ public final class SshTunnel implements Tunnel {
 
     /** As {@link #privateKey(String)}. A null or empty passphrase means that there is none. */
     public Builder privateKey(String key, @Nullable String passphrase) {
-      this.privateKey = checked("privateKey", key).strip();
+      this.privateKey = checked("private key", key).strip();
       this.passphrase =
           passphrase == null || passphrase.isEmpty() ? "" : checked("passphrase", passphrase);
       return this;
@@ -100,9 +115,9 @@ public final class SshTunnel implements Tunnel {
     public SshTunnel build() {
       if (hostKeys == null) {
         throw new IllegalArgumentException(
-            "hostKey is missing; ssh-keyscan prints it, and the host's owner can confirm it");
+            "The SSH host key is missing; ssh-keyscan prints it, and the host's owner can confirm it");
       } else if (privateKey.isEmpty() && password.isEmpty()) {
-        throw new IllegalArgumentException("An SSH tunnel needs a privateKey or a password");
+        throw new IllegalArgumentException("An SSH tunnel needs a private key or a password");
       }
       return new SshTunnel(gateway, new SshLogin(user, hostKeys, privateKey, passphrase, password));
     }
@@ -110,9 +125,9 @@ public final class SshTunnel implements Tunnel {
 
   private static String checked(String name, String value) {
     if (requireNonNull(value, name).isBlank()) {
-      throw new IllegalArgumentException(name + " is blank");
+      throw new IllegalArgumentException("The SSH " + name + " is blank");
     } else if (value.length() > MAX_TEXT_LENGTH) {
-      throw new IllegalArgumentException(name + " is longer than 16,384 characters");
+      throw new IllegalArgumentException("The SSH " + name + " is longer than 16,384 characters");
     }
     return value;
   }

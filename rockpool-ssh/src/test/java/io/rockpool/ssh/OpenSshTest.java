@@ -49,7 +49,7 @@ class OpenSshTest extends TunnelContract {
     tunnelFails(tunnel().privateKey(encrypted), "needs a passphrase");
     tunnelFails(
         tunnel().privateKey(encrypted, "wrong"), "passphrase of the SSH private key is wrong");
-    assertThat(request(via(tenant, tunnel().privateKey(encrypted, "sesame"))))
+    assertThat(request(via(tenant, tunnel().privateKey(encrypted.replace('\n', ' '), "sesame"))))
         .isIn(server.pids(tenant));
   }
 

@@ -6,6 +6,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatIllegalArgumentException;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.rockpool.ConnectionReport;
+import io.rockpool.ConnectionReport.Reason;
 import io.rockpool.ConnectionString;
 import io.rockpool.PoolRegistry;
 import io.rockpool.RegistryStats;
@@ -25,10 +27,14 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.List;
 import java.util.concurrent.Future;
+import org.apache.sshd.common.cipher.BuiltinCiphers;
 import org.apache.sshd.common.config.keys.KeyUtils;
 import org.apache.sshd.common.config.keys.PublicKeyEntry;
 import org.apache.sshd.common.config.keys.writer.openssh.OpenSSHKeyPairResourceWriter;
+import org.apache.sshd.common.kex.BuiltinDHFactories;
+import org.apache.sshd.server.ServerBuilder;
 import org.junit.jupiter.api.AfterEach;
 import org.junit.jupiter.api.Test;
 
@@ -233,10 +239,10 @@ class SshTunnelTest extends TunnelContract {
   void badSettingsAreNamed() {
     assertThatIllegalArgumentException()
         .isThrownBy(() -> builder("a").password("p").build())
-        .withMessageContaining("hostKey is missing");
+        .withMessageContaining("host key is missing");
     assertThatIllegalArgumentException()
         .isThrownBy(() -> builder("a").hostKey(bastion.hostKey()).build())
-        .withMessageContaining("privateKey or a password");
+        .withMessageContaining("private key or a password");
     assertThatIllegalArgumentException()
         .isThrownBy(() -> builder("a").hostKey("MD5:00:11"))
         .withMessageContaining("SHA256:");
@@ -245,7 +251,7 @@ class SshTunnelTest extends TunnelContract {
         .withMessageContaining("@revoked");
     assertThatIllegalArgumentException()
         .isThrownBy(() -> builder("a").privateKey("k".repeat(20_000)))
-        .withMessageContaining("privateKey is longer");
+        .withMessageContaining("private key is longer");
     tunnelFails(tunnel().privateKey(bastion.hostKey()), "a public key");
     tunnelFails(
         tunnel()
@@ -268,5 +274,75 @@ class SshTunnelTest extends TunnelContract {
     bastion.authorizedKey = key.getPublic();
 
     assertThat(request(via(tenant, tunnel))).isIn(server.pids(tenant));
+  }
+
+  @Test
+  void pastedKeysWorkLikeCleanOnes() throws Exception {
+    KeyPair key = Bastion.generate("ssh-ed25519", 256);
+    bastion.authorizedKey = key.getPublic();
+    ByteArrayOutputStream text = new ByteArrayOutputStream();
+    OpenSSHKeyPairResourceWriter.INSTANCE.writePrivateKey(key, "", null, text);
+    String scanned =
+        "# bastion:22 SSH-2.0-OpenSSH_9.2p1 Debian-2\nbastion %s\n# bastion:22 SSH-2.0-OpenSSH\n%s\n"
+            .formatted(
+                PublicKeyEntry.toString(Bastion.generate("ssh-ed25519", 256).getPublic()),
+                bastion.hostKey());
+
+    for (String lineBreak : List.of(" ", "\\r\\n", "\r\n", "\u00a0")) {
+      for (String around : List.of("%s", "\ufeff%s", "\"%s\"", "\u2018%s\u2019")) {
+        SshTunnel.Builder tunnel =
+            builder(Bastion.USER)
+                .hostKey(around.formatted(scanned.strip().replace("\n", lineBreak)))
+                .privateKey(around.formatted(text.toString(UTF_8).replace("\n", lineBreak)));
+        assertThat(pools.test(via(tenant, tunnel))).isInstanceOf(ConnectionReport.Success.class);
+      }
+    }
+    tunnelFails(
+        tunnel().hostKey("SHA256:" + "A".repeat(43) + " # was " + bastion.hostKey()),
+        "not the pinned one");
+  }
+
+  @Test
+  void anOldHostIsToldWhichAlgorithmsItOffered() {
+    bastion.server.setKeyExchangeFactories(
+        List.of(ServerBuilder.DH2KEX.apply(BuiltinDHFactories.dhg1)));
+
+    tunnelFails(tunnel(), "no key exchange that we accept; it offers diffie-hellman-group1-sha1");
+  }
+
+  @Test
+  void aHostsFingerprintIsFetchedWithNoLoginAndOnlyWhereThePolicyAllows() throws Exception {
+    try (PoolRegistry strict = PoolRegistry.builder().publicHostsOnly().build()) {
+      fails("08004", () -> SshTunnel.fingerprint(strict, Tenant.HOST, relay.port()));
+      assertThat(relay.accepted()).isZero();
+    }
+
+    String fingerprint = SshTunnel.fingerprint(pools, Tenant.HOST, relay.port());
+
+    assertThat(fingerprint).isEqualTo(KeyUtils.getFingerPrint(bastion.ed25519Key.getPublic()));
+    assertThat(bastion.loginAttempts).hasValue(0);
+    assertThat(request(via(tenant, tunnel().hostKey(fingerprint)))).isPositive();
+    relay.refuse();
+    assertThat(
+            fails("08001", () -> SshTunnel.fingerprint(pools, Tenant.HOST, relay.port()))
+                .getMessage())
+        .startsWith("Cannot connect to ssh://" + relay.address());
+  }
+
+  @Test
+  void eachFailureHasItsReason() throws Exception {
+    assertReason(tunnel().hostKey("SHA256:" + "A".repeat(43)), Reason.TUNNEL_HOST_KEY);
+    assertReason(tunnel().password("wrong"), Reason.TUNNEL_LOGIN);
+    assertReason(tunnel().privateKey("not a key"), Reason.TUNNEL_LOGIN);
+    bastion.forwards = false;
+    assertReason(tunnel(), Reason.TUNNEL_FORWARDING);
+    bastion.server.setCipherFactories(List.of(BuiltinCiphers.tripledescbc));
+    assertReason(tunnel(), Reason.TUNNEL_ALGORITHMS);
+    relay.refuse();
+    assertReason(tunnel(), Reason.TUNNEL_UNREACHABLE);
+  }
+
+  private void assertReason(SshTunnel.Builder tunnel, Reason reason) throws Exception {
+    assertThat(pools.test(via(tenant, tunnel))).hasFieldOrPropertyWithValue("reason", reason);
   }
 }
