@@ -21,7 +21,7 @@ public final class Network implements AutoCloseable {
   final HostResolver resolver;
   final Watchdog watchdog = new Watchdog(this);
 
-  /** Only hands tasks to the workers, so that a task which blocks delays no other. */
+  /** Runs nothing that may block, so that no task delays another. */
   private final ScheduledThreadPoolExecutor timer;
 
   /**
@@ -54,7 +54,12 @@ public final class Network implements AutoCloseable {
 
   /** Runs the task after the delay, on a thread where it may block. Does nothing once closed. */
   public Future<?> schedule(Runnable task, long millis) {
-    return timer.schedule(() -> workers.execute(task), millis, MILLISECONDS);
+    return scheduleBrief(() -> workers.execute(task), millis);
+  }
+
+  /** As {@link #schedule}, for a task that never blocks and so needs no thread of its own. */
+  Future<?> scheduleBrief(Runnable task, long millis) {
+    return timer.schedule(task, millis, MILLISECONDS);
   }
 
   @Override

@@ -34,6 +34,12 @@ final class Watchdog {
       this.deadline = deadline;
     }
 
+    private void cutOff() {
+      if (writes.remove(this)) {
+        reset(socket);
+      }
+    }
+
     @Override
     public void close() {
       writes.remove(this);
@@ -56,7 +62,7 @@ final class Watchdog {
     long until = checkAwaitedUntil.get();
     if (now - until >= 0 && checkAwaitedUntil.compareAndSet(until, now + LOST_AFTER)) {
       try {
-        var unused = network.schedule(this::check, CHECK_MILLIS);
+        var unused = network.scheduleBrief(this::check, CHECK_MILLIS);
       } catch (Error e) {
         checkAwaitedUntil.set(now);
         throw e;
@@ -67,12 +73,13 @@ final class Watchdog {
   private void check() {
     checkAwaitedUntil.set(System.nanoTime());
     if (!writes.isEmpty()) {
-      // The next check is scheduled first, because closing an application's socket may block.
       scheduleCheck();
     }
     for (Write write : List.copyOf(writes)) {
-      if (System.nanoTime() - write.deadline >= 0 && writes.remove(write)) {
-        reset(write.socket);
+      if (System.nanoTime() - write.deadline >= 0) {
+        // Closing an application's socket may block. If this task is lost, the next check repeats
+        // it.
+        var unused = network.schedule(write::cutOff, 0);
       }
     }
   }
