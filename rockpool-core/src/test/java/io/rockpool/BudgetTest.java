@@ -13,9 +13,11 @@ import io.rockpool.testkit.PostgresServer;
 import io.rockpool.testkit.Relay;
 import io.rockpool.testkit.SessionSampler;
 import io.rockpool.testkit.Tenant;
+import io.rockpool.testkit.Zipf;
 import java.sql.Connection;
 import java.sql.SQLTransientException;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Future;
 import java.util.concurrent.atomic.AtomicBoolean;
@@ -246,6 +248,53 @@ class BudgetTest {
     }
 
     assertThat(server.sessions(tenant)).isEqualTo(1);
+  }
+
+  @Test
+  void rowTenantsHoldNoMoreConnectionsThanThereAreCallers() throws Exception {
+    Tenant login = server.newTenant();
+    PoolRegistry pools = registries.build();
+    try (SessionSampler sampler = server.sample(OFTEN, login)) {
+      inThreads(
+          4,
+          thread -> {
+            Zipf tenants = new Zipf(30, 1, thread);
+            for (int i = 0; i < 500; i++) {
+              request(pools, rowTenant(login, tenants.next()));
+            }
+          });
+
+      // The first tenant logs in before there is anybody to share with, and keeps that for a while.
+      assertThat(sampler.peak()).isBetween(2, 4 + 4);
+    }
+    registries.advance(Duration.ofSeconds(11));
+    assertThat(server.sessions(login)).isBetween(1, 4);
+  }
+
+  @Test
+  void theConnectionsOfABurstGoAlthoughEveryRowTenantKeepsComing() throws Exception {
+    Tenant login = server.newTenant();
+    PoolRegistry pools = registries.build();
+    List<Database> burst = new ArrayList<>();
+    for (int tenant = 0; tenant < 8; tenant++) {
+      burst.add(pools.connect(rowTenant(login, tenant)));
+      burst.get(tenant).getConnection();
+    }
+    burst.forEach(Database::close);
+    assertThat(server.sessions(login)).isEqualTo(8);
+
+    for (int minute = 0; minute < 12; minute++) {
+      for (int tenant = 0; tenant < 20; tenant++) {
+        request(pools, rowTenant(login, tenant));
+      }
+      registries.advance(Duration.ofMinutes(1));
+    }
+
+    assertThat(server.sessions(login)).isEqualTo(1);
+  }
+
+  private static String rowTenant(Tenant login, int tenant) {
+    return login.url() + "?options=-c%20app.tenant%3D" + tenant;
   }
 
   @Test

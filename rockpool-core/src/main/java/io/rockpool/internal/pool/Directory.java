@@ -50,7 +50,7 @@ final class Directory {
       SharedLogin login =
           key.settings().equals(SessionSettings.NONE)
               ? null
-              : logins.computeIfAbsent(key.login(), k -> new SharedLogin(key.settings()));
+              : logins.computeIfAbsent(key.login(), k -> new SharedLogin(key.settings(), now));
       pool = new Pool(key, target, size, profile, login);
       published.pools.put(key, pool);
       if (login != null) {

@@ -6,6 +6,7 @@ import static java.util.concurrent.TimeUnit.SECONDS;
 import io.rockpool.internal.target.SessionSettings;
 import java.util.Arrays;
 import java.util.LinkedHashSet;
+import java.util.List;
 import java.util.Set;
 import java.util.function.Predicate;
 import org.jspecify.annotations.Nullable;
@@ -60,8 +61,14 @@ final class SharedLogin extends Supply {
   private int avoidableMoves;
   private long countingSince;
 
+  /** The fewest connections that any move since {@link #spareSince} has left idle. */
+  private int fewestIdle = Integer.MAX_VALUE;
+
+  private long spareSince;
+
   /** Takes the settings of any of its targets, which all have the same names. */
-  SharedLogin(SessionSettings settings) {
+  SharedLogin(SessionSettings settings, long now) {
+    spareSince = now;
     amongSchemas = settings.values().containsKey(SessionSettings.SEARCH_PATH);
   }
 
@@ -93,10 +100,12 @@ final class SharedLogin extends Supply {
     Slot best = null;
     long bestFit = 0;
     double leastWorth = 0;
+    int idle = 0;
     for (Slot slot : slots) {
       if (slot.state() != Slot.IDLE || slot.retired) {
         continue;
       }
+      idle++;
       long fit = Affinity.liking(to, slot);
       if (best != null && leastWorth == cheap() && fit <= bestFit) {
         continue; // It cannot win, and finding its worth would be most of this loop's work.
@@ -109,7 +118,26 @@ final class SharedLogin extends Supply {
         leastWorth = worth;
       }
     }
+    fewestIdle = Math.min(fewestIdle, idle - 1);
     return best;
+  }
+
+  /**
+   * Closes as many connections as no caller has needed for a whole timeout. None of them would ever
+   * be idle for that long by itself, as each is kept in use by the last target that it served.
+   */
+  void closeSpare(long timeout, long now, List<Slot> toClose) {
+    if (now - spareSince < timeout) {
+      return;
+    }
+    if (fewestIdle < slots.length && !amongSchemas) {
+      int enough = toClose.size() + fewestIdle;
+      for (int i = slots.length - 1; i >= 0 && toClose.size() < enough; i--) {
+        slots[i].claim(Slot.IDLE, toClose);
+      }
+    }
+    fewestIdle = Integer.MAX_VALUE;
+    spareSince = now;
   }
 
   /**
@@ -165,9 +193,12 @@ final class SharedLogin extends Supply {
     avoidableMoves += heat(moved.pool) > 0 ? 1 : 0;
   }
 
-  /** Whether avoidable moves have cost as much as a login, and this would be another. */
+  /**
+   * Whether avoidable moves have cost as much as a login, and this would be another. Only a change
+   * of schema loses plans, so no other kind of target is worth a further backend.
+   */
   boolean shouldGrowFor(Pool pool) {
-    return avoidableMoves >= MOVES_PER_LOGIN && heat(pool) > 0 && !refused;
+    return amongSchemas && avoidableMoves >= MOVES_PER_LOGIN && heat(pool) > 0 && !refused;
   }
 
   void restartGrowthCount() {

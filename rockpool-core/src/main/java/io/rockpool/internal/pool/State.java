@@ -184,6 +184,9 @@ final class State {
     for (Slot slot : total.slots) {
       victims.update(slot.supply(), now);
       slot.pool.resetHints();
+      if (slot.login != null) {
+        slot.login.closeSpare(limits.idleTimeoutNanos(), now, toClose);
+      }
       if (slot.retired || slot.isExpired(now) || now - slot.returnedAt >= idleTimeout(slot)) {
         slot.claim(Slot.IDLE, toClose);
       }
