@@ -1,5 +1,6 @@
 package io.rockpool.internal.net;
 
+import io.rockpool.ConnectionReport.Step;
 import io.rockpool.internal.target.Address;
 import io.rockpool.internal.target.Errors;
 import io.rockpool.internal.target.Policy;

@@ -1,5 +1,6 @@
 package io.rockpool.internal.net;
 
+import io.rockpool.ConnectionReport.Step;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;

@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static java.util.concurrent.TimeUnit.NANOSECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
+import io.rockpool.ConnectionReport.Step;
 import io.rockpool.internal.target.Policy;
 import io.rockpool.internal.target.TunnelAccess;
 import java.io.IOException;

@@ -1,6 +1,6 @@
 package io.rockpool.internal.pgjdbc;
 
-import io.rockpool.internal.net.Step;
+import io.rockpool.ConnectionReport.Step;
 import java.sql.SQLException;
 import java.sql.SQLTransientConnectionException;
 import java.util.Properties;

@@ -1,8 +1,7 @@
 package io.rockpool.internal.pgjdbc;
 
-import io.rockpool.ConnectionReport;
 import io.rockpool.ConnectionReport.Reason;
-import io.rockpool.internal.net.Step;
+import io.rockpool.ConnectionReport.Step;
 import io.rockpool.internal.net.Transport;
 import io.rockpool.internal.pool.Scope;
 import io.rockpool.internal.target.Fault;
@@ -70,12 +69,12 @@ public record LoginFailure(Kind kind, Step step, Reason reason, Scope scope, SQL
     Reason why =
         transport.timedOut && step.compareTo(Step.TCP) >= 0
             ? Reason.TIMEOUT
-            : reasonFor(ConnectionReport.Step.valueOf(step.name()), error);
+            : reasonFor(step, error);
     return new LoginFailure(kind, step, why, scopeOf(error), echoes.removeFrom(error, step));
   }
 
   /** Returns the reason that the error carries, or else the one that its step and state suggest. */
-  public static Reason reasonFor(ConnectionReport.Step step, SQLException error) {
+  public static Reason reasonFor(Step step, SQLException error) {
     String state = String.valueOf(error.getSQLState());
     String message = String.valueOf(error.getMessage());
     Reason likely =

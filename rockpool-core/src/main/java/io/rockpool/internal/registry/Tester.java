@@ -103,8 +103,7 @@ public final class Tester {
       if (failed == null) {
         return describe(connection, profile.key.settings());
       }
-      Failure failure =
-          failure(Step.valueOf(failed.step().name()), failed.reason(), failed.error());
+      Failure failure = failure(failed.step(), failed.reason(), failed.error());
       if (failed.kind() == LoginFailure.Kind.REJECTED) {
         return failure;
       }

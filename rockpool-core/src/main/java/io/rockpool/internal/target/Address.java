@@ -3,6 +3,8 @@ package io.rockpool.internal.target;
 import java.net.InetAddress;
 import java.net.UnknownHostException;
 import java.util.Locale;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,6 +15,10 @@ import org.jspecify.annotations.Nullable;
 public record Address(String host, int port) {
   static final int DEFAULT_PORT = 5432;
   private static final int MAX_HOST_LENGTH = 254;
+  private static final Pattern NAME = Pattern.compile("(?:[\\w-]++\\.?)++");
+  private static final Pattern IPV4 =
+      Pattern.compile("%s(?:\\.%<s){3}".formatted("(?:25[0-5]|(?:2[0-4]|1\\d|[1-9]|)\\d)"));
+  private static final Pattern IPV6 = Pattern.compile("([\\p{Alnum}:.]++)(?:%" + NAME + ")?");
 
   public Address {
     host = host.startsWith("/") ? host : host.toLowerCase(Locale.ROOT);
@@ -93,15 +99,7 @@ public record Address(String host, int port) {
   }
 
   static boolean isName(String text) {
-    char previous = '.';
-    for (int i = 0; i < text.length(); i++) {
-      char c = text.charAt(i);
-      if (c == '.' ? previous == '.' : !(Text.isLetterOrDigit(c) || c == '-' || c == '_')) {
-        return false;
-      }
-      previous = c;
-    }
-    return !text.isEmpty();
+    return NAME.matcher(text).matches();
   }
 
   /**
@@ -110,28 +108,12 @@ public record Address(String host, int port) {
    */
   public static @Nullable InetAddress literal(String host) {
     try {
+      Matcher ipv6 = IPV6.matcher(host);
+      // The JDK sends neither a name in brackets nor four such numbers to a resolver.
       if (host.indexOf(':') >= 0) {
-        int zone = Text.indexOrEnd(host, '%', 0);
-        String digits = host.substring(0, zone);
-        boolean plain =
-            digits.chars().allMatch(c -> c == ':' || c == '.' || Text.isLetterOrDigit(c))
-                && (zone == host.length() || isName(host.substring(zone + 1)));
-        // The JDK never sends a name in brackets to a resolver.
-        return plain ? InetAddress.getByName("[" + digits + "]") : null;
+        return ipv6.matches() ? InetAddress.getByName("[" + ipv6.group(1) + "]") : null;
       }
-      String[] parts = host.split("\\.", 5);
-      if (parts.length != 4) {
-        return null;
-      }
-      byte[] bytes = new byte[4];
-      for (int i = 0; i < 4; i++) {
-        int part = Text.smallNumber(parts[i]);
-        if (part < 0 || part > 255 || (parts[i].length() > 1 && parts[i].startsWith("0"))) {
-          return null;
-        }
-        bytes[i] = (byte) part;
-      }
-      return InetAddress.getByAddress(bytes);
+      return IPV4.matcher(host).matches() ? InetAddress.getByName(host) : null;
     } catch (UnknownHostException | IllegalArgumentException e) {
       return null;
     }

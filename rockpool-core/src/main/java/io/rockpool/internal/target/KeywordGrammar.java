@@ -2,10 +2,18 @@ package io.rockpool.internal.target;
 
 import static io.rockpool.internal.target.Errors.malformed;
 
+import com.google.errorprone.annotations.CanIgnoreReturnValue;
 import java.sql.SQLException;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 
 /** libpq's {@code keyword=value} strings: single quotes, backslashes and no percent-decoding. */
 final class KeywordGrammar {
+  private static final Pattern SPACES = Pattern.compile("\\s++");
+  private static final Pattern NAME = Pattern.compile("[^=\\s]++");
+  private static final Pattern QUOTED = Pattern.compile("(?s)(?:[^\\\\']|\\\\.)++");
+  private static final Pattern BARE = ServerOptions.WORD;
+
   private final String text;
   private int at;
 
@@ -25,7 +33,7 @@ final class KeywordGrammar {
     Draft draft = new Draft(false);
     for (int position = 1; grammar.at < text.length(); position++) {
       grammar.pair(draft, position);
-      grammar.skipSpaces();
+      grammar.take(SPACES);
     }
     return draft;
   }
@@ -39,7 +47,7 @@ final class KeywordGrammar {
         || (position == 1 && Parameters.isCustomSetting(name))) {
       throw notAPair(name, position, hasEquals);
     }
-    skipSpaces();
+    take(SPACES);
     String what = Parameters.quotable(name);
     draft.set(name, skip('\'') ? quotedValue(what) : bareValue(what));
   }
@@ -68,7 +76,7 @@ final class KeywordGrammar {
 
   /** Whether what follows the first name is a whole connection string, or a command. */
   private boolean looksLikeAssignment() {
-    skipSpaces();
+    take(SPACES);
     return text.indexOf("://", at) >= 0
         || text.indexOf("psql ", at) >= 0
         || Parameters.startsAt(text, at)
@@ -85,57 +93,44 @@ final class KeywordGrammar {
   }
 
   private String name() {
-    int start = at;
-    while (at < text.length() && text.charAt(at) != '=' && !Text.isSpace(text.charAt(at))) {
-      at++;
-    }
-    String name = text.substring(start, at);
-    skipSpaces();
+    String name = take(NAME);
+    take(SPACES);
     return name;
   }
 
   private String quotedValue(String what) throws SQLException {
-    StringBuilder value = new StringBuilder();
-    while (!skip('\'')) {
-      skip('\\');
-      if (at == text.length()) {
-        throw malformed(what + " has no closing quote");
-      }
-      value.append(text.charAt(at++));
+    String raw = take(QUOTED);
+    if (!skip('\'')) {
+      throw malformed(what + " has no closing quote");
     }
-    return value.toString();
+    return Text.unescaped(raw);
   }
 
   private String bareValue(String what) throws SQLException {
-    int start = at;
-    StringBuilder value = new StringBuilder();
-    while (at < text.length() && !Text.isSpace(text.charAt(at))) {
-      if (skip('\\') && at == text.length()) {
-        throw malformed(what + " ends with a backslash; double it, or single-quote the value");
-      }
-      value.append(text.charAt(at++));
-    }
-    String raw = text.substring(start, at);
-    if (Paste.startsWithCurlyQuote(raw)) {
+    String raw = take(BARE);
+    if (skip('\\')) {
+      throw malformed(what + " ends with a backslash; double it, or single-quote the value");
+    } else if (Paste.startsWithCurlyQuote(raw)) {
       throw malformed(what + " starts with a curly quote; use straight single quotes");
     }
     // Passwords are checked too, or a non-breaking space would join the next pair to one.
     Paste.checkVisible(what, raw);
     Paste.checkValue(what, raw);
-    return value.toString();
+    return Text.unescaped(raw);
   }
 
   private boolean skip(char c) {
     boolean found = at < text.length() && text.charAt(at) == c;
-    if (found) {
-      at++;
-    }
+    at += found ? 1 : 0;
     return found;
   }
 
-  private void skipSpaces() {
-    while (at < text.length() && Text.isSpace(text.charAt(at))) {
-      at++;
-    }
+  /** Moves past what the pattern matches here, which may be nothing. */
+  @CanIgnoreReturnValue
+  private String take(Pattern pattern) {
+    Matcher matcher = pattern.matcher(text).region(at, text.length());
+    String taken = matcher.lookingAt() ? matcher.group() : "";
+    at += taken.length();
+    return taken;
   }
 }

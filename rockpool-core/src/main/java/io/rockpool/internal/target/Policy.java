@@ -30,12 +30,6 @@ public final class Policy {
   private final Set<String> trusted;
   private final boolean ambientCredentials;
 
-  /** A policy with no denied hosts, which does not ask for public ones. */
-  public Policy(
-      List<String> allowedHosts, Set<String> trustedParameters, boolean ambientCredentials) {
-    this(allowedHosts, List.of(), false, trustedParameters, ambientCredentials);
-  }
-
   /**
    * Checks and keeps the settings of these names. No {@code allowedHosts} means any host.
    *
@@ -71,7 +65,9 @@ public final class Policy {
 
   /** Returns the policy that judges the addresses which this target dials. */
   public Policy forTarget(Target target) {
-    return target.isTrusted() ? new Policy(List.of(), Set.of(), ambientCredentials) : this;
+    return target.isTrusted()
+        ? new Policy(List.of(), List.of(), false, Set.of(), ambientCredentials)
+        : this;
   }
 
   /**

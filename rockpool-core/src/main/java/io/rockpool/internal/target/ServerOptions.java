@@ -1,11 +1,11 @@
 package io.rockpool.internal.target;
 
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
 import java.util.function.Predicate;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -13,6 +13,9 @@ import org.jspecify.annotations.Nullable;
  * between spaces, with a backslash to escape the next character.
  */
 public final class ServerOptions {
+  /** Ends at a space that no backslash escapes. */
+  static final Pattern WORD = Pattern.compile("(?s)(?:[^\\\\\\s]|\\\\.)++");
+
   private ServerOptions() {}
 
   /**
@@ -70,29 +73,10 @@ public final class ServerOptions {
   }
 
   private static List<String> split(String options) {
-    List<String> words = new ArrayList<>();
-    StringBuilder word = new StringBuilder();
-    for (int i = 0; i <= options.length(); i++) {
-      if (i == options.length() || Text.isSpace(options.charAt(i))) {
-        if (!word.isEmpty()) {
-          words.add(word.toString());
-          word.setLength(0);
-        }
-      } else if (options.charAt(i) != '\\') {
-        word.append(options.charAt(i));
-      } else if (i + 1 < options.length()) {
-        word.append(options.charAt(++i));
-      }
-    }
-    return words;
+    return WORD.matcher(options).results().map(word -> Text.unescaped(word.group())).toList();
   }
 
   private static String escape(String text) {
-    StringBuilder out = new StringBuilder();
-    for (int i = 0; i < text.length(); i++) {
-      char c = text.charAt(i);
-      out.append(c == '\\' || Text.isSpace(c) ? "\\" : "").append(c);
-    }
-    return out.toString();
+    return text.replaceAll("[\\\\\\s]", "\\\\$0");
   }
 }

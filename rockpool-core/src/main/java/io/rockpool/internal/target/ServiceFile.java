@@ -13,7 +13,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** Reads one service from libpq's connection service files. */
-final class ServiceFile {
+public final class ServiceFile {
   private ServiceFile() {}
 
   /**
@@ -24,7 +24,7 @@ final class ServiceFile {
   static Draft read(String service, @Nullable String named) throws SQLException {
     String chosen = named == null ? System.getenv("PGSERVICEFILE") : named;
     List<Path> files = new ArrayList<>();
-    files.add(chosen == null ? usersFile() : Path.of(chosen));
+    files.add(chosen == null ? usersFile(".pg_service.conf", ".pg_service.conf") : Path.of(chosen));
     if (chosen != null && !Files.isRegularFile(files.get(0))) {
       throw malformed("the service file that servicefile or PGSERVICEFILE names does not exist");
     }
@@ -41,11 +41,12 @@ final class ServiceFile {
     throw malformed("no service file defines its service; the files looked for are " + files);
   }
 
-  private static Path usersFile() {
+  /** Where libpq keeps a user's file: by one name under the home, and another on Windows. */
+  public static Path usersFile(String inHome, String onWindows) {
     String windows = System.getenv("APPDATA");
     return windows == null
-        ? Path.of(System.getProperty("user.home"), ".pg_service.conf")
-        : Path.of(windows, "postgresql", ".pg_service.conf");
+        ? Path.of(System.getProperty("user.home"), inHome)
+        : Path.of(windows, "postgresql", onWindows);
   }
 
   private static List<String> lines(Path file) throws SQLException {

@@ -13,8 +13,27 @@ import java.util.TreeMap;
 import java.util.stream.Collectors;
 import org.jspecify.annotations.Nullable;
 
-/** What a connection string means, without its secrets. Immutable, and small: a pool keeps one. */
-public final class Target {
+/**
+ * What a connection string means, without its secrets. Immutable, and small: a pool keeps one.
+ *
+ * @param hosts from 1 to 32 servers, in failover order
+ * @param namedDatabase null if it follows the user
+ * @param user empty if an untrusted string names none; poolers route by names of over 63 bytes
+ * @param loginParameters those that are fixed at login, sorted; they hold no session setting
+ * @param settings the role among them, whether or not roles may share
+ * @param isTrusted whether the application wrote this string itself, so that no policy applies
+ * @param gateway the near end of the tunnel that leads to the hosts, if there is one
+ * @param written the parameters as the string spelt them, or null if code has changed them since
+ */
+public record Target(
+    List<Address> hosts,
+    @Nullable String namedDatabase,
+    String user,
+    Map<String, String> loginParameters,
+    SessionSettings settings,
+    boolean isTrusted,
+    @Nullable Gateway gateway,
+    @Nullable Map<String, String> written) {
   /** The server cuts longer names of databases, schemas and roles to this length. */
   static final int MAX_NAME_BYTES = 63;
 
@@ -25,36 +44,6 @@ public final class Target {
           "currentSchema",
           SessionSettings.APPLICATION_NAME,
           "ApplicationName");
-
-  private final List<Address> hosts;
-  private final @Nullable String namedDatabase;
-  private final String user;
-  private final Map<String, String> loginParameters;
-  private final SessionSettings settings;
-  private final boolean trusted;
-  private final @Nullable Gateway gateway;
-
-  /** The parameters as the string spelt them, or null if code has changed them since. */
-  private final @Nullable Map<String, String> written;
-
-  private Target(
-      List<Address> hosts,
-      @Nullable String namedDatabase,
-      String user,
-      Map<String, String> loginParameters,
-      SessionSettings settings,
-      boolean trusted,
-      @Nullable Gateway gateway,
-      @Nullable Map<String, String> written) {
-    this.gateway = gateway;
-    this.trusted = trusted;
-    this.hosts = hosts;
-    this.namedDatabase = namedDatabase;
-    this.user = user;
-    this.loginParameters = loginParameters;
-    this.settings = settings;
-    this.written = written;
-  }
 
   /**
    * Sorts the parameters into those of the login and the session settings. A null database follows
@@ -99,24 +88,31 @@ public final class Target {
   }
 
   Target withUser(String user) {
-    return of(hosts, namedDatabase, user, driverParameters(), trusted).withGateway(gateway);
+    return of(hosts, namedDatabase, user, driverParameters(), isTrusted).withGateway(gateway);
   }
 
   Target without(String... parameters) {
     Map<String, String> rest = new HashMap<>(driverParameters());
     boolean changed = rest.keySet().removeAll(List.of(parameters));
-    return changed ? of(hosts, namedDatabase, user, rest, trusted).withGateway(gateway) : this;
+    return changed ? of(hosts, namedDatabase, user, rest, isTrusted).withGateway(gateway) : this;
   }
 
   Target withGateway(@Nullable Gateway other) {
     return new Target(
-        hosts, namedDatabase, user, loginParameters, settings, trusted, other, written);
+        hosts, namedDatabase, user, loginParameters, settings, isTrusted, other, written);
   }
 
   /** Returns a copy with these session settings in place of those of the same name. */
   public Target withSettings(Map<String, String> values) {
     return new Target(
-        hosts, namedDatabase, user, loginParameters, settings.with(values), trusted, gateway, null);
+        hosts,
+        namedDatabase,
+        user,
+        loginParameters,
+        settings.with(values),
+        isTrusted,
+        gateway,
+        null);
   }
 
   /**
@@ -133,7 +129,7 @@ public final class Target {
             merged.put(name, value);
           }
         });
-    return of(hosts, namedDatabase, user, merged, trusted).inheritingFrom(this);
+    return of(hosts, namedDatabase, user, merged, isTrusted).inheritingFrom(this);
   }
 
   /**
@@ -144,49 +140,12 @@ public final class Target {
     return withSettings(other.settings.with(settings.values()).values()).withGateway(other.gateway);
   }
 
-  /** Returns from 1 to 32 servers, in failover order. */
-  public List<Address> hosts() {
-    return hosts;
-  }
-
   /**
    * The name of the database. Names over 63 bytes, which the server would truncate, are refused at
    * parsing, so comparing this string is enough to find every pool on a database.
    */
   public String database() {
     return namedDatabase == null ? user : namedDatabase;
-  }
-
-  @Nullable String namedDatabase() {
-    return namedDatabase;
-  }
-
-  /**
-   * Returns the user as written, which is empty if an untrusted string names none. It may exceed 63
-   * bytes, because poolers route by long names.
-   */
-  public String user() {
-    return user;
-  }
-
-  /** Returns the parameters that are fixed at login, sorted. They hold no session setting. */
-  public Map<String, String> loginParameters() {
-    return loginParameters;
-  }
-
-  /** Returns the session settings. They include the role, whether or not roles may share. */
-  public SessionSettings settings() {
-    return settings;
-  }
-
-  /** Returns the near end of the tunnel that leads to the hosts, if there is one. */
-  public @Nullable Gateway gateway() {
-    return gateway;
-  }
-
-  /** Whether the application wrote this string itself, so that no policy applies to it. */
-  public boolean isTrusted() {
-    return trusted;
   }
 
   /** Returns all the parameters by pgjdbc's names, sorted, with no secrets and no defaults. */
@@ -204,6 +163,7 @@ public final class Target {
   /** Returns the end of a JDBC URL, from its question mark, with all that cannot be secret. */
   public String jdbcQuery() {
     StringJoiner query = new StringJoiner("&", "?", "").setEmptyValue("");
+    // A copy has no written form, in which the schema path might be among the options.
     Map<String, String> shown = new TreeMap<>(withSettings(Map.of()).parameters());
     shown.keySet().removeIf(Target::mayHoldSecret);
     shown.forEach((name, value) -> query.add(name + "=" + URLEncoder.encode(value, UTF_8)));
@@ -238,7 +198,7 @@ public final class Target {
         && user.equals(that.user)
         && loginParameters.equals(that.loginParameters)
         && settings.equals(that.settings)
-        && trusted == that.trusted
+        && isTrusted == that.isTrusted
         && Objects.equals(gateway, that.gateway);
   }
 

@@ -33,9 +33,9 @@ final class Text {
         || Character.getType(c) == Character.FORMAT;
   }
 
-  /** The characters that C's {@code isspace} takes for spaces. */
-  static boolean isSpace(char c) {
-    return c == ' ' || (c >= '\t' && c <= '\r');
+  /** Removes the backslashes that make the next character literal. */
+  static String unescaped(String text) {
+    return text.replaceAll("(?s)\\\\(.)", "$1");
   }
 
   /** Returns the name as an SQL identifier, in quotes unless it reads the same without. */

@@ -1,12 +1,12 @@
 package io.rockpool.internal.target;
 
 import static io.rockpool.internal.target.Errors.malformed;
+import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
-import java.nio.ByteBuffer;
+import java.net.URLDecoder;
 import java.nio.charset.CharacterCodingException;
 import java.sql.SQLException;
-import java.util.HexFormat;
 import java.util.Locale;
 import java.util.StringJoiner;
 import java.util.regex.Pattern;
@@ -15,6 +15,8 @@ import java.util.regex.Pattern;
 final class UrlGrammar {
   /** pgjdbc reads these three names in any letter case. */
   private static final Pattern ANY_CASE = Pattern.compile("(?i)host|port|dbname");
+
+  private static final Pattern BAD_ESCAPE = Pattern.compile("%(?!\\p{XDigit}{2})");
 
   private final boolean jdbc;
   private final Draft draft;
@@ -138,28 +140,18 @@ final class UrlGrammar {
     if (raw.indexOf('%') < 0) {
       return raw;
     }
-    byte[] bytes = raw.getBytes(UTF_8);
-    int length = 0;
-    for (int i = 0; i < bytes.length; i++) {
-      byte b = bytes[i];
-      if (b == '%') {
-        if (i + 2 >= bytes.length
-            || !HexFormat.isHexDigit(bytes[i + 1])
-            || !HexFormat.isHexDigit(bytes[i + 2])) {
-          throw malformed(what + " has a percent sign without two hex digits; write it as %25");
-        }
-        b =
-            (byte)
-                (HexFormat.fromHexDigit(bytes[i + 1]) * 16 + HexFormat.fromHexDigit(bytes[i + 2]));
-        i += 2;
-        if (b == 0) {
-          throw malformed(what + " has a percent-encoded NUL; write a percent sign as %25");
-        }
-      }
-      bytes[length++] = b;
+    if (BAD_ESCAPE.matcher(raw).find()) {
+      throw malformed(what + " has a percent sign without two hex digits; write it as %25");
+    } else if (raw.contains("%00")) {
+      throw malformed(what + " has a percent-encoded NUL; write a percent sign as %25");
     }
+    // In ISO 8859-1 each byte is one character, so the bytes reach the strict decoder unchanged.
+    String bytes = new String(raw.replace("+", "%2B").getBytes(UTF_8), ISO_8859_1);
     try {
-      return UTF_8.newDecoder().decode(ByteBuffer.wrap(bytes, 0, length)).toString();
+      return UTF_8
+          .newDecoder()
+          .decode(ISO_8859_1.encode(URLDecoder.decode(bytes, ISO_8859_1)))
+          .toString();
     } catch (CharacterCodingException e) {
       throw malformed(what + " is not UTF-8 once decoded; write a percent sign as %25");
     }

@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.ISO_8859_1;
 import io.rockpool.internal.target.Access;
 import io.rockpool.internal.target.Certificates;
 import io.rockpool.internal.target.Policy;
+import io.rockpool.internal.target.ServiceFile;
 import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
@@ -166,10 +167,7 @@ public final class TlsFactory {
   }
 
   private static String defaultFile(String name) {
-    String windows = System.getenv("APPDATA");
-    return windows == null
-        ? System.getProperty("user.home") + "/.postgresql/" + name
-        : windows + "/postgresql/" + name;
+    return ServiceFile.usersFile(".postgresql/" + name, name).toString();
   }
 
   /** Returns the file's bytes, one to a character. */

@@ -17,7 +17,7 @@ public final class ConnectionStringFuzzer {
   private static final List<String> STARTS =
       List.of("", "postgres://", "jdbc:postgresql://", "host=");
   private static final Policy POLICY =
-      new Policy(List.of("*.example.com", "192.0.2.0/24"), Set.of(), false);
+      new Policy(List.of("*.example.com", "192.0.2.0/24"), List.of(), false, Set.of(), false);
 
   private ConnectionStringFuzzer() {}
 

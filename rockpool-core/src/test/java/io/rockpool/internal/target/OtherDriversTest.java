@@ -91,7 +91,9 @@ class OtherDriversTest {
     String url = JDBC + "sslfactory=org.postgresql.ssl.NonValidatingFactory";
     assertThat(Access.parse(url + "&ssl=true")).isEqualTo(Access.parse(JDBC + "sslmode=require"));
     Target verifying = Access.parse(url + "&sslmode=verify-full").target();
-    assertThat(refused(() -> new Policy(List.of(), Set.of(), false).check(verifying)))
+    assertThat(
+            refused(
+                () -> new Policy(List.of(), List.of(), false, Set.of(), false).check(verifying)))
         .contains("sslmode");
   }
 
@@ -106,7 +108,7 @@ class OtherDriversTest {
 
   @Test
   void azuresParametersReachItsPluginOnlyByOptIn() throws SQLException {
-    Policy strict = new Policy(List.of(), Set.of(), false);
+    Policy strict = new Policy(List.of(), List.of(), false, Set.of(), false);
     Target idle = Access.parse(JDBC + "azure.clientId=1").target();
     strict.check(idle);
     assertThat(refused(() -> strict.check(idle, Map.of("authenticationPluginClassName", "Plugin"))))
@@ -118,10 +120,17 @@ class OtherDriversTest {
     assertThat(
             refused(
                 () ->
-                    new Policy(List.of(), Set.of("authenticationPluginClassName"), false)
+                    new Policy(
+                            List.of(),
+                            List.of(),
+                            false,
+                            Set.of("authenticationPluginClassName"),
+                            false)
                         .check(target)))
         .contains("azure.*");
-    new Policy(List.of(), Set.of("authenticationPluginClassName", "azure.*"), false).check(target);
+    new Policy(
+            List.of(), List.of(), false, Set.of("authenticationPluginClassName", "azure.*"), false)
+        .check(target);
   }
 
   @Test

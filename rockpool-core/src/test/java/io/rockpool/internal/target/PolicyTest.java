@@ -23,8 +23,8 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Nothing here resolves a name or opens a socket. */
 class PolicyTest {
-  private static final Policy DEFAULT = new Policy(List.of(), Set.of(), false);
-  private static final Policy AMBIENT = new Policy(List.of(), Set.of(), true);
+  private static final Policy DEFAULT = new Policy(List.of(), List.of(), false, Set.of(), false);
+  private static final Policy AMBIENT = new Policy(List.of(), List.of(), false, Set.of(), true);
 
   @Test
   void namesAndWildcardsAdmitOnlyWhatTheySay() throws SQLException {
@@ -200,7 +200,7 @@ class PolicyTest {
     }
     for (String name : List.of("socketfactory", "passfile")) {
       assertThatIllegalArgumentException()
-          .isThrownBy(() -> new Policy(List.of(), Set.of(name), false))
+          .isThrownBy(() -> new Policy(List.of(), List.of(), false, Set.of(name), false))
           .withMessageContaining("trustedParameters");
     }
   }
@@ -223,7 +223,7 @@ class PolicyTest {
               "sslmode=disable&"
                   + (entry.contains("=") ? entry : entry + "=9").replace("*", "Zorb"));
       assertThat(refused(() -> AMBIENT.check(target))).contains(name, "trustedParameters");
-      assertThat(properties(new Policy(List.of(), Set.of(name), false), target))
+      assertThat(properties(new Policy(List.of(), List.of(), false, Set.of(name), false), target))
           .containsAllEntriesOf(target.parameters());
     }
   }
@@ -317,7 +317,7 @@ class PolicyTest {
   }
 
   private static Policy hosts(String... rules) {
-    return new Policy(List.of(rules), Set.of(), false);
+    return new Policy(List.of(rules), List.of(), false, Set.of(), false);
   }
 
   private static Target target(String hosts, String query) throws SQLException {

@@ -84,7 +84,7 @@ class SessionSettingsTest {
         Access.parse(URL + "&options=-c work_mem=1MB -c a.b=1 -c role=r&currentSchema=s");
     assertThat(
             LoginProperties.of(
-                new Policy(List.of(), Set.of(), false),
+                new Policy(List.of(), List.of(), false, Set.of(), false),
                 access,
                 Map.of("options", "-c a.b=2 -c lock_timeout=1", "currentSchema", "t"),
                 fingerprinter.key(access).settings().neutral(),
