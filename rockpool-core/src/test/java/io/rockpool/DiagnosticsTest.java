@@ -39,6 +39,22 @@ class DiagnosticsTest {
   }
 
   @Test
+  void statisticsTimeoutsAndLeakWarningsNameTheSchemaAndTheRole() throws Exception {
+    PoolRegistry pools = registries.build(it -> it.poolSize(1));
+    ConnectionString url = rows("key-1").withSchema("shop").withRole(login.user());
+    String name = "(schema shop; role " + login.user() + ")";
+    DataSource source = pools.dataSource(url);
+    try (Connection held = source.getConnection()) {
+      Future<Connection> waiter = waiterOn(pools, source);
+      registries.advance(Duration.ofMinutes(6));
+
+      assertThatThrownBy(waiter::get).hasMessageContaining(name);
+      assertThat(pools.stats().perPool().get(0).target()).endsWith(name);
+      assertThat(log.containing("leakWarningAfter")).singleElement().asString().contains(name);
+    }
+  }
+
+  @Test
   void eachHolderOfOnePoolHasItsOwnTenantOrNone() throws Exception {
     PoolRegistry pools = registries.build();
     ConnectionString url = ConnectionString.parse(login.url());
