@@ -40,7 +40,10 @@
     <module>rockpool-tenants</module>
     <module>rockpool-hibernate</module>
     <module>rockpool-spring-boot-starter</module>
+    <module>rockpool-quarkus</module>
+    <module>rockpool-quarkus-deployment</module>
     <module>examples/tenant-service</module>
+    <module>examples/quarkus-service</module>
     <module>rockpool-demo</module>
     <module>rockpool-manual</module>
   </modules>
@@ -51,6 +54,7 @@
     <project.build.outputTimestamp>2027-01-02T00:00:00Z</project.build.outputTimestamp>
     <!-- True in the modules that are not published. -->
     <maven.deploy.skip>false</maven.deploy.skip>
+    <quarkus.version>3.33.2</quarkus.version>
     <slf4j.version>2.0.20</slf4j.version>
     <errorprone.options>-Xplugin:ErrorProne -XepDisableWarningsInGeneratedCode</errorprone.options>
   </properties>
@@ -374,6 +378,7 @@
                 <artifact>rockpool-demo</artifact>
                 <artifact>rockpool-benchmarks</artifact>
                 <artifact>rockpool-example-tenant-service</artifact>
+                <artifact>rockpool-example-quarkus-service</artifact>
                 <artifact>rockpool-manual</artifact>
               </excludeArtifacts>
             </configuration>

@@ -12,6 +12,7 @@
   <modules>
     <module>plain</module>
     <module>frameworks</module>
+    <module>quarkus</module>
   </modules>
 
   <properties>

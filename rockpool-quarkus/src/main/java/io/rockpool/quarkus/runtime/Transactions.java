@@ -1,0 +1,97 @@
+package io.rockpool.quarkus.runtime;
+
+import io.rockpool.tenant.Tenants;
+import jakarta.inject.Singleton;
+import jakarta.transaction.RollbackException;
+import jakarta.transaction.Status;
+import jakarta.transaction.SystemException;
+import jakarta.transaction.TransactionManager;
+import jakarta.transaction.TransactionSynchronizationRegistry;
+import java.sql.Connection;
+import java.sql.SQLException;
+import java.sql.SQLTransactionRollbackException;
+
+/** Gives each JTA transaction one tenant and one connection, which Hibernate and JDBC share. */
+@Singleton
+public class Transactions {
+  /** The keys under which a transaction keeps the two. */
+  private enum Key {
+    TENANT,
+    CONNECTION
+  }
+
+  private final TransactionManager manager;
+  private final TransactionSynchronizationRegistry current;
+
+  Transactions(TransactionManager manager, TransactionSynchronizationRegistry current) {
+    this.manager = manager;
+    this.current = current;
+  }
+
+  /**
+   * Makes the thread's transaction, if it has one, this tenant's.
+   *
+   * @throws IllegalStateException if it is another's
+   */
+  void claim(String tenant) {
+    if (!isOpen(current.getTransactionStatus())) {
+      return;
+    }
+    Object owner = current.getResource(Key.TENANT);
+    if (owner == null) {
+      current.putResource(Key.TENANT, tenant);
+    } else if (!owner.equals(tenant)) {
+      throw new IllegalStateException(
+          "This transaction belongs to another tenant. Change tenant outside it, or inside"
+              + " QuarkusTransaction.suspendingExisting()");
+    }
+  }
+
+  /** The transaction's connection, or outside a transaction one of the caller's own. */
+  Connection connect(String tenant, Tenants.Call<Connection, SQLException> borrow)
+      throws SQLException {
+    int status = current.getTransactionStatus();
+    if (status == Status.STATUS_NO_TRANSACTION || status == Status.STATUS_COMMITTED) {
+      return borrow.call();
+    }
+    // A transaction that has timed out stays on its thread, whose work must not auto-commit.
+    if (!isOpen(status)) {
+      throw ended();
+    }
+    claim(tenant);
+    Enlistment enlistment = (Enlistment) current.getResource(Key.CONNECTION);
+    if (enlistment == null) {
+      enlistment = enlist(borrow.call());
+    }
+    return enlistment.newHandle();
+  }
+
+  private Enlistment enlist(Connection connection) throws SQLException {
+    boolean enlisted = false;
+    try {
+      connection.setAutoCommit(false);
+      Enlistment enlistment = new Enlistment(connection);
+      enlisted = manager.getTransaction().enlistResource(enlistment);
+      if (!enlisted) {
+        throw ended();
+      }
+      current.putResource(Key.CONNECTION, enlistment);
+      return enlistment;
+    } catch (RollbackException | SystemException | IllegalStateException e) {
+      throw (SQLException) ended().initCause(e);
+    } finally {
+      if (!enlisted) {
+        connection.close();
+      }
+    }
+  }
+
+  private static boolean isOpen(int status) {
+    return status == Status.STATUS_ACTIVE || status == Status.STATUS_MARKED_ROLLBACK;
+  }
+
+  private static SQLException ended() {
+    return new SQLTransactionRollbackException(
+        "The transaction has timed out, or is marked for rollback", "40000");
+  }
+}
