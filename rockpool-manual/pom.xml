@@ -50,6 +50,25 @@
       <version>${project.version}</version>
       <scope>test</scope>
     </dependency>
+    <!-- Only to compile against, so without Quarkus and its own Hibernate. -->
+    <dependency>
+      <groupId>io.rockpool</groupId>
+      <artifactId>rockpool-quarkus</artifactId>
+      <version>${project.version}</version>
+      <scope>test</scope>
+      <exclusions>
+        <exclusion>
+          <groupId>*</groupId>
+          <artifactId>*</artifactId>
+        </exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>jakarta.ws.rs</groupId>
+      <artifactId>jakarta.ws.rs-api</artifactId>
+      <version>3.1.0</version>
+      <scope>test</scope>
+    </dependency>
     <dependency>
       <groupId>io.rockpool</groupId>
       <artifactId>rockpool-ssh</artifactId>
