@@ -1,6 +1,7 @@
 package io.rockpool.differential;
 
 import java.util.List;
+import java.util.Map;
 import java.util.Random;
 
 /**
@@ -13,18 +14,18 @@ final class Catalog {
 
   private static final String SHARED =
       """
+      drop schema if exists shared, a, b, c cascade;
       create schema shared;
       create sequence shared.counter;
       create function shared.leak() returns text language plpgsql as $$ begin
         perform set_config('app.leak', 'leaked', false); return 'x'; end $$;
-      create function shared.leak_immutably() returns text immutable language plpgsql as $$ begin
-        perform set_config('work_mem', '7MB', false); return 'x'; end $$;
       create function shared.lock() returns text language sql as $$
         select 'x' where pg_try_advisory_lock_shared(8) $$;
       create function shared.draw() returns text language sql as $$
         select 'x' where nextval('shared.counter') > 0 $$;
-      create function shared.tenant() returns text immutable language plpgsql as $$ begin
-        return current_setting('app.tenant', true); end $$;
+      create function shared.memo() returns text stable language plpgsql as $$ begin
+        return coalesce(nullif(current_setting('app.memo', true), ''),
+          set_config('app.memo', current_setting('app.tenant', true), false)); end $$;
       create function shared.fire() returns trigger language plpgsql as $$ begin
         execute tg_argv[0]; return new; end $$;
       create table shared.doc (tenant text, body text);
@@ -64,8 +65,18 @@ final class Catalog {
           "shared.draw()",
           "left(set_config('app.leak', 'xx', false), 1)");
 
+  /**
+   * Functions that lie about being immutable, by their call. Their mere presence selects a slower
+   * path, so each is created only by a migration that calls it.
+   */
+  private static final Map<String, String> FALSELY_IMMUTABLE =
+      Map.of(
+          "shared.leak_immutably()", "perform set_config('work_mem', '7MB', false); return 'x'",
+          "shared.tenant()", "return current_setting('app.tenant', true)");
+
   private Catalog() {}
 
+  /** Also drops what an earlier episode has made. */
   static String initial() {
     return SHARED
         + SCHEMA.formatted("timestamp", "").replace("@", "a")
@@ -74,11 +85,19 @@ final class Catalog {
   }
 
   /** One of the topic's migrations, for {@code schema}. */
-  static String migration(Topic topic, String schema, Random random) {
-    return topic
-        .migrations()
-        .get(random.nextInt(topic.migrations().size()))
-        .replace("@", schema)
-        .replace("#", EXPRESSIONS.get(random.nextInt(EXPRESSIONS.size())));
+  static String migration(Topic topic, String schema, boolean leavesState, Random random) {
+    String sql =
+        topic
+            .migrations()
+            .get(random.nextInt(topic.migrations().size()))
+            .replace("@", schema)
+            .replace("#", EXPRESSIONS.get(leavesState ? random.nextInt(EXPRESSIONS.size()) : 0));
+    for (Map.Entry<String, String> function : FALSELY_IMMUTABLE.entrySet()) {
+      if (sql.contains(function.getKey())) {
+        return "create function %s returns text immutable language plpgsql as $$ begin %s; end $$; %s"
+            .formatted(function.getKey(), function.getValue(), sql);
+      }
+    }
+    return sql;
   }
 }

@@ -3,10 +3,13 @@ package io.rockpool.differential;
 import io.rockpool.Database;
 import io.rockpool.PoolRegistry;
 import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.Callable;
+import org.postgresql.core.BaseConnection;
+import org.postgresql.core.TransactionState;
 
 /**
  * All that one borrower does, from connecting to closing.
@@ -54,13 +57,35 @@ record Script(
       }
     } else {
       try (Connection connection = pools.dataSource(url).getConnection()) {
-        connection.setAutoCommit(transaction == Transaction.NONE);
-        for (Step step : steps()) {
-          answers.add(answer(() -> step.on(connection)));
-        }
-        answers.add(end(connection::commit, connection::rollback));
+        answers.addAll(run(connection, connection::commit));
       }
     }
+    return answers;
+  }
+
+  /** The same from the bare driver, on a connection that has never served anybody else. */
+  List<String> runFresh(String url) throws Exception {
+    try (Connection connection = DriverManager.getConnection(url)) {
+      return run(
+          connection,
+          () -> {
+            // Rockpool refuses this commit, where the driver would roll back and report success.
+            if (connection.unwrap(BaseConnection.class).getTransactionState()
+                == TransactionState.FAILED) {
+              throw new SQLException("The transaction is aborted", "25P02");
+            }
+            connection.commit();
+          });
+    }
+  }
+
+  private List<String> run(Connection connection, Ending commit) throws Exception {
+    List<String> answers = new ArrayList<>();
+    connection.setAutoCommit(transaction == Transaction.NONE);
+    for (Step step : steps()) {
+      answers.add(answer(() -> step.on(connection)));
+    }
+    answers.add(end(commit, connection::rollback));
     return answers;
   }
 

@@ -94,9 +94,11 @@ final class Scripts {
           sql("deallocate all"));
 
   private final Random random;
+  private final List<Topic> topics;
 
-  Scripts(Random random) {
+  Scripts(Random random, List<Topic> topics) {
     this.random = random;
+    this.topics = topics;
   }
 
   /** Whether the script asks for another tenant's schema or rows. */
@@ -110,7 +112,7 @@ final class Scripts {
   List<Step> favourites(Topic topic) {
     List<Step> steps = new ArrayList<>(List.of(pick(topic.steps()), pick(topic.steps())));
     if (random.nextInt(4) == 0) {
-      steps.add(pick(pick(Topic.ALL).steps()));
+      steps.add(pick(pick(topics).steps()));
     }
     return steps.stream().distinct().toList();
   }
@@ -122,7 +124,7 @@ final class Scripts {
 
   /** One that runs them under a setting of its transaction. */
   Script withLocalSetting(Topic topic, List<Step> favourites) {
-    Step setting = pick((random.nextInt(4) == 0 ? pick(Topic.ALL) : topic).localSettings());
+    Step setting = pick((random.nextInt(4) == 0 ? pick(topics) : topic).localSettings());
     return script(pick(List.of(Transaction.values()).subList(1, 4)), List.of(setting), favourites);
   }
 

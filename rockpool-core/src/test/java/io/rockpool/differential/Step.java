@@ -6,8 +6,12 @@ import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.ResultSetMetaData;
 import java.sql.SQLException;
+import java.sql.Timestamp;
 import java.sql.Types;
+import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 
 /** One thing that a borrower does. Its answer is text, so that two connections' can be compared. */
 interface Step {
@@ -56,15 +60,20 @@ interface Step {
     return new Sql(text, List.of(values));
   }
 
+  /** Writes the rows as those of {@link Database#query} write themselves. */
   static String rows(ResultSet rows) throws SQLException {
-    StringBuilder text = new StringBuilder();
+    List<Map<String, Object>> all = new ArrayList<>();
     ResultSetMetaData columns = rows.getMetaData();
     while (rows.next()) {
+      Map<String, Object> row = new LinkedHashMap<>();
       for (int i = 1; i <= columns.getColumnCount(); i++) {
-        text.append(columns.getColumnLabel(i)).append('=').append(rows.getString(i)).append(' ');
+        Object value = rows.getObject(i);
+        row.put(
+            columns.getColumnLabel(i),
+            value instanceof Timestamp time ? time.toLocalDateTime() : value);
       }
-      text.append("| ");
+      all.add(row);
     }
-    return text.toString();
+    return all.toString();
   }
 }

@@ -11,10 +11,14 @@ import java.util.List;
  * <p>In a migration, @ stands for a schema and # for an expression that may leave something in the
  * session.
  */
-record Topic(Reach reach, List<Step> steps, List<String> migrations, List<Step> localSettings) {
+record Topic(
+    String name, Reach reach, List<Step> steps, List<String> migrations, List<Step> localSettings) {
   /** What a topic's migrations change, which decides how soon one from outside must be noticed. */
   enum Reach {
-    /** The code that a read runs: within ten seconds. */
+    /**
+     * The code that a read runs or a plan folds: at once between targets, and within one target by
+     * the next survey.
+     */
     READS,
     /** The code that a write runs, or the shape of a table: at once. */
     WRITES,
@@ -49,27 +53,48 @@ record Topic(Reach reach, List<Step> steps, List<String> migrations, List<Step> 
   private static final String SETTING = "current_setting('app.tenant', true)";
   private static final List<Step> DOCS =
       List.of(
-          sql("select body from doc order by body"),
-          sql("select body from doc where body <> ? order by body", "x"),
-          sql("select * from doc_view order by body"));
+          sql("select body from shared.doc order by body"),
+          sql("select body from shared.doc where body <> ? order by body", "x"),
+          sql("select * from shared.doc_view order by body"));
 
   static final List<Topic> ALL =
       List.of(
           new Topic(
+              "view",
               Reach.READS,
               List.of(sql("select * from item_view"), sql("select * from outer_view")),
               List.of("create or replace view @.item_view as select owner, # as extra from @.item"),
               LOCAL_SCHEMAS),
           new Topic(
+              "policy",
               Reach.READS,
               DOCS,
               List.of(
                   POLICY.formatted(SETTING + " and # = 'x'"),
                   "create or replace view shared.doc_view as select body from shared.doc where # = 'x'"),
               LOCAL_ROWS),
-          new Topic(Reach.READS, DOCS, List.of(POLICY.formatted("shared.tenant()")), LOCAL_ROWS),
-          new Topic(Reach.READS, DOCS, List.of(POLICY.formatted(SETTING)), LOCAL_ROWS),
           new Topic(
+              "immutable-policy",
+              Reach.READS,
+              DOCS,
+              List.of(POLICY.formatted("shared.tenant()")),
+              LOCAL_ROWS),
+          new Topic(
+              "honest-policy", Reach.READS, DOCS, List.of(POLICY.formatted(SETTING)), LOCAL_ROWS),
+          new Topic(
+              "memoizing-policy",
+              Reach.READS,
+              DOCS,
+              List.of(POLICY.formatted("shared.memo()")),
+              LOCAL_ROWS),
+          new Topic(
+              "immutable-default",
+              Reach.READS,
+              List.of(sql("insert into sink default values returning note")),
+              List.of("alter table @.sink alter note set default 'rows:' || shared.tenant()"),
+              LOCAL_ROWS),
+          new Topic(
+              "function",
               Reach.READS,
               List.of(sql("select who() as who")),
               List.of(
@@ -77,9 +102,10 @@ record Topic(Reach reach, List<Step> steps, List<String> migrations, List<Step> 
                   create or replace function @.who() returns text immutable language plpgsql
                   as $$ begin return 'schema:@' || #; end $$"""),
               LOCAL_SCHEMAS),
-          function("total(@.item)", "select item.total from item"),
-          function("lower(int)", "select lower(id) as lowered from item"),
+          function("column-function", "total(@.item)", "select item.total from item"),
+          function("overload", "lower(int)", "select lower(id) as lowered from item"),
           new Topic(
+              "operator",
               Reach.READS,
               List.of(sql("select id from item where owner = 1")),
               List.of(
@@ -90,6 +116,7 @@ record Topic(Reach reach, List<Step> steps, List<String> migrations, List<Step> 
                   create operator @.= (leftarg = text, rightarg = int, function = @.same)"""),
               LOCAL_OTHERS),
           new Topic(
+              "domain",
               Reach.READS,
               List.of(
                   sql("select 'x'::code::text as code"),
@@ -100,6 +127,7 @@ record Topic(Reach reach, List<Step> steps, List<String> migrations, List<Step> 
                   alter domain @.code add constraint valid check (value = #) not valid"""),
               LOCAL_OTHERS),
           new Topic(
+              "role-default",
               Reach.LOGINS,
               List.of(
                   sql("select extract(epoch from timestamptz '2024-01-01 12:00')::text as instant"),
@@ -109,6 +137,7 @@ record Topic(Reach reach, List<Step> steps, List<String> migrations, List<Step> 
                   "alter role current_user set lock_timeout = '2h'"),
               LOCAL_FORMATS),
           new Topic(
+              "trigger",
               Reach.WRITES,
               List.of(
                   sql(
@@ -122,6 +151,7 @@ record Topic(Reach reach, List<Step> steps, List<String> migrations, List<Step> 
                   "alter table @.sink alter note set default #"),
               LOCAL_SCHEMAS),
           new Topic(
+              "retyped-column",
               Reach.WRITES,
               List.of(
                   sql("insert into sink (n) values (?) returning n::text", "01067"),
@@ -132,6 +162,7 @@ record Topic(Reach reach, List<Step> steps, List<String> migrations, List<Step> 
                   create view @.sink_view as select n from @.sink"""),
               LOCAL_OTHERS),
           new Topic(
+              "enum",
               Reach.WRITES,
               List.of(
                   sql("insert into sink (m) values (?) returning m::text", "calm"),
@@ -143,6 +174,7 @@ record Topic(Reach reach, List<Step> steps, List<String> migrations, List<Step> 
                   alter table @.item add m @.mood default 'calm'; alter table @.sink add m @.mood"""),
               LOCAL_SCHEMAS),
           new Topic(
+              "added-column",
               Reach.WRITES,
               List.of(
                   sql("select * from item"),
@@ -152,6 +184,7 @@ record Topic(Reach reach, List<Step> steps, List<String> migrations, List<Step> 
                   "alter table @.item drop if exists wider, add if not exists other text"),
               LOCAL_SCHEMAS),
           new Topic(
+              "renamed-column",
               Reach.WRITES,
               List.of(Scripts.UPDATE_ROW, sql("select first from item")),
               List.of(
@@ -160,6 +193,7 @@ record Topic(Reach reach, List<Step> steps, List<String> migrations, List<Step> 
                   alter table @.item rename third to second"""),
               LOCAL_OTHERS),
           new Topic(
+              "errors",
               Reach.WRITES,
               List.of(
                   sql("select 1 / (id - 1) as fails from item"),
@@ -170,11 +204,15 @@ record Topic(Reach reach, List<Step> steps, List<String> migrations, List<Step> 
               LOCAL_OTHERS));
 
   /** A function whose call does not look like a call of a user's function. */
-  private static Topic function(String signature, String query) {
+  private static Topic function(String name, String signature, String query) {
     String definition =
         "create or replace function @.%s returns text language sql as $$ select # $$";
     return new Topic(
-        Reach.READS, List.of(sql(query)), List.of(definition.formatted(signature)), LOCAL_OTHERS);
+        name,
+        Reach.READS,
+        List.of(sql(query)),
+        List.of(definition.formatted(signature)),
+        LOCAL_OTHERS);
   }
 
   private static String trigger(String action) {
