@@ -143,7 +143,9 @@ final class Scripts {
     boolean allSql =
         Stream.concat(setup.stream(), body.stream()).allMatch(Step.Sql.class::isInstance);
     int rounds = random.nextInt(3) == 0 ? 12 : 1;
-    return new Script(allSql && random.nextBoolean(), transaction, setup, body, rounds);
+    // Outside a transaction, each call of a Database is a borrow of its own, and loses the setup.
+    boolean suitsDatabase = allSql && (transaction != Transaction.NONE || setup.isEmpty());
+    return new Script(suitsDatabase && random.nextBoolean(), transaction, setup, body, rounds);
   }
 
   <T> T pick(List<T> choices) {

@@ -91,7 +91,8 @@ record Topic(
               "immutable-default",
               Reach.READS,
               List.of(sql("insert into sink default values returning note")),
-              List.of("alter table @.sink alter note set default 'rows:' || shared.tenant()"),
+              List.of(
+                  "alter table @.sink alter note set default 'rows:' || nullif(shared.tenant(), '')"),
               LOCAL_ROWS),
           new Topic(
               "function",
