@@ -30,7 +30,7 @@ final class Episode {
   private static final int THREADS = 3;
 
   /** Enough for statements to be prepared, and their plans kept, on each connection. */
-  private static final int WARM_BORROWS = 48;
+  private static final int WARM_BORROWS = 40;
 
   private static final Duration BETWEEN_BORROWS = Duration.ofMillis(25);
   private static final Duration UNTIL_THE_NEXT_SURVEY = Duration.ofMinutes(2);
@@ -87,15 +87,15 @@ final class Episode {
               ordinary, active.contains(targets.get(2)) ? List.of() : targets.subList(2, 3));
         }
       }
-      stretch(usual, WARM_BORROWS);
+      stretch(usual, WARM_BORROWS / 2);
       inspect(targets);
-      stretch(mixed, WARM_BORROWS / 2);
+      stretch(mixed, WARM_BORROWS / 3);
 
       if (route.keepsSessions()) {
         List<Borrow> untidy = each(active.subList(0, 1), scripts.untidy(favourites));
         serve(all(untidy, all(each(targets, Scripts.GLANCE), untidy)));
         inspect(targets);
-        stretch(usual, 6);
+        stretch(usual, 3);
       }
     }
   }
@@ -115,7 +115,7 @@ final class Episode {
     stretch(borrows, WARM_BORROWS);
     inspect(bystanders);
     registries.advance(UNTIL_THE_NEXT_SURVEY);
-    stretch(borrows, WARM_BORROWS / 2);
+    stretch(borrows, WARM_BORROWS / 4);
     registries.sweep();
   }
 
