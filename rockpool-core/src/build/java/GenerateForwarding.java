@@ -89,14 +89,11 @@ public final class GenerateForwarding {
       List.of(
           Map.entry(
               "Connection.prepare.*|Statement.(execute\\w*|addBatch)\\(String.*",
-              "string1 = connection().runs(string1);"),
+              "connection().runs(string1);"),
           Map.entry("PreparedStatement.execute\\w*\\(\\)", "sendsHeldText();"),
           Map.entry("PreparedStatement.get\\w*MetaData\\(\\)", "refreshInferredTypes();"),
-          Map.entry(
-              "Connection.(setTransactionIsolation|prepareCall).*"
-                  + "|\\w+Statement.setN?[BC]lob.*",
-              "tracker().taint();"),
-          Map.entry("Connection.setSchema.*", "tracker().setsSchema(string1);"),
+          Map.entry("\\w+Statement.setN?[BC]lob.*", "tracker().writes();"),
+          Map.entry("Connection.setSchema.*", "tracker().setsSchema();"),
           Map.entry("Connection.createStatement\\(int,int.*", "tracker().opensResults(int2);"),
           Map.entry("Connection.prepare\\w+\\(String,int,int.*", "tracker().opensResults(int3);"),
           Map.entry("Connection.setAutoCommit.*", "tracker().autoCommitChanged();"),

@@ -2,6 +2,7 @@ package io.rockpool;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.SortedMap;
 import org.jspecify.annotations.Nullable;
 
@@ -68,7 +69,7 @@ public record RegistryStats(
    * @param connectionEvictions connections closed to make room for another pool's
    * @param refusals new targets refused because every pool was active
    * @param timeouts requests that reached {@code acquireTimeout}
-   * @param resets sessions reset on return
+   * @param resetsByReason full resets, which drop prepared statements, with every reason as a key
    * @param discards connections dropped as broken, or as impossible to clean
    * @param leakedHandles handles collected without being closed
    * @param leakedConnections borrowed connections collected without being closed
@@ -86,12 +87,17 @@ public record RegistryStats(
       long connectionEvictions,
       long refusals,
       long timeouts,
-      long resets,
+      Map<ResetReason, Long> resetsByReason,
       long discards,
       long leakedHandles,
       long leakedConnections,
       long leakWarnings,
-      long moves) {}
+      long moves) {
+    /** Full resets, for any reason. */
+    public long resets() {
+      return resetsByReason.values().stream().mapToLong(Long::longValue).sum();
+    }
+  }
 
   /**
    * One server.

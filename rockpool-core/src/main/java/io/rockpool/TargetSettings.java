@@ -10,6 +10,7 @@ import io.rockpool.internal.target.Fingerprinter;
 import io.rockpool.internal.target.OwnParameters;
 import java.time.Duration;
 import java.util.HashMap;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.function.BiConsumer;
@@ -70,6 +71,12 @@ public final class TargetSettings {
   /** Whether this target's sessions have the server's time zone, and not the JVM's. */
   public TargetSettings serverTimeZone(boolean use) {
     driverProperties.compute(OwnParameters.SERVER_TIME_ZONE, (name, old) -> use ? "true" : null);
+    return this;
+  }
+
+  /** Says what answers at this target's address, which Rockpool otherwise finds out by itself. */
+  public TargetSettings connectsTo(Endpoint endpoint) {
+    driverProperties.put(OwnParameters.ENDPOINT, endpoint.name().toLowerCase(Locale.ROOT));
     return this;
   }
 

@@ -4,10 +4,12 @@ import io.rockpool.Names;
 import io.rockpool.Seams;
 import io.rockpool.internal.net.Network;
 import io.rockpool.internal.pgjdbc.LoginFailure;
+import io.rockpool.internal.pgjdbc.Peer;
 import io.rockpool.internal.pgjdbc.PhysicalConnection;
 import io.rockpool.internal.target.Access;
 import io.rockpool.internal.target.Address;
 import io.rockpool.internal.target.Policy;
+import io.rockpool.internal.target.Share;
 import io.rockpool.testkit.Tenant;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -30,7 +32,9 @@ final class Logins implements AutoCloseable {
   }
 
   PhysicalConnection to(String host, int port) {
-    PhysicalConnection connection = new PhysicalConnection(new Address(host, port));
+    Address address = new Address(host, port);
+    PhysicalConnection connection =
+        new PhysicalConnection(address, new Share(address, null, "", ""), new Peer.Memory());
     made.add(connection);
     return connection;
   }

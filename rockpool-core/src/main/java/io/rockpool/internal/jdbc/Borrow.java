@@ -52,9 +52,6 @@ public final class Borrow {
   /** The server's latest error, which explains an aborted transaction. */
   private @Nullable SQLException lastError;
 
-  /** Why the session could not get its target's settings back after the borrower's own reset. */
-  private volatile @Nullable SQLException settingsLost;
-
   /** Set at most once, before the borrower gets the connection. */
   @Nullable Watcher watcher;
 
@@ -133,23 +130,6 @@ public final class Borrow {
         // An error can strike anywhere, so this borrower must not read on either.
         session.driver().abort();
       }
-    }
-  }
-
-  /** Notes that the session has no tenant any more, so that nothing else runs in it. */
-  void lostSettings(SQLException cause) {
-    settingsLost = cause;
-    STATE.getAndBitwiseOr(this, UNUSABLE);
-  }
-
-  void checkHasSettings() throws SQLException {
-    SQLException cause = settingsLost;
-    if (cause != null && !isClosed()) {
-      throw new SQLNonTransientConnectionException(
-          "The connection could not get its target's settings back after a reset: "
-              + cause.getMessage(),
-          cause.getSQLState(),
-          cause);
     }
   }
 

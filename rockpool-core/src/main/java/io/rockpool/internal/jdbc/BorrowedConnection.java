@@ -8,6 +8,7 @@ import java.sql.SQLException;
 import java.sql.SQLNonTransientException;
 import java.sql.Statement;
 import java.util.Map;
+import java.util.OptionalInt;
 import java.util.Properties;
 import java.util.concurrent.Executor;
 import org.jspecify.annotations.Nullable;
@@ -49,11 +50,11 @@ public class BorrowedConnection extends ForwardingConnection {
     borrow.watcher = watcher;
   }
 
-  /** Notes a text that a call in flight is about to run, and returns the text for the driver. */
-  public String runs(String sql) throws SQLException {
+  /** Notes a text that a call in flight is about to run. */
+  public void runs(String sql) throws SQLException {
     borrow.beforeStatement();
     refuseAbortedCommit(sql);
-    return tracker().runs(sql);
+    tracker().runs(sql);
   }
 
   /** As for {@link #commit}, but the transaction is left for the borrower to roll back. */
@@ -110,7 +111,33 @@ public class BorrowedConnection extends ForwardingConnection {
   @Override
   public void commit() throws SQLException {
     refuseAbortedCommit();
-    super.commit();
+    if (!tryEndEarly()) {
+      super.commit();
+    }
+  }
+
+  @Override
+  public void rollback() throws SQLException {
+    if (!tryEndEarly()) {
+      super.rollback();
+    }
+  }
+
+  private boolean tryEndEarly() throws SQLException {
+    return driver().isInTransaction() && counted(() -> borrow.session.transactions().tryEndEarly());
+  }
+
+  @Override
+  public final int getTransactionIsolation() throws SQLException {
+    OptionalInt known = counted(() -> borrow.session.transactions().isolation());
+    return known.isPresent() ? known.getAsInt() : super.getTransactionIsolation();
+  }
+
+  @Override
+  public final void setTransactionIsolation(int level) throws SQLException {
+    if (!counted(() -> borrow.session.transactions().trySetIsolation(level))) {
+      super.setTransactionIsolation(level);
+    }
   }
 
   @Override
@@ -118,6 +145,7 @@ public class BorrowedConnection extends ForwardingConnection {
     try {
       if (autoCommit) {
         refuseAbortedCommit();
+        tryEndEarly();
       }
     } catch (SQLException refusal) {
       // The transaction is over, so the caller's next statements must commit by themselves.
@@ -172,8 +200,7 @@ public class BorrowedConnection extends ForwardingConnection {
     try {
       counted(
           () -> {
-            tracker().taint();
-            tracker().attributesChanged();
+            tracker().setsOnServer();
             change.run();
             return true;
           });

@@ -51,7 +51,6 @@ public abstract class Guard {
   }
 
   void enter() throws SQLException {
-    borrow.checkHasSettings();
     if (!borrow.tryEnter()) {
       throw Borrow.closedError();
     }
@@ -67,9 +66,6 @@ public abstract class Guard {
   final void exitAfterSql() {
     try {
       tracker().ran();
-    } catch (SQLException e) {
-      // The call itself may have committed, so the failure is the next call's to report.
-      borrow.lostSettings(e);
     } finally {
       exit();
     }
@@ -121,7 +117,7 @@ public abstract class Guard {
    */
   public final @Nullable Object forDriver(@Nullable Object value) {
     if (value instanceof Blob || value instanceof Clob || value instanceof InputStream) {
-      tracker().taint();
+      tracker().writes();
     }
     return value instanceof Array array ? forDriver(array) : value;
   }
@@ -180,7 +176,7 @@ public abstract class Guard {
     if (raw == null) {
       return null;
     }
-    tracker().taint();
+    tracker().writes();
     return new BorrowedBlob(connection(), raw);
   }
 
@@ -188,7 +184,7 @@ public abstract class Guard {
     if (raw == null) {
       return null;
     }
-    tracker().taint();
+    tracker().writes();
     return new BorrowedClob(connection(), raw);
   }
 

@@ -40,7 +40,7 @@ public final class InferredTypes {
       // pooler may
       // answer that parse with an old statement of its own, though.
       if (!statement.hasBatch()
-          || !connection.borrow.session.isKnownDirect()
+          || !driver.peer().isDirect()
           || statement.rewritesBatch()
           || driver.jdbc().getAutoCommit()) {
         statement.stopPreparing();

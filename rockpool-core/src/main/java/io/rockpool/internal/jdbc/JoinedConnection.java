@@ -33,11 +33,11 @@ final class JoinedConnection extends BorrowedConnection {
   }
 
   @Override
-  public String runs(String sql) throws SQLException {
+  public void runs(String sql) throws SQLException {
     if (TransactionControl.endsTransaction(sql, driver().hasStandardStrings())) {
       throw cannotEnd();
     }
-    return super.runs(sql);
+    super.runs(sql);
   }
 
   @Override

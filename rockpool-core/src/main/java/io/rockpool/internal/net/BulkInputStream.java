@@ -4,7 +4,7 @@ import java.io.IOException;
 import java.io.InputStream;
 
 /** An input stream whose subclasses implement only the read into an array. */
-abstract class BulkInputStream extends InputStream {
+public abstract class BulkInputStream extends InputStream {
   @Override
   public final int read() throws IOException {
     byte[] one = new byte[1];

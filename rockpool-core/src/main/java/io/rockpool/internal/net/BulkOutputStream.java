@@ -4,7 +4,7 @@ import java.io.IOException;
 import java.io.OutputStream;
 
 /** An output stream whose subclasses implement only the write from an array. */
-abstract class BulkOutputStream extends OutputStream {
+public abstract class BulkOutputStream extends OutputStream {
   @Override
   public final void write(int value) throws IOException {
     write(new byte[] {(byte) value}, 0, 1);

@@ -62,6 +62,11 @@ public final class Network implements AutoCloseable {
     return timer.schedule(task, millis, MILLISECONDS);
   }
 
+  /** As {@link #schedule}, for a task that never blocks and so needs no thread of its own. */
+  public void scheduleOnTimer(Runnable task, long millis) {
+    var unused = timer.schedule(task, millis, MILLISECONDS);
+  }
+
   @Override
   public void close() {
     timer.shutdownNow();

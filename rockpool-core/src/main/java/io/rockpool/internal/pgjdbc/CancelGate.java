@@ -36,7 +36,7 @@ final class CancelGate implements Transport.CancelCheck {
       boolean late = now - start >= GRACE;
       // While the driver is writing a long statement, the answer to its BEGIN lies unread.
       // Unread input may also be the answer to a reset of ours, which proves nothing.
-      boolean answered = late && !driver.isAwaitingOwnAnswers() && transport.hasInput();
+      boolean answered = late && !driver.side().isAwaiting() && transport.hasInput();
       if (!transport.isOpen() || now - deadline >= 0 || (late && !driver.isInCall())) {
         return false;
       } else if (answered || (late && closing)) {

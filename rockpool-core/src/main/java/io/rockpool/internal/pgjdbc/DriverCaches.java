@@ -1,7 +1,6 @@
 package io.rockpool.internal.pgjdbc;
 
 import java.lang.reflect.Field;
-import java.lang.reflect.Modifier;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
@@ -31,9 +30,17 @@ public final class DriverCaches {
   private static final Field ENTRIES = DriverCheck.field(LruCache.class, "cache");
   private static final Field SIZE = DriverCheck.field(LruCache.class, "currentSize");
   private static final List<Field> TYPE_TABLES =
-      Stream.of(TypeInfoCache.class.getDeclaredFields())
-          .filter(field -> field.getType() == Map.class && !Modifier.isStatic(field.getModifiers()))
-          .map(field -> DriverCheck.field(TypeInfoCache.class, field.getName()))
+      Stream.of(
+              "arrayOidToDelimiter",
+              "javaArrayTypeToOid",
+              "oidToPgName",
+              "oidToSQLType",
+              "pgArrayToPgType",
+              "pgNameToJavaClass",
+              "pgNameToOid",
+              "pgNameToPgObject",
+              "pgNameToSQLType")
+          .map(name -> DriverCheck.field(TypeInfoCache.class, name))
           .toList();
 
   private final QueryExecutor executor;
@@ -100,7 +107,7 @@ public final class DriverCaches {
     clear(columns);
     shelves.clear();
     // Another thread of the borrower's may be closing a statement, under this lock of the driver's.
-    synchronized (statements) {
+    synchronized (entries(statements)) {
       entries(statements).values().forEach(statement -> statement.query.close());
     }
   }
@@ -155,7 +162,7 @@ public final class DriverCaches {
   }
 
   private static void clear(LruCache<?, ?> cache) {
-    if (!entries(cache).isEmpty()) {
+    synchronized (entries(cache)) {
       entries(cache).clear();
       DriverCheck.write(SIZE, cache, 0L);
     }

@@ -2,7 +2,10 @@ package io.rockpool.internal.pgjdbc;
 
 import static io.rockpool.internal.pgjdbc.DriverCheck.read;
 import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNullElse;
 
+import io.rockpool.internal.target.Literals;
+import io.rockpool.internal.target.SessionSettings;
 import java.lang.reflect.Field;
 import java.sql.Connection;
 import java.sql.SQLException;
@@ -10,7 +13,9 @@ import java.sql.SQLWarning;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
+import java.util.StringJoiner;
 import java.util.concurrent.locks.ReentrantLock;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 import org.postgresql.core.Query;
 import org.postgresql.core.QueryExecutor;
@@ -21,6 +26,7 @@ import org.postgresql.core.TransactionState;
 import org.postgresql.core.Tuple;
 import org.postgresql.core.v3.QueryExecutorImpl;
 import org.postgresql.jdbc.PgConnection;
+import org.postgresql.jdbc.PreferQueryMode;
 
 /**
  * pgjdbc's side of a physical connection: the state that JDBC hides, and a way to run our own SQL.
@@ -41,9 +47,17 @@ public final class DriverConnection {
 
   private final SideChannel side = new SideChannel(this);
 
+  private final Peer peer;
   private long roundTrips;
+  Map<String, String> carried = Map.of();
 
+  /** For a connection that Rockpool has not made, and that is known to be direct. */
   public DriverConnection(Connection connection) {
+    this(connection, new Peer(new Peer.Memory(), "", "", "direct"));
+  }
+
+  DriverConnection(Connection connection, Peer peer) {
+    this.peer = peer;
     raw = (PgConnection) connection;
     executor = raw.getQueryExecutor();
     connectionLock = (ReentrantLock) read(CONNECTION_LOCK, raw);
@@ -90,16 +104,66 @@ public final class DriverConnection {
     return executor.getBackendPID();
   }
 
-  public String database() {
-    return executor.getDatabase();
+  public Peer peer() {
+    return peer;
+  }
+
+  /** The settings that the string asks for and the login did not give the session. */
+  public Map<String, String> carried() {
+    return carried;
+  }
+
+  /** Whether statements of ours can go between any two of the driver's. */
+  public boolean canCarry() {
+    return side.isAvailable()
+        && peer.kind() != Peer.Kind.BALANCER
+        && raw.getPreferQueryMode().compareTo(PreferQueryMode.EXTENDED) >= 0;
   }
 
   /**
-   * Sends the statements in one round trip, and returns the first column of the last result. They
-   * bypass JDBC, so there is no implicit BEGIN, no query timer, and no named statement.
+   * Throws the server's error if it would reject one of these values. Custom settings are left out,
+   * since they take any value and must be in no statement's text.
    */
+  public void tryOut(Map<String, String> settings) throws SQLException {
+    String calls = setLocally(settings);
+    if (!calls.isEmpty()) {
+      run(calls);
+    }
+  }
+
+  /** A statement, with its semicolon, that gives the rest of a text all but the custom settings. */
+  public static String setLocally(Map<String, String> settings) {
+    StringJoiner calls = new StringJoiner(", ", "SELECT ", ";").setEmptyValue("");
+    settings.forEach(
+        (name, value) -> {
+          if (!name.contains(".") || !SessionSettings.includes(name)) {
+            calls.add(
+                "pg_catalog.set_config(%s, %s, true)"
+                    .formatted(Literals.quote(name), Literals.quote(value)));
+          }
+        });
+    return calls.toString();
+  }
+
+  /** As {@link #rows}, but returns only the first column. */
   public List<String> run(String statements) throws SQLException {
-    List<String> column = new ArrayList<>();
+    return rows(statements).stream().map(row -> row.get(0)).toList();
+  }
+
+  /**
+   * Sends the statements in one round trip, and returns the last result, with empty texts for
+   * nulls. They bypass JDBC, so there is no implicit BEGIN, no query timer, and no named statement.
+   */
+  public List<List<String>> rows(String statements) throws SQLException {
+    return execute(statements, 0);
+  }
+
+  void runSimple(String statement) throws SQLException {
+    execute(statement, QueryExecutor.QUERY_EXECUTE_AS_SIMPLE);
+  }
+
+  private List<List<String>> execute(String statements, int flags) throws SQLException {
+    List<List<String>> result = new ArrayList<>();
     roundTrips++;
     executor.execute(
         executor.createQuery(statements, false, true).query,
@@ -114,17 +178,19 @@ public final class DriverConnection {
               org.postgresql.core.Field[] fields,
               List<Tuple> rows,
               @Nullable ResultCursor cursor) {
-            column.clear();
+            result.clear();
             for (Tuple row : rows) {
-              byte[] value = row.get(0);
-              column.add(value == null ? "" : new String(value, UTF_8));
+              result.add(
+                  IntStream.range(0, fields.length)
+                      .mapToObj(i -> new String(requireNonNullElse(row.get(i), new byte[0]), UTF_8))
+                      .toList());
             }
           }
         },
         0,
         0,
-        QueryExecutor.QUERY_ONESHOT | QueryExecutor.QUERY_SUPPRESS_BEGIN);
-    return column;
+        QueryExecutor.QUERY_ONESHOT | QueryExecutor.QUERY_SUPPRESS_BEGIN | flags);
+    return result;
   }
 
   /** How often {@link #run} has waited for the server. */
@@ -136,14 +202,21 @@ public final class DriverConnection {
     return side;
   }
 
-  /** Whether the answer to something of ours is still unread. Any thread may ask. */
-  public boolean isAwaitingOwnAnswers() {
-    return side.isAwaiting();
+  /** Whether the driver has begun a transaction as read-only, and no error has aborted it. */
+  public boolean isInReadOnlyTransaction() throws SQLException {
+    return executor.getTransactionState() == TransactionState.OPEN
+        && raw.hintReadOnly()
+        && !raw.getAutoCommit();
   }
 
-  /** Reads the answers to what was sent ahead. False if the server has sent more than those. */
-  public boolean awaitOwnAnswers() throws SQLException {
-    return side.await();
+  /** Tells the driver that its transaction is over. The caller must end it on the server. */
+  public void assumeCommitted() {
+    ((QueryExecutorBase) executor).setTransactionState(TransactionState.IDLE);
+  }
+
+  /** From now on the driver parses each statement as it runs it, and leaves none on the backend. */
+  public void stopPreparing() {
+    raw.setPrepareThreshold(0);
   }
 
   /** The driver learns of a new name only with the server's next answer. */

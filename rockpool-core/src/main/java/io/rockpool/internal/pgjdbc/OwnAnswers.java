@@ -1,58 +1,91 @@
 package io.rockpool.internal.pgjdbc;
 
-import java.io.ByteArrayOutputStream;
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import io.rockpool.internal.net.BulkInputStream;
 import java.io.EOFException;
 import java.io.IOException;
 import java.io.InputStream;
 import java.net.SocketException;
 import java.nio.ByteBuffer;
 import java.util.ArrayDeque;
-import org.jspecify.annotations.Nullable;
+import org.postgresql.util.ServerErrorMessage;
 
 /**
  * The server's stream as the driver sees it: without the answers to what the {@link Pipeline} sent.
- * Those come first, since the server answers in order. Reports of changed settings pass through.
+ * The server answers in order, so a queue of the messages that are due tells whose each answer is.
+ * Reports of changed settings pass through. Needs the driver's lock.
  */
-final class OwnAnswers extends InputStream {
-  /** ReadyForQuery, which ends statements that were sent ahead. */
-  static final byte READY = 'Z';
+final class OwnAnswers extends BulkInputStream {
+  /** A message that is due, and with it the owner of all that comes before it. */
+  enum Due {
+    /** The CloseComplete that ends statements of ours which travel with the driver's. */
+    OWN_END,
+    /** The ReadyForQuery that ends statements of ours which were sent ahead. */
+    OWN_READY,
+    /** The CloseComplete after which answers are ours. An error of the driver's cancels it. */
+    OWN_START,
+    DRIVERS_CLOSE,
+    DRIVERS_READY
+  }
 
-  /** CloseComplete, which ends statements that travelled with the driver's. */
-  static final byte CLOSED = '3';
+  /** Deals with an error in a statement of ours. */
+  interface Recovery {
+    /** Returns whether the statements have been sent again, so that their answer is still due. */
+    boolean recover(ServerErrorMessage error, Due due) throws IOException;
+  }
 
   private static final int HEADER = 5;
-  private static final int LONGEST_MESSAGE = 8192;
   private static final int MOST_BYTES = 256 * 1024;
 
   private final InputStream in;
-
-  /** The type of the last message of each answer that is still to come, oldest first. */
-  private final ArrayDeque<Byte> awaited = new ArrayDeque<>(4);
+  private final Recovery recovery;
+  private final ArrayDeque<Due> due = new ArrayDeque<>(4);
 
   /** Read from the server, and not yet dropped or given to the driver. */
-  private ByteBuffer unread = ByteBuffer.allocate(512).limit(0);
+  private ByteBuffer unread = ByteBuffer.allocate(4096).limit(0);
 
-  private ByteArrayOutputStream forDriver = new ByteArrayOutputStream(0);
+  /** Whole messages that the driver gets before any other. */
+  private ByteBuffer forDriver = ByteBuffer.allocate(0);
+
+  /** How much of a message of the driver's has still to pass. */
+  private long passing;
+
   private int bytesOfAnswer;
+  private boolean amongDrivers;
   private boolean failed;
 
-  /** The transaction that a prefix has joined, which reads along with the driver until it ends. */
-  @Nullable JoinedTransaction joined;
-
-  /** Mirrors whether {@link #awaited} has anything, for the thread that sends a cancel. */
+  /** Whether the next answer is ours. The thread that sends a cancel reads this too. */
   private volatile boolean awaiting;
 
-  OwnAnswers(InputStream in) {
+  OwnAnswers(InputStream in, Recovery recovery) {
     this.in = in;
+    this.recovery = recovery;
   }
 
-  void expect(byte lastMessage) {
-    awaited.add(lastMessage);
-    awaiting = true;
+  void expect(Due message) {
+    due.add(message);
+    noteHead();
+  }
+
+  /** The server ignores a Sync during a COPY, so its answer may never have come. */
+  void forgetDriversAnswers() {
+    while (due.peek() == Due.DRIVERS_READY) {
+      due.remove();
+    }
+  }
+
+  private void noteHead() {
+    awaiting = due.peek() == Due.OWN_END || due.peek() == Due.OWN_READY;
   }
 
   boolean isAwaiting() {
     return awaiting;
+  }
+
+  /** Whether the answer that is being read belongs to statements in the middle of an exchange. */
+  boolean isAmongDrivers() {
+    return amongDrivers;
   }
 
   /** Whether the server has sent more than our answers, as it does when it ends the session. */
@@ -60,89 +93,108 @@ final class OwnAnswers extends InputStream {
     return unread.hasRemaining();
   }
 
-  /** Whether nothing from earlier exchanges is still to come, or to be given to the driver. */
-  boolean isDrained() {
-    return !awaiting && forDriver.size() == 0 && !unread.hasRemaining();
-  }
-
-  /** Reads all of our answers, and throws if one was an error. */
+  /** Reads the answers of ours that come next, and throws if one was an error. */
   void await() throws IOException {
-    consume();
+    while (awaiting && !failed) {
+      takeMessage();
+    }
     checkNotFailed();
-  }
-
-  @Override
-  public int read() throws IOException {
-    byte[] one = new byte[1];
-    return read(one, 0, 1) < 0 ? -1 : one[0] & 0xff;
   }
 
   @Override
   public int read(byte[] into, int offset, int length) throws IOException {
-    int count = readForDriver(into, offset, length);
-    if (joined != null && count > 0) {
-      joined.follow(into, offset, offset + count);
-      joined = joined.isOver() ? null : joined;
+    while (passing == 0 && !due.isEmpty() && !failed) {
+      takeMessage();
     }
+    if (forDriver.hasRemaining()) {
+      return copy(forDriver, into, offset, length);
+    }
+    checkNotFailed();
+    int most = due.isEmpty() ? length : (int) Math.min(length, passing);
+    int count = hasMore() ? copy(unread, into, offset, most) : in.read(into, offset, most);
+    passing = Math.max(0, passing - count);
     return count;
   }
 
-  private int readForDriver(byte[] into, int offset, int length) throws IOException {
-    consume();
-    if (forDriver.size() > 0) {
-      forDriver.write(unread.array(), unread.position(), unread.remaining());
-      unread = ByteBuffer.wrap(forDriver.toByteArray());
-      forDriver = new ByteArrayOutputStream(0);
-    }
-    if (unread.hasRemaining()) {
-      int count = Math.min(length, unread.remaining());
-      unread.get(into, offset, count);
-      return count;
-    }
-    checkNotFailed();
-    return in.read(into, offset, length);
+  private static int copy(ByteBuffer from, byte[] into, int offset, int most) {
+    int count = Math.min(most, from.remaining());
+    from.get(into, offset, count);
+    return count;
   }
 
   @Override
   public int available() throws IOException {
-    return awaiting ? 0 : forDriver.size() + unread.remaining() + in.available();
+    return awaiting ? 0 : forDriver.remaining() + unread.remaining() + in.available();
   }
 
   /** A read timeout leaves this at the start of a message, so the driver may try again. */
-  private void consume() throws IOException {
-    while (awaiting && !failed) {
-      fill(HEADER);
-      long size = 1L + unread.getInt(unread.position() + 1);
-      if (size < HEADER || size > LONGEST_MESSAGE || bytesOfAnswer + size > MOST_BYTES) {
-        throw new SocketException("The server's answer to a reset or a switch is too long");
-      }
+  private void takeMessage() throws IOException {
+    fill(HEADER);
+    byte type = unread.get(unread.position());
+    long size = 1L + unread.getInt(unread.position() + 1);
+    Due next = due.element();
+    boolean ours = awaiting || (type == '3' && next == Due.OWN_START);
+    if (size < HEADER || (ours && bytesOfAnswer + size > MOST_BYTES)) {
+      throw new SocketException("The server's answer to a reset is too long");
+    } else if (ours) {
       fill((int) size);
-      accept(unread.get(unread.position()), (int) size);
+      accept(type, (int) size, next);
+    } else {
+      passing = size;
+      if (type == '3' && next == Due.DRIVERS_CLOSE) {
+        due.remove();
+      } else if (type == 'Z') {
+        // After an error the server has skipped whatever else was due before this.
+        while (!due.isEmpty() && due.remove() != Due.DRIVERS_READY) {}
+      }
+      noteHead();
     }
   }
 
-  private void accept(byte type, int size) {
-    byte last = awaited.getFirst();
-    // The error of a switch is the borrower's to see. That of a reset may quote the one before.
-    if (type == 'S' || (type == 'E' && last == CLOSED)) {
-      forDriver.write(unread.array(), unread.position(), size);
-    }
-    failed = type == 'E';
-    unread.position(failed ? unread.limit() : unread.position() + size);
+  private void accept(byte type, int size, Due next) throws IOException {
+    int start = unread.position();
+    unread.position(start + size);
     bytesOfAnswer += size;
-    if (type == last) {
-      awaited.removeFirst();
-      awaiting = !awaited.isEmpty();
+    if (type == 'S') {
+      giveToDriver(unread.array(), start, size);
+    } else if (type == 'E') {
+      var error =
+          new ServerErrorMessage(new String(unread.array(), start + HEADER, size - HEADER, UTF_8));
+      failed = !recovery.recover(error, next);
+      // The error of a reset that went ahead may quote the borrower before.
+      if (failed && next == Due.OWN_END) {
+        report(error, start, size);
+      }
+    } else if (type == (next == Due.OWN_READY ? 'Z' : '3')) {
+      amongDrivers = due.remove() == Due.OWN_START;
+      noteHead();
       bytesOfAnswer = 0;
     }
   }
 
+  /** SQL can raise an error only by a failing cast, whose words are taken off ours here. */
+  private void report(ServerErrorMessage error, int start, int size) {
+    String message = String.valueOf(error.getMessage());
+    int own = message.indexOf(Escort.OWN_ERROR);
+    if (own < 0) {
+      giveToDriver(unread.array(), start, size);
+    } else {
+      String text = message.substring(own, Math.max(own, message.lastIndexOf('.')));
+      byte[] bytes = new Frames().error("08006", text).copyFrom(0);
+      giveToDriver(bytes, 0, bytes.length);
+    }
+  }
+
+  private void giveToDriver(byte[] bytes, int offset, int length) {
+    ByteBuffer more = ByteBuffer.allocate(forDriver.remaining() + length);
+    forDriver = more.put(forDriver).put(bytes, offset, length).flip();
+  }
+
   private void fill(int size) throws IOException {
     while (unread.remaining() < size) {
-      int room = Math.max(size, 512);
       unread =
-          unread.capacity() < room
-              ? ByteBuffer.allocate(room).put(unread).flip()
+          unread.capacity() < size
+              ? ByteBuffer.allocate(size).put(unread).flip()
               : unread.compact().flip();
       int count = in.read(unread.array(), unread.limit(), unread.capacity() - unread.limit());
       if (count < 0) {

@@ -8,7 +8,9 @@ import io.rockpool.internal.net.Network;
 import io.rockpool.internal.net.Transport;
 import io.rockpool.internal.target.Access;
 import io.rockpool.internal.target.Address;
+import io.rockpool.internal.target.OwnParameters;
 import io.rockpool.internal.target.Policy;
+import io.rockpool.internal.target.Share;
 import io.rockpool.internal.target.TunnelAccess;
 import java.net.URLEncoder;
 import java.sql.SQLException;
@@ -30,6 +32,8 @@ import org.postgresql.util.HostSpec;
 public final class PhysicalConnection {
 
   private final Address address;
+  private final Share share;
+  private final Peer.Memory peers;
   final Transport transport = new Transport();
   private final long createdAt = System.nanoTime();
   private final AtomicBoolean closing = new AtomicBoolean();
@@ -50,7 +54,9 @@ public final class PhysicalConnection {
     T run() throws SQLException;
   }
 
-  public PhysicalConnection(Address address) {
+  public PhysicalConnection(Address address, Share share, Peer.Memory peers) {
+    this.share = share;
+    this.peers = peers;
     this.address = address;
   }
 
@@ -97,12 +103,17 @@ public final class PhysicalConnection {
               ? URLEncoder.encode(address.host(), UTF_8) + ":" + address.port()
               : address.toString();
       String url = "jdbc:postgresql://" + server + "/" + database;
-      var connection =
-          Startup.connect(new HostSpec[] {new UntrackedHost(address)}, properties, url, transport);
-      if (echoes.areIn(connection.getWarnings())) {
-        connection.clearWarnings();
+      Peer peer =
+          new Peer(
+              peers,
+              share.toString(),
+              database + "/" + properties.getProperty("user"),
+              properties.getProperty(OwnParameters.ENDPOINT));
+      HostSpec[] hosts = {new UntrackedHost(address)};
+      DriverConnection loggedIn = Startup.connect(hosts, properties, url, transport, peer);
+      if (echoes.areIn(loggedIn.raw.getWarnings())) {
+        loggedIn.raw.clearWarnings();
       }
-      DriverConnection loggedIn = new DriverConnection(connection);
       transport.cancelCheck = new CancelGate(loggedIn);
       driver = loggedIn;
       return null;

@@ -1,164 +1,189 @@
 package io.rockpool.internal.pgjdbc;
 
-import static java.util.Objects.requireNonNull;
-
+import io.rockpool.internal.net.BulkOutputStream;
 import io.rockpool.internal.net.ForwardingSocket;
-import java.io.FilterOutputStream;
+import io.rockpool.internal.pgjdbc.OwnAnswers.Due;
 import java.io.IOException;
 import java.io.InputStream;
 import java.io.OutputStream;
+import java.lang.ref.WeakReference;
 import java.net.Socket;
 import java.net.SocketException;
-import java.util.Arrays;
-import java.util.LinkedHashMap;
-import java.util.List;
-import java.util.Map;
-import java.util.Objects;
-import java.util.concurrent.atomic.AtomicReference;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.util.ServerErrorMessage;
 
 /**
  * Runs our own statements without a round trip of their own. It stands between the driver and its
  * socket, above TLS, so nothing of the driver's can reach the server without passing it.
  *
- * <p>A borrower's statement may be sent before we know that ours worked. It can still never run
- * after a failure, because after an error the server skips every message up to the next Sync:
+ * <p>A borrower's statement is sent before we know that ours worked. It can still never run after a
+ * failure: there is no Sync between them, and after an error the server skips every message up to
+ * the next Sync. For the same reason the exchange can be sent again, behind other statements of
+ * ours. A reset that is sent ahead has a Sync, so its answer is read before anything else is sent.
  *
- * <ul>
- *   <li>Statements that travel with the driver's have no Sync between them and the driver's.
- *   <li>Statements that are sent ahead have a Sync, so they end by preparing a <em>marker</em>, an
- *       empty named statement. The driver's next write starts by describing the marker, which is an
- *       error unless all that came before it worked.
- * </ul>
- *
- * <p>Ours commit by themselves, so that no rollback of the borrower's undoes them. The exception is
- * a prefix that {@link Prefix#mayJoin joins} a lone query, which spares the server two statements.
- * Nothing more is sent until that query's answer is in, and after an error the prefix goes again.
- *
- * <p>The driver reads an answer before it writes past a Sync, and {@link OwnAnswers} then fails it.
- * Like the driver's own streams, this needs the driver's lock, except for {@link #prefix}.
+ * <p>Like the driver's own streams, this needs the driver's lock.
  */
 @SuppressWarnings("UnsynchronizedOverridesSynchronized") // the real socket does its own locking
-final class Pipeline extends ForwardingSocket {
-  private static final byte[] TERMINATE = {'X', 0, 0, 0, 4};
-
-  /** There is one statement for each schema that the session has been switched to. */
-  private static final int MOST_PREPARED = 512;
+final class Pipeline extends ForwardingSocket implements DriverMessages.Listener {
+  /** An exchange that is longer waits for our answer instead of being kept for a second try. */
+  private static final int MOST_KEPT = 64 * 1024;
 
   final OwnAnswers answers;
   private final OutputStream out;
+  private final Frames frames = new Frames();
+  private final OwnWriter own;
 
-  /** The names of our prepared statements by their SQL, the least recently used first. */
-  private final Map<String, String> prepared = new LinkedHashMap<>(16, 0.75f, true);
+  /** This is weak, or pgjdbc's cleaner would keep a forgotten connection through its socket. */
+  private final WeakReference<Escort> escort;
 
-  private long names;
+  private @Nullable DriverMessages messages;
+  private boolean awaitsBeforeWriting;
 
-  /** The marker that the server has or will have, until we close it. */
-  private @Nullable String marker;
+  // These describe the latest exchange.
+  private boolean writing;
+  private boolean follows;
 
-  /**
-   * What goes just before the driver's next message. Whoever takes it out must send it or replace
-   * it. One that is set while its predecessor is being sent ahead is newer, so it must stay behind.
-   */
-  final AtomicReference<@Nullable Prefix> prefix = new AtomicReference<>();
+  /** Where the driver's messages start in {@link #frames}, or -1 if there can be no second try. */
+  private int driversFrom = -1;
 
-  Pipeline(Socket socket) throws IOException {
+  Pipeline(Socket socket, Escort escort) throws IOException {
     super(socket);
-    answers = new OwnAnswers(socket.getInputStream());
+    this.escort = new WeakReference<>(escort);
+    answers = new OwnAnswers(socket.getInputStream(), this::recover);
+    own = new OwnWriter(frames, answers);
     out = socket.getOutputStream();
   }
 
   /**
-   * Sends the statements now, and reads no answer.
+   * Sends statements now, if the caller adds any, and reads no answer.
    *
-   * @param marked false if the caller will await the answer before anything else is sent, which it
-   *     must behind a pooler, where the next write may reach another backend than the marker's
+   * @param awaited whether the driver's next message has to wait for the answer
    */
-  void sendAhead(List<OwnStatement> statements, boolean marked) throws IOException {
-    checkNotJoined();
-    Frames frames = start(null);
-    add(frames, statements);
-    if (marked) {
-      marker = "rockpool_" + ++names;
-      frames.parse(marker, "");
+  void sendAhead(Consumer<OwnStatements> statements, boolean awaited) throws IOException {
+    if (!writing && !answers.isAwaiting()) {
+      clear();
+      statements.accept(own.start(false));
+      if (own.hasWritten()) {
+        answers.expect(Due.OWN_READY);
+        awaitsBeforeWriting = awaited;
+        frames.sync().writeTo(out, 0, frames.size());
+        out.flush();
+      }
     }
-    answers.expect(OwnAnswers.READY);
-    frames.sync().writeTo(out);
+  }
+
+  private void clear() {
+    answers.forgetDriversAnswers();
+    frames.clear();
+    driversFrom = -1;
+  }
+
+  private void write(byte[] bytes, int offset, int length) throws IOException {
+    if (!writing) {
+      start(bytes[offset]);
+    }
+    if (follows && messages != null) {
+      messages.follow(bytes, offset, length);
+    } else if (frames.size() > 0) {
+      frames.raw(bytes, offset, length);
+    } else {
+      out.write(bytes, offset, length);
+    }
+    if (frames.size() > MOST_KEPT) {
+      spill();
+    }
+  }
+
+  private void start(byte firstType) throws IOException {
+    // A pooler gives up its server connection if its client leaves with a reset in flight.
+    if (awaitsBeforeWriting || firstType == 'X') {
+      answers.await();
+      awaitsBeforeWriting = false;
+    }
+    writing = true;
+    // The data of a COPY continues an exchange, and Terminate starts none.
+    if ("dcfX".indexOf(firstType) >= 0) {
+      frames.clear();
+      driversFrom = -1;
+      follows = false;
+      return;
+    }
+    clear();
+    follows = escort().beforeExchange(own.start(false));
+    own.end();
+    driversFrom = own.hasWritten() ? frames.size() : -1;
+    if (follows && messages == null) {
+      messages = new DriverMessages(frames, this);
+    }
+  }
+
+  private void spill() throws IOException {
+    byte[] drivers = frames.copyFrom(Math.max(0, driversFrom));
+    if (driversFrom >= 0) {
+      frames.writeTo(out, 0, driversFrom);
+      frames.clear();
+      driversFrom = 0;
+      frames.flush().writeTo(out, 0, frames.size());
+      out.flush();
+      answers.await();
+    }
+    frames.clear();
+    driversFrom = -1;
+    out.write(drivers);
+  }
+
+  private void flush() throws IOException {
+    if (writing && frames.size() > 0) {
+      frames.writeTo(out, 0, frames.size());
+    }
+    writing = false;
     out.flush();
   }
 
-  /** To be called when the server drops its prepared statements other than through this. */
-  void forgetPrepared() {
-    prepared.clear();
+  @Override
+  public void beforeStatement(String sql, boolean simple) {
+    escort().beforeStatement(sql, simple, own.start(true));
+    own.end();
   }
 
-  boolean hasUnsent() {
-    return prefix.get() != null || marker != null;
-  }
-
-  private void checkNotJoined() throws SocketException {
-    if (answers.joined != null) {
-      throw new SocketException(
-          "The last statement's answer was not read, so this one did not run");
+  @Override
+  public void beforeMessage(byte type) {
+    if (type == 'S') {
+      escort().beforeSync(own.start(true));
+      own.end();
+    }
+    if (type == 'C') {
+      answers.expect(Due.DRIVERS_CLOSE);
+    } else if (type == 'S' || type == 'Q' || type == 'F') {
+      answers.expect(Due.DRIVERS_READY);
     }
   }
 
-  /** Takes what is to go before these messages of the driver's. */
-  private @Nullable List<OwnStatement> takePrefix(byte[] bytes, int offset, int length)
-      throws IOException {
-    Prefix taken = prefix.getAndSet(null);
-    if (taken == null) {
-      return null;
-    }
-    // An earlier answer may report the last tenant's settings, and only a commit would correct
-    // that.
-    if (!answers.isDrained()
-        || !taken.mayJoin().getAsBoolean()
-        || !JoinedTransaction.fits(bytes, offset, length)) {
-      return taken.statements();
-    }
-    answers.joined = new JoinedTransaction(() -> prefix.set(taken));
-    return taken.withoutTransaction();
-  }
-
-  /** What must come before any other message, ending with the given statements. */
-  private Frames start(@Nullable List<OwnStatement> statements) {
-    Frames frames = new Frames();
-    if (statements != null || marker != null) {
-      if (marker != null && answers.isAwaiting()) {
-        frames.describe(marker);
-      }
-      add(frames, Objects.requireNonNullElse(statements, List.of()));
-      while (prepared.size() > MOST_PREPARED) {
-        close(frames, requireNonNull(prepared.remove(prepared.keySet().iterator().next())));
-      }
-      // Its answer marks the end of ours, so it is sent even if there is nothing to close.
-      close(frames, marker == null ? "" : marker);
-      marker = null;
-    }
-    return frames;
-  }
-
-  private void close(Frames frames, String name) {
-    frames.close(name);
-    answers.expect(OwnAnswers.CLOSED);
-  }
-
-  private void add(Frames frames, List<OwnStatement> statements) {
-    for (OwnStatement statement : statements) {
-      String name = prepared.get(statement.sql());
-      if (name == null) {
-        name = statement.reused() ? "rockpool_" + ++names : "";
-        frames.parse(name, statement.sql());
-        if (statement.reused()) {
-          prepared.put(statement.sql(), name);
-        }
-      }
-      frames.execute(name, statement.values());
-      if (statement.dropsStatements()) {
-        prepared.clear();
+  /** The Sync ends the server's skipping, also where the driver has sent none. */
+  private boolean recover(ServerErrorMessage error, Due due) throws IOException {
+    if (due == Due.OWN_END && driversFrom >= 0 && !answers.isAmongDrivers()) {
+      byte[] drivers = frames.copyFrom(driversFrom);
+      frames.clear();
+      frames.sync();
+      driversFrom = -1;
+      own.forgetPrepared();
+      if (escort().retry(String.valueOf(error.getSQLState()), own.start(false))) {
+        frames.mark().raw(drivers, 0, drivers.length).writeTo(out, 0, frames.size());
+        out.flush();
+        return true;
       }
     }
+    escort().failed(String.valueOf(error.getMessage()));
+    return false;
+  }
+
+  private Escort escort() {
+    Escort current = escort.get();
+    if (current == null) {
+      throw new IllegalStateException("The connection's pool is gone");
+    }
+    return current;
   }
 
   @Override
@@ -168,26 +193,22 @@ final class Pipeline extends ForwardingSocket {
 
   @Override
   public OutputStream getOutputStream() {
-    return new FilterOutputStream(out) {
+    return new BulkOutputStream() {
       @Override
-      public void write(int value) throws IOException {
-        write(new byte[] {(byte) value}, 0, 1);
+      public void write(byte[] bytes, int offset, int length) throws IOException {
+        if (length > 0) {
+          Pipeline.this.write(bytes, offset, length);
+        }
       }
 
       @Override
-      public void write(byte[] bytes, int offset, int length) throws IOException {
-        if (Arrays.equals(bytes, offset, offset + length, TERMINATE, 0, TERMINATE.length)) {
-          // A pooler gives up its server connection if its client leaves with a reset in flight.
-          answers.await();
-          out.write(bytes, offset, length);
-        } else if (length > 0) {
-          checkNotJoined();
-          if (hasUnsent()) {
-            start(takePrefix(bytes, offset, length)).raw(bytes, offset, length).writeTo(out);
-          } else {
-            out.write(bytes, offset, length);
-          }
-        }
+      public void flush() throws IOException {
+        Pipeline.this.flush();
+      }
+
+      @Override
+      public void close() throws IOException {
+        out.close();
       }
     };
   }

@@ -1,6 +1,7 @@
 package io.rockpool.internal.pgjdbc;
 
 import static io.rockpool.internal.target.Errors.refused;
+import static java.util.Objects.requireNonNullElse;
 
 import io.rockpool.ConnectionReport.Reason;
 import io.rockpool.internal.net.Transport;
@@ -13,10 +14,10 @@ import java.io.IOException;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
-import java.util.HashMap;
 import java.util.Map;
 import java.util.Properties;
 import java.util.Set;
+import java.util.SortedMap;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
@@ -25,9 +26,10 @@ import org.postgresql.jdbc.PgConnection;
 import org.postgresql.util.HostSpec;
 
 /**
- * Logs in so that what a string asks for holds, through every reset and behind a pooler, or else
- * refuses it by name. It asks in the startup packet, and never sends {@code SET}, which a
- * transaction pooler would pass on to its other clients.
+ * Logs in so that what a string asks for holds, or else refuses it by name. It asks in the startup
+ * packet, and checks what has arrived. The rest is left for the session to {@link
+ * DriverConnection#carried carry}. A tenant is never asked of a pooler, which might leave it on a
+ * backend for other clients.
  */
 final class Startup {
   private static final String READ_ONLY = "default_transaction_read_only";
@@ -37,10 +39,10 @@ final class Startup {
   private final Properties properties;
   private final Transport transport;
 
-  /**
-   * The string's own options, without the settings that have a place of their own in the packet.
-   */
-  private final Map<String, String> options = new HashMap<>();
+  private final Peer peer;
+
+  /** These leave out the settings that have a place of their own in the packet. */
+  private final AskedSettings settings;
 
   private final @Nullable String encoding;
   private final boolean readOnly;
@@ -53,45 +55,51 @@ final class Startup {
   private @Nullable String timeZone;
 
   private final JvmZone jvmZone;
-  private boolean addsOptions;
 
-  private Startup(Properties properties, Transport transport) {
+  /** Whether to log in without the settings. */
+  private boolean bare;
+
+  private boolean addsTimeout;
+
+  private Startup(Properties properties, Transport transport, Peer peer) {
+    this.peer = peer;
     this.properties = properties;
     this.transport = transport;
-    options.put("options", properties.getProperty("options", ""));
-    Map<String, String> asked =
-        ServerOptions.extract(
-            options, Set.of("timezone", "datestyle", "client_encoding")::contains);
-    timeZone =
-        asked.getOrDefault(
-            "timezone", properties.containsKey(OwnParameters.SERVER_TIME_ZONE) ? "" : null);
+    settings = new AskedSettings(properties);
+    Map<String, String> asked = settings.values;
+    String zone = asked.remove("timezone");
+    timeZone = zone == null && properties.containsKey(OwnParameters.SERVER_TIME_ZONE) ? "" : zone;
+    dateStyle = requireNonNullElse(asked.remove("datestyle"), "");
+    encoding = asked.remove("client_encoding");
     jvmZone = new JvmZone(timeZone == null);
-    dateStyle = asked.getOrDefault("datestyle", "");
-    encoding = asked.get("client_encoding");
     // A readOnlyMode says exactly what readOnly is to mean, so that is left to the driver.
     readOnly =
         Boolean.parseBoolean(properties.getProperty("readOnly"))
             && !properties.containsKey("readOnlyMode");
+    if (readOnly) {
+      asked.put(READ_ONLY, "on");
+    }
     long limit = Long.parseLong(properties.getProperty(OwnParameters.STATEMENT_TIMEOUT, "0"));
-    String own =
-        ServerOptions.extract(new HashMap<>(options), STATEMENT_TIMEOUT::equals)
-            .getOrDefault(STATEMENT_TIMEOUT, "0");
-    timeoutMillis = Math.min(limit, millis(own));
-    addsOptions = readOnly || timeoutMillis > 0;
+    timeoutMillis = Math.min(limit, millis(asked.getOrDefault(STATEMENT_TIMEOUT, "0")));
+    bare = peer.expectsPooler() && settings.nameATenant();
+    addsTimeout = timeoutMillis > 0 && !bare;
+    if (timeoutMillis > 0) {
+      asked.computeIfPresent(STATEMENT_TIMEOUT, (name, own) -> Long.toString(timeoutMillis));
+    }
   }
 
   /** Changes the properties. May log in more than once on the transport. */
-  static PgConnection connect(
-      HostSpec[] hosts, Properties properties, String url, Transport transport)
+  static DriverConnection connect(
+      HostSpec[] hosts, Properties properties, String url, Transport transport, Peer peer)
       throws SQLException {
     try {
-      return new Startup(properties, transport).connect(hosts, url);
+      return new Startup(properties, transport, peer).connect(hosts, url);
     } finally {
       TlsFactory.forgetClientKey(properties);
     }
   }
 
-  private PgConnection connect(HostSpec[] dialled, String url) throws SQLException {
+  private DriverConnection connect(HostSpec[] dialled, String url) throws SQLException {
     String serverType = properties.getProperty("targetServerType", "any");
     // pgjdbc takes any read-only session for a secondary, also one that we have made read-only.
     boolean byRecovery =
@@ -107,8 +115,15 @@ final class Startup {
             ? dialled
             : new HostSpec[] {new UntrackedHost(new Address(name, dialled[0].getPort()))};
     AtomicBoolean packetChanged = new AtomicBoolean();
-    PgConnection connection = logIn(hosts, url, packetChanged);
+    DriverConnection driver = new DriverConnection(logIn(hosts, url, packetChanged), peer);
     try {
+      if (wasWrongAboutPeer(driver)) {
+        driver.raw.close();
+        bare = !bare;
+        addsTimeout = timeoutMillis > 0 && !bare;
+        driver = new DriverConnection(logIn(hosts, url, packetChanged), peer);
+      }
+      PgConnection connection = driver.raw;
       if (!packetChanged.get() && (timeZone != null || !dateStyle.isEmpty())) {
         throw refused("TimeZone and DateStyle cannot be chosen under GSS encryption; use TLS");
       }
@@ -121,25 +136,51 @@ final class Startup {
             "08001");
       }
       checkEncoding(connection);
-      checkAddedOptions(connection);
-      return connection;
+      checkTimeout(connection);
+      checkSettings(driver);
+      return driver;
     } catch (SQLException | RuntimeException e) {
-      connection.close();
+      driver.raw.close();
       throw e;
     }
+  }
+
+  /** A pooler must get a bare login, and Pgpool-II can take a tenant in no other way than there. */
+  private boolean wasWrongAboutPeer(DriverConnection driver) throws SQLException {
+    if (settings.values.isEmpty()) {
+      return false;
+    }
+    Peer.Kind kind = peer.identify(driver);
+    if (kind == Peer.Kind.RELAY && (bare || !settings.findMissing(driver).isEmpty())) {
+      peer.setPooler();
+    }
+    return peer.kind() == Peer.Kind.POOLER
+        ? !bare && settings.nameATenant()
+        : bare && !"direct".equals(properties.getProperty(OwnParameters.ENDPOINT));
+  }
+
+  private void checkSettings(DriverConnection driver) throws SQLException {
+    // Unless we were only told so, a direct connection has shown above that it loses nothing.
+    boolean arrived = peer.isDirect() && !properties.containsKey(OwnParameters.ENDPOINT);
+    if (settings.values.isEmpty() || (arrived && !bare)) {
+      return;
+    }
+    SortedMap<String, String> missing = bare ? settings.values : settings.findMissing(driver);
+    if (!missing.isEmpty() && !driver.canCarry()) {
+      throw AskedSettings.cannotHold(missing);
+    }
+    driver.tryOut(missing);
+    driver.carried = missing;
   }
 
   private PgConnection logIn(HostSpec[] hosts, String url, AtomicBoolean packetChanged)
       throws SQLException {
     while (true) {
-      Map<String, String> sent = new HashMap<>(options);
-      if (addsOptions && readOnly) {
-        ServerOptions.append(sent, READ_ONLY, "on");
-      }
-      if (addsOptions && timeoutMillis > 0) {
+      Map<String, String> sent = settings.parameters(bare);
+      if (addsTimeout) {
         ServerOptions.append(sent, STATEMENT_TIMEOUT, Long.toString(timeoutMillis));
       }
-      properties.remove("options");
+      properties.keySet().removeAll(Set.of("options", "currentSchema"));
       properties.putAll(sent);
       Map<String, String> changes =
           timeZone == null
@@ -167,12 +208,9 @@ final class Startup {
       dateStyle = "ISO, " + order.group();
     } else if (jvmZone.hasOtherName(failure)) {
       timeZone = jvmZone.nextName();
-    } else if (addsOptions
-        && (message.contains("unsupported startup parameter")
-            || "0A000".equals(failure.getSQLState()))) {
-      // PgBouncer refuses options in these words, and another proxy may call them an unsupported
-      // feature.
-      addsOptions = false;
+    } else if ((addsTimeout || !(bare || settings.values.isEmpty())) && refusesSettings(failure)) {
+      addsTimeout = false;
+      bare = true;
     } else if (TlsFactory.offeredClientKey(properties)
         && failure.getCause() instanceof IOException
         && Fault.in(failure, Reason.OTHER) == Reason.OTHER) {
@@ -196,14 +234,19 @@ final class Startup {
     }
   }
 
-  /** A pooler may have refused the options that we added, or dropped them without a word. */
-  private void checkAddedOptions(PgConnection connection) throws SQLException {
-    if (readOnly && !ask(connection, "current_setting('transaction_read_only')").equals("on")) {
-      throw refused(
-          "readOnly=true cannot hold outside transactions, because a pooler does not pass it on; set "
-              + READ_ONLY
-              + " for the role, or add readOnlyMode=transaction to accept that");
-    }
+  /**
+   * PgBouncer refuses a setting, or an empty path, as a breach of the protocol. Another proxy may
+   * call it an unsupported feature.
+   */
+  private static boolean refusesSettings(SQLException failure) {
+    String message = String.valueOf(failure.getMessage());
+    return "0A000".equals(failure.getSQLState())
+        || message.contains("unsupported startup parameter")
+        || ("08P01".equals(failure.getSQLState()) && message.contains("parameter"));
+  }
+
+  /** A pooler may have refused the timeout that we added, or dropped it without a word. */
+  private void checkTimeout(PgConnection connection) throws SQLException {
     if (timeoutMillis > 0
         && millis(ask(connection, "current_setting('statement_timeout')")) > timeoutMillis) {
       // The driver then cancels from our side, which it can do only in whole seconds.

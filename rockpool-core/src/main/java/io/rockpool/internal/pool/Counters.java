@@ -15,7 +15,6 @@ public final class Counters {
     CONNECTION_EVICTIONS,
     REFUSALS,
     TIMEOUTS,
-    RESETS,
     MOVES,
     DISCARDS,
     LEAKED_HANDLES,

@@ -125,13 +125,13 @@ public final class Query {
   }
 
   private PreparedStatement prepare() throws SQLException {
-    String text = connection.runs(sql);
+    connection.runs(sql);
     // The driver would read a holdable result whole, whatever the fetch size.
     return connection
         .driver()
         .jdbc()
         .prepareStatement(
-            text,
+            sql,
             ResultSet.TYPE_FORWARD_ONLY,
             ResultSet.CONCUR_READ_ONLY,
             ResultSet.CLOSE_CURSORS_AT_COMMIT);

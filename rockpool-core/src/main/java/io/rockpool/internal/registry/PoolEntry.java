@@ -11,9 +11,12 @@ import io.rockpool.internal.pgjdbc.PhysicalConnection.CloseMode;
 import io.rockpool.internal.pool.Counters.Event;
 import io.rockpool.internal.pool.Pool;
 import io.rockpool.internal.pool.Slot;
+import io.rockpool.internal.session.Knowledge;
 import io.rockpool.internal.session.Session;
 import io.rockpool.internal.session.Session.Outcome;
 import io.rockpool.internal.target.Route;
+import io.rockpool.internal.target.SessionSettings;
+import io.rockpool.internal.target.Share;
 import java.lang.ref.PhantomReference;
 import java.sql.SQLException;
 import java.util.concurrent.atomic.AtomicReference;
@@ -40,10 +43,12 @@ public final class PoolEntry implements PooledConnection {
   /** With the wait for the backend's exit, this stays under two seconds. */
   private static final long CLEAN_WITHIN = MILLISECONDS.toNanos(1500);
 
+  private static final long SURVEY_WITHIN = MILLISECONDS.toNanos(2000);
+
   volatile Slot slot;
   final PhysicalConnection physical;
   private final Registry registry;
-  private final long loginVersion;
+  private final Knowledge.Watch changes;
   private @Nullable Session session;
   private @Nullable Object token;
   private long probedAt;
@@ -67,31 +72,38 @@ public final class PoolEntry implements PooledConnection {
   PoolEntry(Registry registry, Slot slot, Route route) {
     this.registry = registry;
     this.slot = slot;
-    this.physical = new PhysicalConnection(route.address());
-    this.loginVersion = registry.knowledge.loginVersion();
+    Pool pool = slot.pool();
+    Share server = Share.of(pool.target(), route);
+    this.physical = new PhysicalConnection(route.address(), server, registry.peers);
+    this.changes = registry.knowledge.new Watch(server, pool.target(), pool.key().login());
   }
 
   /**
    * Starts the session after a login.
    *
    * @param shared whether the login had neutral settings, so that the session is to be switched
-   * @return false if it cannot be, because a pooler has answered
+   * @return false if it cannot be, because of its peer or its database
    */
   boolean loggedIn(boolean shared, long nanos) throws SQLException {
     Pool pool = slot.pool();
     Profile profile = registry.pools.profileOf(pool);
     long now = registry.clock.getAsLong();
-    Session started =
-        new Session(
-            physical.driver(),
-            registry.knowledge,
-            new Session.Origin(pool.target(), pool.key(), shared, profile.parameters, loginVersion),
-            now);
+    SessionSettings settings = pool.key().settings();
+    boolean tunnelled =
+        pool.target().gateway() != null || profile.parameters.containsKey("socketFactory");
+    var origin =
+        new Session.Origin(
+            shared ? settings.neutral() : settings, shared, profile.parameters, tunnelled);
+    Session started = new Session(physical.driver(), changes, origin, now);
     session = started;
     token = newToken();
     probedAt = now;
     contactAt = now;
-    return !shared || !physical.within(nanos, () -> started.findPooler(now));
+    return physical.within(nanos, () -> started.admission().open(settings, now, forSurvey(nanos)));
+  }
+
+  private static long forSurvey(long nanos) {
+    return Math.min(nanos / 2, SURVEY_WITHIN);
   }
 
   /**
@@ -109,7 +121,9 @@ public final class PoolEntry implements PooledConnection {
       probedAt = now;
     }
     Pool pool = slot.pool();
-    return session().tryBegin(pool.key().settings(), registry.pools.profileOf(pool).reset, now);
+    return session()
+        .admission()
+        .tryBegin(pool.key().settings(), registry.pools.profileOf(pool).reset, now);
   }
 
   /**
@@ -119,14 +133,14 @@ public final class PoolEntry implements PooledConnection {
    * @throws SQLException if the server rejects the target's settings; the slot has been returned
    */
   boolean validate(long now, long nanos) throws SQLException {
-    if (slot.isExpired(now) || session().isOutdated()) {
+    if (slot.isExpired(now) || session().admission().isOutdated()) {
       registry.close(registry.pools.discard(slot));
       return false;
     }
     boolean valid;
     try {
-      valid = physical.within(nanos, () -> begin(now));
-    } catch (Session.RejectedSetting e) {
+      valid = physical.within(nanos, () -> begin(now, nanos));
+    } catch (Session.Refusal e) {
       registry.close(registry.pools.release(slot, now));
       throw e;
     } catch (SQLException | RuntimeException e) {
@@ -138,11 +152,12 @@ public final class PoolEntry implements PooledConnection {
     return valid;
   }
 
-  private boolean begin(long now) throws SQLException {
+  private boolean begin(long now, long nanos) throws SQLException {
     Pool pool = slot.pool();
     DriverConnection driver = physical.driver();
     long before = driver.roundTrips();
-    if (!session().begin(pool.key().settings(), registry.pools.profileOf(pool).reset, now)) {
+    Session.Mode mode = registry.pools.profileOf(pool).reset;
+    if (!session().admission().begin(pool.key().settings(), mode, now, forSurvey(nanos))) {
       return false;
     }
     if (driver.roundTrips() == before && now - contactAt <= VALIDATE_AFTER && physical.isQuiet()) {
@@ -193,8 +208,8 @@ public final class PoolEntry implements PooledConnection {
     boolean survey = used && slot.server().tryStartSurvey();
     // A borrow that ran nothing is not worth reading the clock.
     long now = used ? registry.clock.getAsLong() : slot.borrowedAt() + 1;
-    if ((cleanup == null && !survey && physical.isOpen() && session().tryCleanLocally(now))
-        || clean(cleanup, survey, now)) {
+    if ((cleanup == null && !survey && physical.isOpen() && session().tryCleanLocally())
+        || clean(cleanup, survey)) {
       if (used) {
         contactAt = now;
         probedAt = slot.borrowedAt(); // It has answered since, which is as good as a probe.
@@ -204,32 +219,31 @@ public final class PoolEntry implements PooledConnection {
   }
 
   /** False if the connection was discarded instead. */
-  private boolean clean(@Nullable Cleanup cleanup, boolean survey, long now) {
+  private boolean clean(@Nullable Cleanup cleanup, boolean survey) {
     Outcome outcome = Outcome.BROKEN;
     try {
       if (physical.isOpen()) {
-        outcome = physical.within(CLEAN_WITHIN, () -> cleanUp(cleanup, survey, now));
+        outcome = physical.within(CLEAN_WITHIN, () -> cleanUp(cleanup, survey));
       }
     } catch (SQLException | RuntimeException e) {
       Log.uncleanable(slot.pool().target(), e);
     } finally {
       switch (outcome) {
         case KEPT -> {}
-        case RESET -> registry.pools.counters().count(Event.RESETS);
         case RETIRED -> registry.close(registry.pools.discard(slot));
         case BROKEN -> discard(CloseMode.BUSY, false);
         case DEMOTED -> discard(CloseMode.IDLE, true);
       }
     }
-    return outcome.isReusable();
+    return outcome == Outcome.KEPT;
   }
 
-  private Outcome cleanUp(@Nullable Cleanup cleanup, boolean survey, long now) throws SQLException {
+  private Outcome cleanUp(@Nullable Cleanup cleanup, boolean survey) throws SQLException {
     if (cleanup != null) {
       cleanup.run();
     }
-    Outcome outcome = session().tryCleanLocally(now) ? Outcome.KEPT : session().clean(now);
-    if (survey && outcome.isReusable() && physical.driver().awaitOwnAnswers()) {
+    Outcome outcome = session().tryCleanLocally() ? Outcome.KEPT : session().clean();
+    if (survey && outcome == Outcome.KEPT && physical.driver().side().await()) {
       registry.pools.surveyed(slot, Capacity.free(physical.driver()));
       return physical.isOpen() ? outcome : Outcome.BROKEN;
     }

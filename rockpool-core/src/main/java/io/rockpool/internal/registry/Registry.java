@@ -4,6 +4,7 @@ import io.rockpool.Database;
 import io.rockpool.internal.jdbc.PooledConnection;
 import io.rockpool.internal.net.Network;
 import io.rockpool.internal.pgjdbc.DriverCheck;
+import io.rockpool.internal.pgjdbc.Peer;
 import io.rockpool.internal.pgjdbc.PhysicalConnection;
 import io.rockpool.internal.pgjdbc.PhysicalConnection.CloseMode;
 import io.rockpool.internal.pool.Pins.Pin;
@@ -36,7 +37,8 @@ public final class Registry {
   public final Pools<Profile, PoolEntry> pools;
   public final Housekeeper housekeeper;
   final Network network;
-  final Knowledge knowledge = new Knowledge();
+  final Knowledge knowledge;
+  final Peer.Memory peers = new Peer.Memory();
 
   private final KnownSources known;
   volatile @Nullable Long lastLeakAt;
@@ -50,6 +52,8 @@ public final class Registry {
     this.clock = settings.clock();
     this.pools = new Pools<>(settings.poolLimits(), clock, new Random());
     this.network = new Network(settings.nameLookup(), Registry::daemon);
+    this.knowledge =
+        new Knowledge(network, settings.limits().maxPools() + settings.limits().maxConnections());
     this.known = new KnownSources(settings.limits().maxPools());
     this.housekeeper = new Housekeeper(this);
   }

@@ -4,11 +4,13 @@ import io.rockpool.RegistryStats;
 import io.rockpool.RegistryStats.Holder;
 import io.rockpool.RegistryStats.Totals;
 import io.rockpool.RegistryStats.Usage;
+import io.rockpool.ResetReason;
 import io.rockpool.internal.pool.Counters;
 import io.rockpool.internal.pool.Counters.Event;
 import io.rockpool.internal.pool.Pool;
 import io.rockpool.internal.pool.Server;
 import io.rockpool.internal.pool.Slot;
+import io.rockpool.internal.session.Knowledge;
 import io.rockpool.internal.target.Access;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
@@ -16,7 +18,9 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.EnumMap;
 import java.util.List;
+import java.util.Map;
 import java.util.SortedMap;
 import java.util.TreeMap;
 
@@ -55,7 +59,7 @@ public final class Snapshots {
                   registry.pools.waiting(),
                   usage(slots),
                   registry.settings.limits(),
-                  totals(registry.pools.counters(), slots),
+                  totals(registry, slots),
                   servers.stream().map(Snapshots::server).toList(),
                   List.of());
             });
@@ -116,7 +120,12 @@ public final class Snapshots {
         server.isThrottled());
   }
 
-  private static Totals totals(Counters counters, Collection<Slot> slots) {
+  private static Totals totals(Registry registry, Collection<Slot> slots) {
+    Counters counters = registry.pools.counters();
+    Map<ResetReason, Long> resets = new EnumMap<>(ResetReason.class);
+    for (Knowledge.Reason reason : Knowledge.Reason.values()) {
+      resets.put(ResetReason.valueOf(reason.name()), registry.knowledge.fullResets(reason));
+    }
     SortedMap<Duration, Long> within = new TreeMap<>();
     long waits = 0;
     while (within.size() < counters.waits.length() - 1) {
@@ -134,7 +143,7 @@ public final class Snapshots {
         counters.get(Event.CONNECTION_EVICTIONS),
         counters.get(Event.REFUSALS),
         counters.get(Event.TIMEOUTS),
-        counters.get(Event.RESETS),
+        Collections.unmodifiableMap(resets),
         counters.get(Event.DISCARDS),
         counters.get(Event.LEAKED_HANDLES),
         counters.get(Event.LEAKED_CONNECTIONS),

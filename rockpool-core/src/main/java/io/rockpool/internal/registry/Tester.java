@@ -14,17 +14,19 @@ import io.rockpool.internal.pgjdbc.LoginFailure;
 import io.rockpool.internal.pgjdbc.PhysicalConnection;
 import io.rockpool.internal.pgjdbc.PhysicalConnection.CloseMode;
 import io.rockpool.internal.registry.Failover.Choice;
-import io.rockpool.internal.sql.Literals;
 import io.rockpool.internal.target.Access;
+import io.rockpool.internal.target.Address;
 import io.rockpool.internal.target.Errors;
+import io.rockpool.internal.target.Literals;
 import io.rockpool.internal.target.Policy;
+import io.rockpool.internal.target.Route;
 import io.rockpool.internal.target.SessionSettings;
+import io.rockpool.internal.target.Share;
 import io.rockpool.internal.target.Source;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Optional;
 import java.util.Properties;
-import java.util.regex.MatchResult;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
@@ -39,13 +41,14 @@ public final class Tester {
   private static final Pattern JAVA_CLASS =
       Pattern.compile("\\b(?:javax?|sun)\\.[\\w.]+Exception: ");
 
-  /** One name of a schema path: in double quotes, or up to the next comma. */
-  private static final Pattern SCHEMA = Pattern.compile("(?:\"[^\"]*+\")++|[^,\\s]++");
-
   /** The server leaves out the schemas that do not exist, and those that the user may not use. */
   private static final String USABLE_SCHEMAS =
       "SELECT pg_catalog.unnest(pg_catalog.current_schemas(false))"
           + " FROM pg_catalog.set_config('search_path', %s, true)";
+
+  private static final String READ_ONLY =
+      "SELECT pg_catalog.current_setting('default_transaction_read_only')"
+          + " UNION ALL SELECT pg_catalog.current_setting('transaction_read_only')";
 
   private final Registry registry;
   private final long deadline;
@@ -97,7 +100,9 @@ public final class Tester {
     for (int i = 0; i < choices.size(); i++) {
       long nanos = (deadline - System.nanoTime()) / (choices.size() - i);
       Properties properties = properties(access, profile, choices.get(i), password);
-      PhysicalConnection connection = new PhysicalConnection(choices.get(i).host());
+      Address host = choices.get(i).host();
+      Share server = Share.of(access.target(), Route.of(access.target(), host, profile.parameters));
+      PhysicalConnection connection = new PhysicalConnection(host, server, registry.peers);
       LoginFailure failed =
           connection.logIn(properties, access, policy, registry.network, () -> {}, nanos);
       if (failed == null) {
@@ -139,7 +144,7 @@ public final class Tester {
       DriverConnection driver = connection.driver();
       List<String> readOnly =
           connection.within(
-              deadline - System.nanoTime(), () -> driver.run("SHOW transaction_read_only"));
+              deadline - System.nanoTime(), () -> driver.run(carried(driver) + READ_ONLY));
       String path = settings.values().get(SessionSettings.SEARCH_PATH);
       String missing =
           path == null
@@ -163,19 +168,18 @@ public final class Tester {
     }
   }
 
+  /** Gives one text the settings that a pooler has kept from the login. */
+  private static String carried(DriverConnection driver) {
+    return DriverConnection.setLocally(driver.carried());
+  }
+
   private static Optional<String> missingSchema(DriverConnection driver, String path)
       throws SQLException {
-    List<String> usable = driver.run(USABLE_SCHEMAS.formatted(Literals.quote(path)));
-    for (String written : SCHEMA.matcher(path).results().map(MatchResult::group).toList()) {
-      boolean quoted = written.startsWith("\"");
-      String name =
-          quoted ? written.substring(1, written.length() - 1).replace("\"\"", "\"") : written;
-      if (!name.matches("(?i)\\$user|pg_temp|")
-          && usable.stream().noneMatch(quoted ? name::equals : name::equalsIgnoreCase)) {
-        return Optional.of(written);
-      }
-    }
-    return Optional.empty();
+    List<String> usable =
+        driver.run(carried(driver) + USABLE_SCHEMAS.formatted(Literals.quote(path)));
+    return SessionSettings.schemasOf(path).stream()
+        .filter(name -> !name.matches("\\$user|pg_temp|") && !usable.contains(name))
+        .findFirst();
   }
 
   private static Failure failure(Step step, Reason reason, SQLException error) {

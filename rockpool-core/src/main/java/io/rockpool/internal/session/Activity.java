@@ -4,54 +4,61 @@ import java.util.concurrent.atomic.AtomicInteger;
 
 /** What a borrower has done, as bits. Any of the borrower's threads may add to it. */
 final class Activity {
-  /** It ran SQL. Unless another bit says otherwise, that SQL was proven to leave nothing. */
+  // These leave nothing on the server. Unless another bit says more, SQL was a plain read.
   static final int RAN = 1;
-
   static final int SET_ATTRIBUTE = 1 << 1;
   static final int SET_AUTO_COMMIT = 1 << 2;
   static final int FAILED = 1 << 3;
-  static final int WROTE = 1 << 4;
 
-  /** Its SQL looked harmless, but had a name that no lookup has covered. */
-  static final int UNKNOWN_NAME = 1 << 5;
+  /** It chose a transaction's mode, or did something that others see once that ends. */
+  static final int STEERED = 1 << 4;
 
-  /** Its SQL looked harmless, but had a name that is not plain. */
-  static final int RISKY_NAME = 1 << 6;
+  // These look at state that a light reset may have kept.
+  static final int READ_SEQUENCE = 1 << 5;
+  static final int READ_PREPARED = 1 << 22;
 
-  static final int RAN_SET = 1 << 7;
-  static final int LEFT_STATE = 1 << 8;
+  // These need the light reset.
+  static final int WROTE = 1 << 6;
+  static final int CALLED = 1 << 7;
+  static final int SET_CUSTOM = 1 << 8;
+  static final int SET_ISOLATION = 1 << 9;
 
-  /** The driver changed the session with SQL of its own. */
-  static final int TAINTED = 1 << 9;
+  /** It set something for its session, and not just for a transaction. */
+  static final int SET_SESSION = 1 << 10;
 
-  /** It got one of the driver's own objects. */
-  static final int EXPOSED = 1 << 10;
-
-  /** It met an error that a fresh connection might not have. */
-  static final int STALE = 1 << 11;
+  /** It left what should not wait for the next borrower: a lock, a timeout or a subscription. */
+  static final int HOLDS = 1 << 11;
 
   /** The server did not find a name, or denied access to it. */
   static final int NOT_FOUND = 1 << 12;
 
-  static final int WRITE_REFUSED = 1 << 13;
+  // These need the full reset.
+  static final int SET_PLANNED = 1 << 13;
   static final int RAN_DDL = 1 << 14;
+  static final int RAN_OTHER = 1 << 15;
 
-  /** The connection cannot be used again. */
-  static final int RUINED = 1 << 15;
+  /** It got one of the driver's own objects. */
+  static final int EXPOSED = 1 << 16;
+
+  /** It met an error that a fresh connection might not have. */
+  static final int STALE = 1 << 17;
+
+  // These may end the connection.
+  static final int WRITE_REFUSED = 1 << 18;
+  static final int RUINED = 1 << 19;
 
   /** It left state that only the end of the session clears. */
-  static final int LASTING = 1 << 16;
+  static final int LASTING = 1 << 20;
 
-  /** It ran something other than a query, which may have ended a transaction. */
-  static final int RAN_COMMAND = 1 << 17;
+  /** This is work for the end of the current call, and is then taken off again. */
+  static final int DDL_UNPUBLISHED = 1 << 21;
 
-  // These two are work for the end of the current call, and are then taken off again.
-  static final int DDL_UNPUBLISHED = 1 << 18;
-  static final int SETTINGS_LOST = 1 << 19;
+  static final int NEEDS_FULL_RESET = SET_PLANNED | RAN_DDL | RAN_OTHER | EXPOSED | STALE;
 
-  static final int HARMLESS = RAN | RAN_COMMAND | SET_ATTRIBUTE | SET_AUTO_COMMIT | FAILED;
-  static final int UNPROVEN = UNKNOWN_NAME | RISKY_NAME;
-  static final int NEEDS_FULL_RESET = RAN_SET | LEFT_STATE | TAINTED | EXPOSED | STALE;
+  /** With any of these, anything may have happened to the session. */
+  static final int BEYOND_READING = WROTE | CALLED | SET_SESSION | HOLDS | NEEDS_FULL_RESET;
+
+  static final int NEEDS_RESET = BEYOND_READING | SET_CUSTOM | SET_ISOLATION;
 
   private final AtomicInteger bits = new AtomicInteger();
 

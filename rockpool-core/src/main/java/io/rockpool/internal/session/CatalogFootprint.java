@@ -1,6 +1,8 @@
 package io.rockpool.internal.session;
 
 import java.util.BitSet;
+import java.util.List;
+import java.util.Map;
 
 /**
  * Estimates how many tables a shared backend has cached. PostgreSQL never shrinks those caches, so
@@ -15,21 +17,23 @@ final class CatalogFootprint {
   private final BitSet seen = new BitSet(1 << HASH_BITS);
   private int tables;
 
-  void visit(int pathHash, Names names, String sql) {
-    if (names.tables().isEmpty()) {
+  /** {@code partitions} says how many tables a name stands for, if that is more than one. */
+  void visit(int pathHash, List<Integer> named, Map<Integer, Integer> partitions, String sql) {
+    if (named.isEmpty()) {
       // A call, for instance, which may use tables that we do not see.
-      add(pathHash, sql.length());
+      add(pathHash, sql.length(), 1);
     }
-    for (int table : names.tables()) {
-      add(pathHash, table);
+    for (Integer table : named) {
+      add(pathHash, table, partitions.getOrDefault(table, 1));
     }
   }
 
-  private void add(int pathHash, int tableHash) {
+  private void add(int pathHash, int tableHash, int count) {
     int bit = ((pathHash * 0x9E3779B9 + tableHash) * 0x85EBCA6B) >>> (Integer.SIZE - HASH_BITS);
     if (!seen.get(bit)) {
       seen.set(bit);
-      tables++;
+      // One schema's tables are no reason to retire a backend, since the next would need them too.
+      tables += Math.min(count, MOST_TABLES / 4);
     }
   }
 

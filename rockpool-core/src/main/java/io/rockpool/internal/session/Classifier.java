@@ -1,124 +1,128 @@
 package io.rockpool.internal.session;
 
+import static io.rockpool.internal.session.Activity.CALLED;
+import static io.rockpool.internal.session.Activity.HOLDS;
+import static io.rockpool.internal.session.Activity.RAN;
+import static io.rockpool.internal.session.Activity.RAN_OTHER;
+import static io.rockpool.internal.session.Activity.READ_PREPARED;
+import static io.rockpool.internal.session.Activity.SET_CUSTOM;
+import static io.rockpool.internal.session.Activity.SET_PLANNED;
+import static io.rockpool.internal.session.Activity.SET_SESSION;
+import static io.rockpool.internal.session.Activity.STEERED;
+
 import io.rockpool.internal.sql.Token;
 import io.rockpool.internal.sql.Token.Kind;
 import io.rockpool.internal.sql.Tokens;
+import io.rockpool.internal.target.SessionSettings;
+import java.util.ArrayList;
+import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.regex.Pattern;
 
 /**
  * Judges what a SQL text can leave in a session, in linear time. Only what it recognises counts as
- * harmless. It need not spot syntax errors: a statement that the server refuses does nothing.
+ * ordinary. It need not spot syntax errors: a statement that the server refuses does nothing.
  */
 final class Classifier {
   /** Beside a longer statement a reset costs nothing, while its tokens would cost memory. */
   static final int MAX_LENGTH = 256 * 1024;
 
-  private static final Set<String> WITHOUT_EXPRESSIONS =
-      Vocabulary.of(
-          "abort begin close commit end fetch lock move notify release rollback savepoint show start");
+  private static final Set<String> STEERING =
+      Vocabulary.of("abort begin commit end lock notify rollback start");
+  private static final Set<String> INERT = Vocabulary.of("close fetch move release savepoint show");
   private static final Set<String> QUERIES =
-      Vocabulary.of("delete insert merge select table truncate update values with");
+      Vocabulary.of("call delete insert merge select table truncate update values with");
   private static final Set<String> EXPLAIN_OPTIONS = Vocabulary.of("analyse analyze verbose");
 
   /** Settings on which neither a plan nor a parameter's type can depend. */
   private static final Set<String> UNPLANNED =
       Vocabulary.of(
-          "idle_in_transaction_session_timeout lock_timeout statement_timeout synchronous_commit transaction_timeout");
+          """
+          application_name idle_in_transaction_session_timeout lock_timeout statement_timeout
+          synchronous_commit transaction_timeout""");
+
+  /**
+   * JDBC's escape for a procedure, which is the only one that the driver's rewriting leaves plain.
+   */
+  private static final Pattern CALL_ESCAPE =
+      Pattern.compile("(?is)\\s*+\\{\\s*+(?:\\?\\s*+=\\s*+)?+(call\\s[^{}]*+)}\\s*+");
 
   private Classifier() {}
 
   static Verdict judge(String sql) {
     Commands commands = new Commands(sql);
     if (sql.length() > MAX_LENGTH) {
-      return new Verdict(Effect.STATE, Names.NONE, commands, false, false);
+      return new Verdict(RAN | RAN_OTHER, List.of(), commands, false);
     }
-    Tokens tokens = new Tokens(sql);
-    Effect effect = tokens.areCertain() ? Effect.NONE : Effect.STATE;
-    boolean evaluates = false;
-    boolean onlyQueries = true;
-    int start = 0;
-    while (start < tokens.size() && effect != Effect.STATE) {
-      int end = endOfStatement(tokens, start);
-      effect = effect.max(statement(tokens, start, end));
-      evaluates |=
-          start < end
-              && !tokens.get(start).isOneOf(WITHOUT_EXPRESSIONS)
-              && !tokens.get(start).is("set");
-      onlyQueries &= start == end || startsQuery(tokens.get(start));
-      start = end + 1;
+    var escape = CALL_ESCAPE.matcher(sql);
+    Tokens tokens = new Tokens(escape.matches() ? escape.group(1) : sql);
+    int activity = tokens.areCertain() ? RAN : RAN | RAN_OTHER;
+    List<Integer> tables = new ArrayList<>();
+    for (int start = 0, end; start < tokens.size(); start = end + 1) {
+      for (end = start; !tokens.get(end).is(";"); ) {
+        end++;
+      }
+      activity |= statement(tokens, start, end, tables);
     }
-    Names names =
-        evaluates && effect != Effect.STATE ? Names.of(tokens, effect == Effect.WRITE) : Names.NONE;
     // DDL may spell a password as a quoted name.
     boolean secretFree = !tokens.haveFreeText() && !commands.changesSchema;
-    return new Verdict(
-        isLoneSet(tokens, effect) ? Effect.SETTING : effect,
-        names,
-        commands,
-        onlyQueries,
-        secretFree);
+    return new Verdict(activity, List.copyOf(tables), commands, secretFree);
   }
 
-  /**
-   * Whether nothing remembers a transaction-local value of this setting, given that the names in
-   * the borrower's SQL are plain. Custom settings have a dot, and only a user's function can plan
-   * on one.
-   */
-  static boolean endsWithTransaction(String setting) {
-    return setting.contains(".") || UNPLANNED.contains(setting.toLowerCase(Locale.ROOT));
-  }
-
-  private static boolean isLoneSet(Tokens tokens, Effect effect) {
-    return effect == Effect.STATE
-        && tokens.areCertain()
-        && tokens.get(0).is("set")
-        && endOfStatement(tokens, 0) >= tokens.size() - 1
-        && !tokens.get(1).text().equalsIgnoreCase("seed")
-        && !tokens.get(2).text().equalsIgnoreCase("seed");
-  }
-
-  private static int endOfStatement(Tokens tokens, int start) {
-    int end = start;
-    while (!tokens.get(end).is(";")) {
-      end++;
+  /** The activity of changing a setting. Plans remember most, even after a local change. */
+  static int setting(String name, boolean local) {
+    String lower = name.toLowerCase(Locale.ROOT);
+    int scope = local ? 0 : SET_SESSION;
+    if (lower.contains(".") && SessionSettings.includes(lower)) {
+      return scope | SET_CUSTOM;
+    } else if (lower.contains(".")) {
+      // An extension's setting, such as the reach of a vector search, is read as a query runs.
+      return scope | CALLED;
     }
-    return end;
+    return scope | (!UNPLANNED.contains(lower) ? SET_PLANNED : local ? 0 : HOLDS);
   }
 
-  private static Effect statement(Tokens tokens, int start, int end) {
+  private static int statement(Tokens tokens, int start, int end, List<Integer> tables) {
     Token first = tokens.get(start);
-    if (start == end || first.isOneOf(WITHOUT_EXPRESSIONS)) {
-      return Effect.NONE;
+    if (start == end || first.isOneOf(INERT)) {
+      return 0;
+    } else if (first.isOneOf(STEERING)) {
+      return STEERED;
     } else if (first.is("set")) {
-      return isLocalSet(tokens.get(start + 1), tokens.get(start + 2), tokens.get(start + 3))
-          ? Effect.NONE
-          : Effect.STATE;
+      return set(tokens, start + 1);
+    } else if (first.is("listen") || first.is("unlisten")) {
+      return HOLDS;
+    } else if (first.is("prepare") || first.is("execute") || first.is("deallocate")) {
+      return RAN_OTHER | READ_PREPARED;
     }
     int query = start;
+    int activity = first.is("call") ? CALLED : 0;
     if (first.is("explain")) {
       query = afterExplainOptions(tokens, start + 1, end);
     } else if (first.is("declare")) {
-      // Stops at WITH HOLD too, and HOLD is no query.
       do {
-        query++;
-      } while (query < end && !tokens.get(query).is("for") && !tokens.get(query).is("with"));
-      query++;
+        activity |= tokens.get(query++).is("hold") ? HOLDS : 0;
+      } while (query < end && !tokens.get(query - 1).is("for"));
     }
-    boolean isQuery = query < end && startsQuery(tokens.get(query));
-    return isQuery ? new QueryScan(tokens, query, end).effect() : Effect.STATE;
-  }
-
-  private static boolean startsQuery(Token token) {
-    return token.isOneOf(QUERIES) || token.is("(");
+    if (query >= end || !(tokens.get(query).isOneOf(QUERIES) || tokens.get(query).is("("))) {
+      return RAN_OTHER;
+    }
+    QueryScan scan = new QueryScan(tokens, query, end);
+    tables.addAll(scan.tables);
+    return activity | scan.activity;
   }
 
   /** Demands a name after the scope, because {@code SET local.x} sets a session variable. */
-  private static boolean isLocalSet(Token scope, Token name, Token next) {
-    return name.isName()
-        && (scope.is("local")
-            ? name.is("transaction") || next.is(".") || endsWithTransaction(name.text())
-            : scope.is("transaction") || scope.is("constraints"));
+  private static int set(Tokens tokens, int at) {
+    boolean scoped = tokens.get(at).is("local") || tokens.get(at).is("session");
+    int name = scoped && tokens.get(at + 1).isName() ? at + 1 : at;
+    boolean dotted = tokens.get(name + 1).is(".");
+    if (!dotted && (tokens.get(name).is("transaction") || tokens.get(name).is("constraints"))) {
+      return STEERED;
+    }
+    return setting(
+        tokens.get(name).text() + (dotted ? "." : ""), name > at && tokens.get(at).is("local"));
   }
 
   private static int afterExplainOptions(Tokens tokens, int from, int end) {

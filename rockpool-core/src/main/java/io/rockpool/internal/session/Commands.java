@@ -40,27 +40,6 @@ final class Commands {
     scan(sql, 0);
   }
 
-  /** Returns the text with {@code statement} after each reset that another statement follows. */
-  static String afterResets(String sql, boolean standardStrings, String statement) {
-    StringBuilder changed = new StringBuilder();
-    Lexer lexer = new Lexer(sql, standardStrings);
-    Token verb = Token.END;
-    boolean resets = false;
-    int copied = 0;
-    for (Token before = Token.END; lexer.next(); before = lexer.token()) {
-      if (before.is(";") && !lexer.is(";")) {
-        verb = lexer.token();
-        if (resets) {
-          changed.append(sql, copied, lexer.start()).append(statement).append(';');
-          copied = lexer.start();
-        }
-        resets = false;
-      }
-      resets |= isReset(verb, lexer.token());
-    }
-    return changed.append(sql, copied, sql.length()).toString();
-  }
-
   private static boolean isReset(Token verb, Token token) {
     return verb.is("reset") || verb.is("discard") || (verb.is("set") && token.is("default"));
   }

@@ -2,36 +2,102 @@ package io.rockpool.internal.session;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import io.rockpool.internal.net.Network;
+import io.rockpool.internal.pgjdbc.DriverConnection;
 import io.rockpool.internal.target.Login;
-import io.rockpool.internal.target.PoolKey;
+import io.rockpool.internal.target.Share;
+import io.rockpool.internal.target.Target;
+import java.util.Map;
+import java.util.concurrent.ConcurrentHashMap;
 
 /** What the sessions of one registry share. Bounded and thread-safe, with no thread of its own. */
 public final class Knowledge {
-  final Verdicts verdicts = new Verdicts();
-  final SchemaChanges changes = new SchemaChanges();
-  private final LookupPrice lookupPrice = new LookupPrice();
+  /** Why a reset had to be a full one. The API's enum has the same names, and explains them. */
+  public enum Reason {
+    SETTING,
+    DDL,
+    UNWRAP,
+    ERROR,
+    OTHER_SQL,
+    DATABASE,
+    ALWAYS
+  }
 
-  /** Only sessions hold these, so there are no more of them than connections. */
-  private final Cache<Login, LoginFacts> logins =
+  /** A database's catalog, or else what new logins of a role or to a database of this name get. */
+  private record Subject(Share server, boolean catalog, String name) {}
+
+  private record Place(Share server, Login login) {}
+
+  final Verdicts verdicts = new Verdicts();
+  final CommitTimer commits;
+  private final Map<Reason, Long> fullResets = new ConcurrentHashMap<>();
+
+  /** Only sessions and facts hold these, so a name that nobody watches takes no memory. */
+  private final Cache<Subject, Changes> changes =
       Caffeine.newBuilder().executor(Runnable::run).weakValues().build();
 
-  /** To be read before a login starts, so that its session can tell which changes it has missed. */
-  public long loginVersion() {
-    return changes.loginVersion();
+  private final Cache<Place, LoginFacts> logins;
+
+  public Knowledge(Network network, int mostLogins) {
+    commits = new CommitTimer(network);
+    logins = Caffeine.newBuilder().executor(Runnable::run).maximumSize(mostLogins).build();
   }
 
   /**
-   * When the proof of the target's SQL on shared sessions ends, which is not after {@code now} if
-   * there is none. It is only a forecast.
+   * Watches for what outdates a session. It is made before the login, so that it misses nothing.
    */
-  public long provenUntil(PoolKey key, long now) {
-    LoginFacts facts = logins.getIfPresent(key.login());
-    Proof proof =
-        facts == null ? null : facts.prover.namespace(Namespace.Key.of(key.settings(), true)).proof;
-    return proof == null ? now : proof.stamp().at() + Stamp.LIFE_NANOS;
+  public final class Watch {
+    final LoginFacts facts;
+    private final Share server;
+    private final Changes[] defaults;
+    private final long versionAtLogin;
+
+    public Watch(Share server, Target target, Login login) {
+      this.server = server;
+      facts =
+          logins.get(
+              new Place(server, login),
+              first ->
+                  new LoginFacts(
+                      changesTo(true, target.database()),
+                      target.user() + "@" + server + "/" + target.database()));
+      defaults =
+          new Changes[] {
+            changesTo(false, target.user()),
+            changesTo(false, target.database()),
+            changesTo(false, Commands.ANY_LOGIN)
+          };
+      versionAtLogin = version();
+    }
+
+    private Changes changesTo(boolean catalog, String name) {
+      return changes.get(new Subject(server, catalog, name), first -> new Changes());
+    }
+
+    private long version() {
+      return defaults[0].version() + defaults[1].version() + defaults[2].version();
+    }
+
+    /** Whether DDL through the registry has changed the role or the database since. */
+    boolean hasLoginChanged() {
+      return version() != versionAtLogin;
+    }
+
+    /** Tells this server's sessions that a role or a database has new defaults, or is gone. */
+    void changedLogin(String name, DriverConnection by) {
+      changesTo(false, name).end(by);
+    }
+
+    Knowledge knowledge() {
+      return Knowledge.this;
+    }
   }
 
-  LoginFacts factsOf(Login login) {
-    return logins.get(login, unused -> new LoginFacts(lookupPrice));
+  void countFullReset(Reason reason) {
+    fullResets.merge(reason, 1L, Long::sum);
+  }
+
+  public long fullResets(Reason reason) {
+    return fullResets.getOrDefault(reason, 0L);
   }
 }

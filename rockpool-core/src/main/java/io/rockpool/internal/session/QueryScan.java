@@ -1,16 +1,29 @@
 package io.rockpool.internal.session;
 
+import static io.rockpool.internal.session.Activity.CALLED;
+import static io.rockpool.internal.session.Activity.HOLDS;
+import static io.rockpool.internal.session.Activity.RAN_OTHER;
+import static io.rockpool.internal.session.Activity.READ_PREPARED;
+import static io.rockpool.internal.session.Activity.READ_SEQUENCE;
+import static io.rockpool.internal.session.Activity.STEERED;
+import static io.rockpool.internal.session.Activity.WROTE;
+
 import io.rockpool.internal.sql.Token;
 import io.rockpool.internal.sql.Token.Kind;
 import io.rockpool.internal.sql.Tokens;
 import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.BitSet;
 import java.util.Deque;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.regex.Pattern;
 
 /**
- * One pass over a query or a DML statement, looking for what could leave state: a call to anything
- * but a harmless built-in, {@code SELECT INTO}, or a write to a system view.
+ * One pass over a query, a DML statement or a function's body, looking for whatever is more than a
+ * plain read: a write, a call to anything but a harmless built-in, or a literal that means "now".
  *
  * <p>A name before a parenthesis is a call unless its place in the grammar rules that out.
  */
@@ -31,18 +44,44 @@ final class QueryScan {
           "varying", Vocabulary.of("bit char character"),
           "zone", Vocabulary.of("time"));
 
+  private static final Set<String> AFTER_FROM =
+      Vocabulary.of("group having into limit order returning select set union where window");
+
+  /**
+   * The server works these out once, as it parses a statement, wherever it takes them for a time.
+   */
+  private static final Pattern NOW =
+      Pattern.compile(
+          "(?i)(?:^|[\\[({,\"\\d])\\s*+(?:now|today|tomorrow|yesterday)\\s*+(?:$|[\\])},\"\\d]|allballs)");
+
   /** What an open parenthesis belongs to. */
   private enum Group {
     PLAIN,
+    /** The arguments of a call, among which FROM starts no list of tables. */
+    CALL,
     /** {@code DISTINCT ON (...)} and {@code RETURNING WITH (...)}, which an expression follows. */
     PREFIX,
     WITH_BODY,
     SET_CONFIG
   }
 
+  /** The {@link Activity} bits that running the text adds. */
+  int activity;
+
+  /** The functions that it calls, other than harmless built-ins. */
+  final Set<String> calls = new HashSet<>();
+
+  /** Hash codes of the names that stand where a table does. */
+  final List<Integer> tables = new ArrayList<>();
+
   private final Tokens tokens;
   private final int end;
   private final Deque<Group> open = new ArrayDeque<>();
+  private final Deque<String> settings = new ArrayDeque<>();
+
+  /** For each depth of parentheses, whether a list of tables is being read. */
+  private final BitSet inFrom = new BitSet();
+
   private int at;
 
   /** Where a statement's verb can stand. Elsewhere, INSERT and MERGE may be column names. */
@@ -52,99 +91,119 @@ final class QueryScan {
   private int prefixEnd = -1;
 
   private boolean inserts;
-  private boolean writes;
   private boolean namesSystemObject;
 
   QueryScan(Tokens tokens, int start, int end) {
     this.tokens = tokens;
     this.end = end;
-    at = start;
     verb = start;
-  }
-
-  Effect effect() {
-    for (; at < end; at++) {
-      if (!step(tokens.get(at))) {
-        return Effect.STATE;
-      }
+    for (at = start; at < end; at++) {
+      step(tokens.get(at), tokens.get(at - 1));
     }
     // UPDATE pg_settings is SET by another name.
-    if (!open.isEmpty() || (writes && namesSystemObject)) {
-      return Effect.STATE;
-    }
-    return writes ? Effect.WRITE : Effect.NONE;
+    activity |= !open.isEmpty() || ((activity & WROTE) != 0 && namesSystemObject) ? RAN_OTHER : 0;
   }
 
-  /** Each of these returns false if the statement is in doubt. */
-  private boolean step(Token token) {
+  private void step(Token token, Token before) {
     if (token.isName()) {
-      return name(token);
+      name(token, before);
     } else if (token.is("(")) {
-      return opening(tokens.get(at - 1));
+      boolean joins = startsTable(at);
+      opening(before);
+      inFrom.set(open.size(), joins);
     } else if (token.is(")")) {
-      return closing();
+      closing();
+    } else if (token.is(";")) {
+      inFrom.clear();
+    } else if (token.kind() == Kind.STRING) {
+      activity |= NOW.matcher(token.text()).find() ? RAN_OTHER : 0;
+    } else if (token.is(".") && !before.isName() && !tokens.get(at + 1).is("*")) {
+      activity |= CALLED; // (42).f calls f(42).
     }
-    // (42).f calls f(42).
-    return !token.is(".") || tokens.get(at - 1).isName() || tokens.get(at + 1).is("*");
   }
 
-  private boolean name(Token token) {
-    Token before = tokens.get(at - 1);
+  private boolean startsTable(int index) {
+    Token lead = tokens.get(index - 1);
+    return inFrom.get(open.size())
+        && (lead.is("from")
+            || lead.is("join")
+            || lead.is("lateral")
+            || lead.is(",")
+            || lead.is("("));
+  }
+
+  private void name(Token token, Token before) {
+    String text = token.text();
+    if (token.is("from") && !before.is("distinct") && open.peek() != Group.CALL) {
+      inFrom.set(open.size());
+    } else if (token.isOneOf(AFTER_FROM)) {
+      inFrom.clear(open.size());
+    }
+    boolean target = before.is("into") || before.is("update") || before.is("table");
+    if ((target && (activity & WROTE) != 0) || (startsTable(at) && !token.is("lateral"))) {
+      int last = tokens.get(at + 1).is(".") ? at + 2 : at;
+      if (!target && (tokens.get(last + 1).is("(") || token.isOneOf(Vocabulary.NEVER_FUNCTIONS))) {
+        activity |= token.is("select") ? 0 : CALLED; // In "select n.f from abs(1) n", f is a call.
+      } else {
+        tables.add(tokens.get(last).text().hashCode());
+      }
+    }
     if (token.is("into")) {
       inserts = true;
-      return at - 1 == verb && before.isOneOf(WRITES);
+      activity |= at - 1 == verb && before.isOneOf(WRITES) ? 0 : RAN_OTHER;
     } else if (token.is("with")) {
       enterWithItem(tokens.get(at + 1).is("recursive") ? at + 2 : at + 1);
     } else if (token.isOneOf(WRITES)) {
-      writes |= !before.is("for") && !(before.is("key") && tokens.get(at - 2).is("no"));
-    } else if (token.text().equals("nextval")) {
-      writes = true; // The session remembers the value, for currval and lastval.
+      boolean locks = before.is("for") || (before.is("key") && tokens.get(at - 2).is("no"));
+      activity |= locks ? 0 : WROTE;
+    } else if (text.startsWith("pg_prepared_statement")) {
+      activity |= RAN_OTHER | READ_PREPARED;
     } else if (!tokens.get(at + 1).is("(")) {
-      namesSystemObject |= token.text().startsWith("pg_") && !token.text().equals("pg_catalog");
-      return !before.is(".") || !mayBeStatefulBuiltIn(token.text(), tokens.get(at - 2).text());
+      namesSystemObject |= text.startsWith("pg_") && !text.equals("pg_catalog");
     }
-    return true;
   }
 
-  /** In {@code select n.setseed from generate_series(0, 1) n}, the column is a call. */
-  private static boolean mayBeStatefulBuiltIn(String name, String qualifier) {
-    return name.equals("setseed")
-        || name.equals("ts_stat")
-        || (name.startsWith("pg_")
-            && (name.contains("advisory") || !qualifier.equals("pg_catalog")));
-  }
-
-  private boolean opening(Token before) {
+  private void opening(Token before) {
     if (before.is("on") || before.is("with")) {
       open.push(Group.PREFIX);
-      return true;
+      return;
     } else if (!before.isName() || at == verb) {
       open.push(Group.PLAIN);
       // The driver turns f?(x) into a call of f$1.
-      return before.kind() != Kind.VALUE;
+      activity |= before.kind() == Kind.VALUE ? CALLED : 0;
+      return;
     }
     int first = at - 1;
     while (tokens.get(first - 1).is(".")) {
       first -= 2;
     }
+    String name = before.text();
+    Token lead = tokens.get(first - 1);
     boolean qualified = first < at - 1;
     boolean builtIn =
         !qualified || (first == at - 3 && tokens.get(first).text().equals("pg_catalog"));
-    if (builtIn && before.text().equals("set_config")) {
+    boolean subquery = tokens.get(at + 1).isOneOf(Vocabulary.SUBQUERIES);
+    if (builtIn && name.equals("set_config")) {
+      boolean literal = tokens.get(at + 1).kind() == Kind.STRING && tokens.get(at + 2).is(",");
+      settings.push(literal ? tokens.get(at + 1).text() : "");
+      calls.add(name);
       open.push(Group.SET_CONFIG);
-      Token setting = tokens.get(at + 1);
-      return setting.kind() == Kind.STRING
-          && tokens.get(at + 2).is(",")
-          && Classifier.endsWithTransaction(setting.text());
+      return;
     }
-    open.push(Group.PLAIN);
-    Token lead = tokens.get(first - 1);
+    open.push(subquery || startsTable(at) ? Group.PLAIN : Group.CALL);
+    activity |= name.equals("currval") || name.equals("lastval") ? READ_SEQUENCE : 0;
     // A table with its columns, an alias with its columns, or a type with its modifiers.
-    return lead.is("into")
-        || lead.is("as")
-        || lead.is("::")
-        || (builtIn && Vocabulary.HARMLESS_FUNCTIONS.contains(before.text()))
-        || (!qualified && isKeywordOrAlias(before, lead));
+    if (!lead.is("into")
+        && !lead.is("as")
+        && !lead.is("::")
+        && !(builtIn && Vocabulary.HARMLESS_FUNCTIONS.contains(name))
+        && !(!qualified && isKeywordOrAlias(before, lead))) {
+      calls.add(name);
+      boolean locks = name.startsWith("pg_") && name.contains("advisory");
+      boolean signals = name.equals("pg_notify") || (locks && name.contains("xact"));
+      activity |=
+          builtIn && signals ? STEERED : locks || name.startsWith("dblink") ? HOLDS : CALLED;
+    }
   }
 
   private boolean isKeywordOrAlias(Token word, Token lead) {
@@ -170,10 +229,13 @@ final class QueryScan {
             && !token.isOneOf(Vocabulary.BEFORE_EXPRESSIONS);
   }
 
-  private boolean closing() {
+  private void closing() {
     Group group = open.poll();
-    if (group == Group.SET_CONFIG) {
-      return tokens.get(at - 2).is(",") && tokens.get(at - 1).is("true");
+    if (group == null) {
+      activity |= RAN_OTHER;
+    } else if (group == Group.SET_CONFIG) {
+      boolean local = tokens.get(at - 2).is(",") && tokens.get(at - 1).is("true");
+      activity |= Classifier.setting(settings.pop(), local);
     } else if (group == Group.PREFIX) {
       prefixEnd = at;
     } else if (group == Group.WITH_BODY) {
@@ -182,7 +244,6 @@ final class QueryScan {
         enterWithItem(at + 2);
       }
     }
-    return group != null;
   }
 
   /** Moves past {@code name [(columns)] AS [[NOT] MATERIALIZED] (}, if that is what follows. */
@@ -204,6 +265,7 @@ final class QueryScan {
       i = skip("materialized", skip("not", i + 1));
       if (tokens.get(i).is("(")) {
         open.push(Group.WITH_BODY);
+        inFrom.clear(open.size());
         at = i;
         verb = i + 1;
       }

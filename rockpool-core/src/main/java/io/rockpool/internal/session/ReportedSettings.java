@@ -6,8 +6,8 @@ import java.util.Map;
 import java.util.Set;
 
 /**
- * Watches the settings whose changes the server reports unasked. They show a demotion, and some of
- * what a new view or policy may have set, with no round trip.
+ * Watches the settings whose changes the server reports unasked. They show a demotion, and a
+ * function's change to a setting that plans remember, with no round trip.
  */
 final class ReportedSettings {
   static final String READ_ONLY = "default_transaction_read_only";
@@ -15,7 +15,13 @@ final class ReportedSettings {
 
   /** Each costs every request a few nanoseconds. */
   private static final Set<String> WATCHED =
-      Set.of(READ_ONLY, STANDBY, "TimeZone", "standard_conforming_strings");
+      Set.of(
+          READ_ONLY,
+          STANDBY,
+          "TimeZone",
+          "DateStyle",
+          "IntervalStyle",
+          "standard_conforming_strings");
 
   private final DriverConnection driver;
 

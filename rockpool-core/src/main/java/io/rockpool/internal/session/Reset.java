@@ -1,259 +1,316 @@
 package io.rockpool.internal.session;
 
-import static io.rockpool.internal.target.SessionSettings.APPLICATION_NAME;
-import static io.rockpool.internal.target.SessionSettings.SEARCH_PATH;
+import static io.rockpool.internal.session.Handover.CHECK_NAMES;
+import static io.rockpool.internal.session.Handover.CHECK_PLANS;
+import static io.rockpool.internal.session.Handover.COMMIT;
+import static io.rockpool.internal.session.Handover.FULL;
+import static io.rockpool.internal.session.Handover.ISOLATION;
+import static io.rockpool.internal.session.Handover.LIGHT;
+import static io.rockpool.internal.session.Handover.PLANS;
+import static io.rockpool.internal.session.Handover.STATEMENTS;
 
-import io.rockpool.internal.pgjdbc.DriverCaches;
 import io.rockpool.internal.pgjdbc.DriverConnection;
-import io.rockpool.internal.pgjdbc.OwnStatement;
-import io.rockpool.internal.pgjdbc.Prefix;
-import io.rockpool.internal.pgjdbc.SideChannel;
-import io.rockpool.internal.session.ResetScript.Depth;
+import io.rockpool.internal.pgjdbc.Escort;
+import io.rockpool.internal.pgjdbc.OwnStatements;
+import io.rockpool.internal.pgjdbc.Peer;
+import io.rockpool.internal.target.Literals;
 import io.rockpool.internal.target.SessionSettings;
 import java.sql.SQLException;
-import java.util.List;
-import java.util.function.BooleanSupplier;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.StringJoiner;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /**
- * Brings one server session to the state of a fresh login for its target, with as few round trips
- * as it can. Belongs to whoever has the connection. It has three ways to send its statements:
+ * Pays what the {@link Handover} says is owed, with as few round trips as it can. Mostly that
+ * travels with the borrower's next statement, which spares a busy server a wake-up.
  *
- * <ul>
- *   <li><em>Run</em>: it waits for the answer.
- *   <li><em>Send ahead</em>: it sends them now, and the answer is read at the next borrow or later.
- *   <li><em>Defer</em>: they travel with the next borrower's first statement, which spares a busy
- *       server a wake-up. The housekeeper sends them if no borrower comes.
- * </ul>
+ * <p>The session's holder writes the fields. Other threads read only the volatile ones, and what
+ * the driver's lock guards.
  */
-final class Reset {
-  /** Whether a full reset asks for the {@link Surroundings} again. */
-  enum Survey {
-    /** Only if they are out of date, or there may be links to close. */
-    IF_DUE,
-    NOW,
-    /** Also whether a new login would find other names than this session. */
-    WITH_LOGIN
-  }
+final class Reset implements Escort {
+  static final String DEFAULT_ISOLATION = "default_transaction_isolation";
 
-  /** Earlier servers would tell the driver the last tenant's application name after a rollback. */
-  private static final int JOINS_SINCE_VERSION = 140_000;
+  /** A text that only takes along what is owed. pg_stat_activity goes on showing it. */
+  private static final String NOTHING = "/* Rockpool has reset this session */";
 
+  final Handover handover;
+  final Carrier carrier = new Carrier();
   private final DriverConnection driver;
-  private final SideChannel side;
-  private final DriverCaches caches;
+  private final LoginFacts facts;
   private final ResetScript script;
+  private final boolean shared;
+  private final boolean carriesTenant;
 
-  /** The reset in the statements that were last deferred, which may have been sent since. */
-  private Depth deferred = Depth.NOTHING;
+  volatile Findings findings = Findings.NONE;
 
-  /** Null until we have asked. */
-  private @Nullable Surroundings surroundings;
+  /** Whether a reset has gone out, which has undone whatever a login trigger did. */
+  volatile boolean hasRun;
 
-  /** Whether a reset was sent ahead that {@link #finish} must confirm before the next borrow. */
-  private boolean unconfirmed;
+  /** The level that the borrower has chosen, if we are the ones to set it. */
+  @Nullable String isolation;
 
-  Reset(DriverConnection driver, DriverCaches caches, ResetScript script) {
+  /** False until we know the peer and the database, and so what a reset has to look like. */
+  private boolean escorts;
+
+  /** Whether this borrower has a text that resets settings, which must then be given back. */
+  private boolean watches;
+
+  /** Whether the next transaction is a borrower's first, on a backend that anyone may have had. */
+  private boolean resetsBackend;
+
+  // These follow the borrower's statements, under the driver's lock.
+  private boolean justReset;
+  private boolean mayHaveLostSettings;
+  private int paying;
+
+  Reset(DriverConnection driver, LoginFacts facts, SessionSettings atLogin, boolean shared)
+      throws SQLException {
     this.driver = driver;
-    this.side = driver.side();
-    this.caches = caches;
-    this.script = script;
+    this.facts = facts;
+    this.shared = shared;
+    handover = new Handover(atLogin);
+    script = new ResetScript(driver);
+    carriesTenant =
+        isBehindPooler() && driver.carried().keySet().stream().anyMatch(SessionSettings::includes);
   }
 
-  SessionSettings settings() {
-    return script.settings();
+  /** Whether our statements can travel with the driver's. Pgpool-II hangs on them. */
+  boolean canDefer() {
+    return driver.side().isAvailable() && driver.peer().kind() != Peer.Kind.BALANCER;
   }
 
-  boolean isKnownDirect() {
-    return surroundings != null && !surroundings.behindPooler();
+  boolean isEscorting() {
+    return escorts;
   }
 
-  boolean isUnconfirmed() {
-    return unconfirmed;
-  }
-
-  /** Clears all but prepared statements and their plans, without waiting. */
-  void light(long schemaVersion, long now) throws SQLException {
-    submit(Depth.LIGHT, true, schemaVersion, now);
-  }
-
-  /** Clears everything, without waiting if it can. Returns whether the session is still of use. */
-  boolean full(boolean mayDefer, long schemaVersion, long now) throws SQLException {
-    if (surroundings != null && !surroundings.disconnects().isEmpty()) {
-      return runFull(true, Survey.NOW, schemaVersion, now);
+  void startEscorting() throws SQLException {
+    if (!escorts && canDefer()) {
+      driver.side().install(this);
+      escorts = true;
     }
-    // The driver's types stay. Only a schema path that a hidden function had set could have misled
-    // it, and the server then refuses the type, which makes the driver forget it.
-    caches.forgetStatements();
-    submit(Depth.FULL, mayDefer, schemaVersion, now);
+  }
+
+  boolean isBehindPooler() {
+    return driver.peer().kind() == Peer.Kind.POOLER;
+  }
+
+  /** Whether a pooler's backends get a tenant from us, and so may have had another's. */
+  boolean carriesTenant() {
+    return carriesTenant;
+  }
+
+  /** Readies this for the next borrower, who has the settings that the handover aims at. */
+  void begin() {
+    if (isBehindPooler()) {
+      carrier.begin(settingsFor(handover.wanted()));
+      resetsBackend = carriesTenant;
+    }
+  }
+
+  void endBorrow() {
+    isolation = null;
+    watches = false;
+    begin();
+  }
+
+  void watchForResets() {
+    watches = escorts && (shared || !driver.carried().isEmpty());
+  }
+
+  void setIsolation(String level) {
+    isolation = level;
+    if (isBehindPooler()) {
+      carrier.add(DEFAULT_ISOLATION, level);
+    } else {
+      handover.owe(ISOLATION);
+    }
+  }
+
+  /** Pays now, and waits for the answer. */
+  void run() throws SQLException {
+    if (escorts) {
+      driver.run(NOTHING);
+    } else if (handover.owes(FULL)) {
+      runAsText(out -> pay(handover.take(~0), out));
+    }
+  }
+
+  /** Resets the JDBC attributes that the server holds, and no other part of the session. */
+  void runForAttributes() throws SQLException {
+    if (escorts) {
+      driver.side().await();
+      driver.side().trySendAhead(this, out -> script.resetAttributes(sessionSettings(), out), true);
+      driver.run(NOTHING);
+    } else {
+      runAsText(out -> script.resetAttributes(Map.of(), out));
+    }
+  }
+
+  /** A session that we do not escort has no settings of ours, so the only value is a seed. */
+  private void runAsText(Consumer<OwnStatements> statements) throws SQLException {
+    StringJoiner text = new StringJoiner(";");
+    statements.accept(
+        (sql, values) ->
+            text.add(values.isEmpty() ? sql : sql.replace("$1", Literals.quote(values.get(0)))));
+    driver.run(text.toString());
+  }
+
+  /**
+   * Sends those of these debts that are owed, with no wait. Any thread may call this.
+   *
+   * @return false if another thread is inside the driver
+   */
+  boolean trySendAhead(int debts) {
+    // Some poolers give a backend away at its first answer, whatever else has been sent to it.
+    boolean awaited = debts != COMMIT || !driver.peer().isDirect();
+    return !handover.owes(debts)
+        || !canDefer()
+        || driver.side().trySendAhead(this, out -> pay(handover.take(debts), out), awaited);
+  }
+
+  @Override
+  public boolean beforeExchange(OwnStatements out) {
+    if (!escorts) {
+      return false;
+    }
+    int debts = handover.takeAll() | (resetsBackend ? LIGHT : 0);
+    resetsBackend = false;
+    paying = debts;
+    boolean idle = !driver.isInTransaction();
+    if (isBehindPooler()) {
+      payBehindPooler(debts, idle, out);
+    } else if (idle) {
+      payDirectly(debts, out);
+    }
+    handover.assertInvariant();
+    return isBehindPooler() ? carrier.beforeExchange(idle, driver.isAborted()) : watches;
+  }
+
+  private void payDirectly(int debts, OwnStatements out) {
+    out.keepPrepared(true);
+    // A relay may yet turn out to be a pooler, and a backend of its choice would have no tenant.
+    if (shared && driver.peer().kind() == Peer.Kind.RELAY && !out.addProbe()) {
+      commitIfOwed(debts, out);
+      debts &= ~COMMIT;
+      inTransaction(out, script::checkBackend);
+    }
+    pay(debts, out);
+    if (mayHaveLostSettings && (debts & LIGHT) == 0) {
+      // An error or a rollback may have undone what gave them back, and not the reset itself.
+      out.keepPrepared(false);
+      inTransaction(out, own -> ResetScript.restore(sessionSettings(), own));
+    }
+    mayHaveLostSettings = false;
+    justReset = false;
+  }
+
+  private void payBehindPooler(int debts, boolean idle, OwnStatements out) {
+    // The guards know nothing of the plans that other clients have made on a backend.
+    int plans = carrier.hasMoreThanPath() && carriesTenant() ? PLANS : 0;
+    pay((debts & LIGHT) == 0 ? debts : (debts | plans) & ~CHECK_PLANS, out);
+    if (idle && (debts & LIGHT) == 0 && carriesTenant() && !carrier.borrowerKeepsState()) {
+      inTransaction(out, own -> script.resetSettings(plans, own));
+    } else if (idle && carrier.mayHaveLeftSettings()) {
+      inTransaction(out, carrier::takeSettingsBack);
+    }
+  }
+
+  private void pay(int debts, OwnStatements out) {
+    out.keepPrepared(escorts && driver.peer().isDirect() && (debts & STATEMENTS) == 0);
+    commitIfOwed(debts, out);
+    if ((debts & ~COMMIT) == 0) {
+      return;
+    }
+    out.add(ResetScript.BEGIN);
+    if ((debts & ~(COMMIT | ISOLATION)) != 0) {
+      Findings known = findings;
+      int parts = known.replaceGuards(debts);
+      script.reset(parts, known, sessionSettings(), out);
+      if ((debts & ~parts & CHECK_NAMES) != 0) {
+        known.typeCheck().ifPresent(out::add);
+      }
+      handover.wroteReset();
+      hasRun = true;
+    }
+    if ((debts & ISOLATION) != 0 && isolation != null) {
+      out.add("SET SESSION CHARACTERISTICS AS TRANSACTION ISOLATION LEVEL " + isolation);
+    }
+    out.add("COMMIT");
+  }
+
+  private static void commitIfOwed(int debts, OwnStatements out) {
+    if ((debts & COMMIT) != 0) {
+      out.add("COMMIT");
+    }
+  }
+
+  /** Ours commit by themselves, so that they hold when the borrower rolls back. */
+  private static void inTransaction(OwnStatements out, Consumer<OwnStatements> statements) {
+    out.add(ResetScript.BEGIN);
+    statements.accept(out);
+    out.add("COMMIT");
+  }
+
+  /** A guard fails with 22P02, and a statement of ours that is gone from the backend with 26000. */
+  @Override
+  public boolean retry(String sqlState, OwnStatements out) {
+    boolean guard = sqlState.equals("22P02") && (paying & (CHECK_PLANS | CHECK_NAMES)) != 0;
+    if (!guard && !sqlState.equals("26000")) {
+      return false;
+    }
+    if (guard) {
+      findings.distrust();
+    }
+    out.add("ROLLBACK");
+    if (!isBehindPooler()) {
+      inTransaction(out, script::checkBackend);
+    }
+    pay(paying & ~COMMIT, out);
     return true;
   }
 
-  private void submit(Depth depth, boolean mayDefer, long schemaVersion, long now)
-      throws SQLException {
-    if (surroundings == null && depth == Depth.FULL) {
-      // Under churn most connections are closed after one borrower. So the first reset frees what
-      // others could wait for, and leaves all that is costly on a new backend to finish().
-      side.sendAhead(script.bareDiscard(), false);
-      unconfirmed = true;
-      return;
+  @Override
+  public void failed(String message) {
+    if (message.contains(ResetScript.OTHER_BACKEND)) {
+      driver.peer().suspectPooler();
     }
-    withdraw();
-    deferred = deferred == Depth.FULL ? deferred : depth;
-    Surroundings known = current(schemaVersion, now);
-    unconfirmed = known == null || known.behindPooler() || known.loginTrigger();
-    if (mayDefer && !unconfirmed) {
-      side.setPrefix(new Prefix(statements()));
+    facts.forgetAccepted(handover.applied());
+  }
+
+  @Override
+  public void beforeStatement(String sql, boolean simple, OwnStatements out) {
+    if (isBehindPooler()) {
+      carrier.beforeStatement(sql, simple, out);
     } else {
-      side.sendAhead(statements(), !unconfirmed);
+      beforeSync(out);
+      justReset = new Commands(sql).resetsSettings;
+      mayHaveLostSettings |= justReset;
     }
   }
 
-  /**
-   * Takes back what was deferred, so that it can be sent with more. Forgets it if it has gone out.
-   */
-  private void withdraw() {
-    if (!side.withdrawPrefix()) {
-      deferred = Depth.NOTHING;
+  @Override
+  public void beforeSync(OwnStatements out) {
+    if (isBehindPooler()) {
+      carrier.beforeSync(out);
+    } else if (justReset) {
+      justReset = false;
+      ResetScript.restore(sessionSettings(), out);
     }
   }
 
-  /** Waits for a reset that was sent ahead, and returns whether the session is still of use. */
-  boolean finish(LoginFacts facts, long schemaVersion, long now) throws SQLException {
-    if (!driver.awaitOwnAnswers()) {
-      return false;
-    } else if (!unconfirmed) {
-      return true;
-    }
-    unconfirmed = false;
-    Surroundings known = current(schemaVersion, now);
-    if (known != null) {
-      return !known.loginTrigger();
-    }
-    return surroundings == null
-        ? finishFirst(facts, schemaVersion, now)
-        : survey("", false, schemaVersion, now);
+  /** The settings that a reset has to give the session itself. */
+  private Map<String, String> sessionSettings() {
+    return isBehindPooler() ? Map.of() : settingsFor(handover.applied());
   }
 
-  /**
-   * Completes the first reset. Each catalog that a new backend reads costs it about as much as a
-   * query, so what an earlier session has found in the database is not asked again.
-   */
-  private boolean finishFirst(LoginFacts facts, long schemaVersion, long now) throws SQLException {
-    String first = script.afterDiscard(true, true);
-    Surroundings earlier = facts.surroundings;
-    if (earlier != null
-        && earlier.stamp().holds(schemaVersion, now)
-        && earlier.areOrdinary()
-        && !Surroundings.askForPooler(driver, first)) {
-      surroundings = earlier;
-      return true;
+  private Map<String, String> settingsFor(SessionSettings target) {
+    if (!shared || driver.carried().isEmpty()) {
+      return shared ? target.values() : driver.carried();
     }
-    boolean usable = survey(first, false, schemaVersion, now);
-    if (schemaVersion != SchemaChanges.CHANGING) {
-      facts.surroundings = surroundings;
-    }
-    if (!isKnownDirect()) {
-      driver.run(script.behindPooler());
-    }
-    return usable;
-  }
-
-  /**
-   * Rolls back and resets in one round trip, and returns whether the session is still of use.
-   *
-   * @param reseed false only if the borrower cannot have seeded random(), as a new seed is costly
-   */
-  boolean runFull(boolean reseed, Survey survey, long schemaVersion, long now) throws SQLException {
-    // What is still deferred is an earlier borrower's, whose seed is not known to be harmless.
-    reseed |= side.withdrawPrefix();
-    driver.awaitOwnAnswers();
-    unconfirmed = false;
-    side.forgetPrepared();
-    caches.forgetStatements();
-    caches.forgetTypes();
-    String sql =
-        (driver.isInTransaction() ? "ROLLBACK;" : "")
-            + "DISCARD ALL;"
-            + script.afterDiscard(reseed, isKnownDirect());
-    Surroundings known = current(schemaVersion, now);
-    // Links to other servers must be looked for and closed, unless the borrower ran only a SET,
-    // which calls no function. That is the one case that needs no new seed either.
-    if (survey == Survey.IF_DUE && known != null && (!reseed || known.disconnects().isEmpty())) {
-      driver.run(sql);
-      return !known.loginTrigger();
-    }
-    return survey(sql, survey == Survey.WITH_LOGIN, schemaVersion, now);
-  }
-
-  /** Takes a round trip to find out whether a pooler answers. */
-  boolean findPooler(long schemaVersion, long now) throws SQLException {
-    return ask("", false, schemaVersion, now).behindPooler();
-  }
-
-  private boolean survey(String first, boolean checkLogin, long schemaVersion, long now)
-      throws SQLException {
-    Surroundings found = ask(first, checkLogin, schemaVersion, now);
-    if (!found.disconnects().isEmpty()) {
-      driver.run(String.join(";", found.disconnects()));
-    }
-    return !found.loginTrigger() && !found.outdated();
-  }
-
-  private Surroundings ask(String first, boolean checkLogin, long schemaVersion, long now)
-      throws SQLException {
-    surroundings = Surroundings.ask(driver, first, checkLogin, schemaVersion, now);
-    return surroundings;
-  }
-
-  private @Nullable Surroundings current(long schemaVersion, long now) {
-    return surroundings != null && surroundings.stamp().holds(schemaVersion, now)
-        ? surroundings
-        : null;
-  }
-
-  /**
-   * Switches a clean, shared session to another target.
-   *
-   * @param confirm whether to wait for the server's answer. If that is an error, the session falls
-   *     to no tenant and stays of use
-   * @param onlyQueries says later whether the switch may join the borrower's first statement
-   */
-  void switchTo(
-      SessionSettings other, Namespace namespace, boolean confirm, BooleanSupplier onlyQueries)
-      throws SQLException {
-    withdraw();
-    if (confirm) {
-      script.aimAt(other.neutral(), null);
-      // This goes first and commits, whatever becomes of the new values.
-      if (side.isAvailable()) {
-        side.setPrefix(new Prefix(statements()));
-      } else {
-        driver.run(script.settingsAlone());
-      }
-      driver.run(new Assignments(false).setAll(other.values()).sql());
-    }
-    script.aimAt(other, namespace.setPath);
-    String path = other.values().get(SEARCH_PATH);
-    if (path != null) {
-      caches.expectPath(path);
-    }
-    String name = other.values().get(APPLICATION_NAME);
-    if (name != null) {
-      driver.assumeApplicationName(name);
-    }
-    if (!confirm) {
-      boolean mayJoin = deferred == Depth.NOTHING && driver.serverVersion() >= JOINS_SINCE_VERSION;
-      side.setPrefix(mayJoin ? new Prefix(statements(), onlyQueries) : new Prefix(statements()));
-    }
-  }
-
-  /** Restores the JDBC attributes that the server holds, and no other part of the session. */
-  void restoreAttributes() throws SQLException {
-    driver.run(script.attributes());
-  }
-
-  private List<OwnStatement> statements() {
-    return script.statements(deferred, isKnownDirect());
+    Map<String, String> all = new HashMap<>(driver.carried());
+    all.putAll(target.values());
+    return all;
   }
 }

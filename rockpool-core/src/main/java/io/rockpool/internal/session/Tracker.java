@@ -1,41 +1,37 @@
 package io.rockpool.internal.session;
 
+import static io.rockpool.internal.session.Activity.BEYOND_READING;
+import static io.rockpool.internal.session.Activity.CALLED;
 import static io.rockpool.internal.session.Activity.DDL_UNPUBLISHED;
 import static io.rockpool.internal.session.Activity.EXPOSED;
 import static io.rockpool.internal.session.Activity.FAILED;
+import static io.rockpool.internal.session.Activity.HOLDS;
 import static io.rockpool.internal.session.Activity.LASTING;
-import static io.rockpool.internal.session.Activity.LEFT_STATE;
 import static io.rockpool.internal.session.Activity.NEEDS_FULL_RESET;
 import static io.rockpool.internal.session.Activity.NOT_FOUND;
-import static io.rockpool.internal.session.Activity.RAN;
-import static io.rockpool.internal.session.Activity.RAN_COMMAND;
 import static io.rockpool.internal.session.Activity.RAN_DDL;
-import static io.rockpool.internal.session.Activity.RAN_SET;
-import static io.rockpool.internal.session.Activity.RISKY_NAME;
+import static io.rockpool.internal.session.Activity.RAN_OTHER;
+import static io.rockpool.internal.session.Activity.READ_PREPARED;
+import static io.rockpool.internal.session.Activity.READ_SEQUENCE;
 import static io.rockpool.internal.session.Activity.RUINED;
-import static io.rockpool.internal.session.Activity.SETTINGS_LOST;
 import static io.rockpool.internal.session.Activity.SET_ATTRIBUTE;
 import static io.rockpool.internal.session.Activity.SET_AUTO_COMMIT;
+import static io.rockpool.internal.session.Activity.SET_PLANNED;
+import static io.rockpool.internal.session.Activity.SET_SESSION;
 import static io.rockpool.internal.session.Activity.STALE;
-import static io.rockpool.internal.session.Activity.TAINTED;
-import static io.rockpool.internal.session.Activity.UNKNOWN_NAME;
-import static io.rockpool.internal.session.Activity.UNPROVEN;
 import static io.rockpool.internal.session.Activity.WRITE_REFUSED;
-import static io.rockpool.internal.session.Activity.WROTE;
 
 import io.rockpool.internal.pgjdbc.DriverCaches;
 import io.rockpool.internal.pgjdbc.DriverConnection;
-import io.rockpool.internal.sql.Literals;
-import io.rockpool.internal.target.SessionSettings;
 import java.lang.ref.WeakReference;
 import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.util.Arrays;
 import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
+import org.postgresql.util.PSQLException;
 
 /**
  * Watches one borrower after another on one physical connection, and notes in the {@link Activity}
@@ -45,8 +41,9 @@ import org.jspecify.annotations.Nullable;
  * two threads race here all the same, each still sets its own bits.
  */
 public final class Tracker {
-  /** Errors of the data or of the moment: constraints, rollbacks, locks, cancels and RAISE. */
-  private static final Pattern NOT_STALE = Pattern.compile("(2[135D]|40|5[3457]|P0)...|22012");
+  /** Errors of the data, the text or the moment, which a fresh connection would have met too. */
+  private static final Pattern NOT_STALE =
+      Pattern.compile("(2[1235DF]|3[89B]|4[04]|5[3457]|P0)...|42601|42501");
 
   /** Refers to its text weakly, since that may hold a secret. */
   private static final class Seen extends WeakReference<String> {
@@ -58,164 +55,152 @@ public final class Tracker {
     }
   }
 
-  /** What a prepared statement depends on: its namespace, and the {@link Proof#meaning} there. */
-  private record Basis(Namespace namespace, long meaning) {
-    static Basis of(Namespace namespace) {
-      Proof latest = namespace.proof;
-      return new Basis(namespace, latest == null ? 0 : latest.meaning());
-    }
-  }
-
   final Activity activity = new Activity();
   private final DriverConnection driver;
   private final DriverCaches caches;
-  private final Knowledge knowledge;
-  private final Prover prover;
+  private final ReportedSettings reported;
+  private final Reset reset;
+  private final Knowledge.Watch watch;
+  private final Changes changes;
+
+  /** The roles and databases that the latest text would change, and that earlier ones have. */
+  private Set<String> changingLogins = Set.of();
+
   private final Set<String> changedLogins = ConcurrentHashMap.newKeySet(0);
 
   /** Spares repeated texts the shared cache. Entries are immutable, so a race only loses one. */
   private final @Nullable Seen[] recent = new Seen[32];
 
-  /** The texts that {@link #provenBy} has found plain, so that each is checked once. */
-  private final @Nullable Verdict[] proven = new Verdict[32];
-
-  private @Nullable Proof provenBy;
-
-  /** The first proof that this borrow relied on. */
-  @Nullable Proof reliedOn;
-
   /** That of the statements in the driver's cache. */
-  private Basis basis;
+  Namespace namespace;
 
-  long borrowedAt;
+  /** When the borrow began. */
+  long now;
 
   /** False under {@code NEVER}, where a session is not meant to equal a fresh one. */
   boolean resets = true;
 
-  /** Whether the driver may have statements that an earlier borrower prepared. */
-  boolean hasInheritedStatements;
-
-  /** The target's settings if the session is shared, and else null. */
-  @Nullable SessionSettings switchedTo;
-
   /** Null unless the session is shared between schemas. */
   @Nullable CatalogFootprint footprint;
 
-  /** The schema version that the driver's caches date from. */
+  /** The version of the catalog that the driver's caches date from. */
   private long cachedVersion;
 
   Tracker(
       DriverConnection driver,
       DriverCaches caches,
-      Knowledge knowledge,
-      Prover prover,
-      Namespace namespace) {
-    this.prover = prover;
+      ReportedSettings reported,
+      Reset reset,
+      Knowledge.Watch watch) {
     this.driver = driver;
     this.caches = caches;
-    this.knowledge = knowledge;
-    basis = Basis.of(namespace);
-    cachedVersion = knowledge.changes.readVersion(driver);
+    this.reported = reported;
+    this.reset = reset;
+    this.watch = watch;
+    changes = watch.facts.changes;
+    namespace = Namespace.of(reset.handover.wanted());
+    cachedVersion = changes.version();
   }
 
-  Namespace namespace() {
-    return basis.namespace();
-  }
-
-  /**
-   * Has the driver's caches follow a switch. Statements that outlive a borrow use plain names only,
-   * so no custom setting is in their plans, and only another namespace needs others.
-   */
+  /** Has the driver's caches follow a switch. Only another namespace needs other statements. */
   void enter(Namespace next) {
-    if (next != basis.namespace()) {
-      Basis last = basis;
-      basis = Basis.of(next);
-      caches.swapStatements(last, basis);
+    if (!next.equals(namespace)) {
+      if (watch.facts.isMigrating(now)) {
+        caches.forgetStatements();
+      } else {
+        caches.swapStatements(namespace, next);
+      }
       caches.forgetTypes();
+      namespace = next;
     }
   }
 
-  /** Notes a text before it is prepared or executed, and returns the text to give to the driver. */
-  public String runs(String sql) {
+  /** Notes a text before it is prepared or executed. */
+  public void runs(String sql) throws SQLException {
     Verdict verdict = verdictOf(sql);
-    long version = knowledge.changes.readVersion(driver);
-    if (version != cachedVersion || version == SchemaChanges.CHANGING) {
+    long version = changes.version();
+    if (version != cachedVersion || version == Changes.CHANGING) {
       cachedVersion = version;
-      invalidate(true);
+      invalidate();
     }
-    if (footprint != null && switchedTo != null) {
-      footprint.visit(
-          Objects.hashCode(switchedTo.values().get(SessionSettings.SEARCH_PATH)),
-          verdict.names(),
-          sql);
+    if (footprint != null) {
+      int path = Objects.hashCode(namespace.path());
+      footprint.visit(path, verdict.tables(), reset.findings.partitions(), sql);
+    }
+    if ((verdict.activity() & (READ_SEQUENCE | READ_PREPARED)) != 0) {
+      hideWhatWasKept(verdict.activity() & ~activity.get());
     }
     // Without standard strings, the server may end a string elsewhere than the classifier did.
     boolean misread = !driver.hasStandardStrings() && sql.indexOf('\\') >= 0;
-    note(
-        switch (misread ? Effect.STATE : verdict.effect()) {
-          case NONE -> RAN | (verdict.onlyQueries() ? 0 : RAN_COMMAND) | prove(verdict, version);
-          case WRITE -> WROTE | prove(verdict, version);
-          case SETTING -> RAN_SET;
-          case STATE -> LEFT_STATE;
-        });
-    return noteCommands(verdict.commands(), sql);
-  }
-
-  /** Whether the borrower has prepared or run queries over plain names, and done nothing else. */
-  boolean hasOnlyPlainQueries() {
-    return activity.get() == RAN;
-  }
-
-  private String noteCommands(Commands commands, String sql) {
+    int bits = verdict.activity() | (misread ? RAN_OTHER : 0);
+    Commands commands = verdict.commands();
+    if ((bits & (SET_SESSION | HOLDS | RAN_OTHER)) != 0 && !commands.changesSchema) {
+      reset.carrier.setsState(sql);
+    }
     if (commands.changesSchema) {
-      changedLogins.addAll(commands.logins);
-      knowledge.changes.begin(driver);
-      note(RAN_DDL | DDL_UNPUBLISHED | LEFT_STATE);
+      changes.begin(driver);
+      bits |= RAN_DDL | DDL_UNPUBLISHED;
     }
-    if (commands.lasts) {
-      note(LASTING);
+    if (commands.resetsSettings) {
+      reset.watchForResets();
     }
-    SessionSettings own = switchedTo;
-    if (!commands.resetsSettings || own == null) {
-      return sql;
+    if (!changingLogins.equals(commands.logins)) {
+      changedLogins.addAll(changingLogins);
+      changingLogins = commands.logins;
     }
-    note(SETTINGS_LOST | LEFT_STATE);
-    String restore =
-        "DO " + Literals.quote("BEGIN PERFORM " + Assignments.whereNeutral(own) + "; END");
-    return Commands.afterResets(sql, driver.hasStandardStrings(), restore);
+    note(bits | (commands.lasts ? LASTING : 0) | (reported.haveChanged() ? SET_PLANNED : 0));
   }
 
-  /**
-   * Called when a call that may have executed SQL or ended a transaction is over.
-   *
-   * @throws SQLException if the session has lost its target's settings, and must not be used
-   */
-  public void ran() throws SQLException {
-    if ((activity.get() & (DDL_UNPUBLISHED | SETTINGS_LOST)) == 0) {
+  /** A borrower that can have made no such state itself must find none, as in a new session. */
+  private void hideWhatWasKept(int reads) throws SQLException {
+    if (!resets
+        || !reset.isEscorting()
+        || (activity.get() & BEYOND_READING) != 0
+        || driver.isAborted()) {
       return;
     }
-    if (!driver.isInTransaction() && activity.remove(DDL_UNPUBLISHED)) {
+    if ((reads & READ_SEQUENCE) != 0 && reset.findings.has(Finding.CACHED_SEQUENCE)) {
+      driver.run("DISCARD SEQUENCES");
+    }
+    if ((reads & READ_PREPARED) != 0 && !reset.isBehindPooler()) {
+      driver.run("DEALLOCATE ALL");
+    }
+  }
+
+  /** Called when a call that may have executed SQL or ended a transaction is over. */
+  public void ran() {
+    if (driver.isInTransaction()) {
+      return;
+    }
+    if (activity.remove(DDL_UNPUBLISHED)) {
       publishDdl();
     }
-    SessionSettings own = switchedTo;
-    if (own != null && !driver.isAborted() && activity.remove(SETTINGS_LOST)) {
-      driver.run("SELECT " + Assignments.whereNeutral(own));
+    if (reset.carrier.mayHaveLeftSettings()) {
+      try {
+        reset.run();
+      } catch (SQLException e) {
+        // A pooler gives up the backend of a client that hangs up in the middle of its work.
+        driver.abort();
+      }
     }
   }
 
-  /** Notes that the driver is about to write rows with SQL of its own, which we do not see. */
+  /** Notes that the driver is about to run SQL of its own, for a large object or a changed row. */
   public void writes() {
-    note(WROTE | RISKY_NAME);
-  }
-
-  /** Notes that the driver is about to change the session with SQL of its own. */
-  public void taint() {
-    note(TAINTED);
+    note(CALLED);
   }
 
   /** Notes {@code setSchema}, which for null returns the path to its value at login. */
-  public void setsSchema(@Nullable String schema) {
-    note(schema == null ? TAINTED | SETTINGS_LOST : TAINTED);
+  public void setsSchema() {
+    note(SET_PLANNED | SET_SESSION);
+    reset.carrier.setsState(null);
+    reset.watchForResets();
+  }
+
+  /** Notes that the driver is about to set an attribute on the server, other than the schema. */
+  public void setsOnServer() {
+    note(SET_ATTRIBUTE | SET_SESSION);
+    reset.carrier.setsState("");
   }
 
   /**
@@ -223,14 +208,18 @@ public final class Tracker {
    */
   public void opensResults(int concurrency) {
     if (concurrency == ResultSet.CONCUR_UPDATABLE) {
-      invalidate(true);
+      invalidate();
     }
   }
 
   /** Notes that one of the driver's own objects is going out, after which anything may happen. */
   public void exposed() throws SQLException {
     note(EXPOSED);
-    driver.side().finish();
+    reset.watchForResets();
+    if (reset.isEscorting() && !driver.isInTransaction() && reset.handover.isInDebt()) {
+      reset.run(); // The driver's own objects must know the session's true state.
+    }
+    reset.carrier.setsState(null);
   }
 
   /** This is apart from the other setters because every transaction calls it. */
@@ -246,16 +235,37 @@ public final class Tracker {
   /** Notes that one of the borrower's calls failed. */
   public void failed(SQLException e, boolean fromServer) {
     String state = String.valueOf(e.getSQLState());
-    if (state.startsWith("08") || state.startsWith("57P")) {
+    reset.carrier.failed();
+    if (state.startsWith("42")) {
+      changingLogins = Set.of(); // The server has refused it.
+    }
+    boolean notFound = (state.startsWith("42") && !state.equals("42601")) || state.startsWith("3F");
+    // An internal error is mostly a type that a compiled function still knows, and that is gone.
+    if (state.startsWith("08") || state.startsWith("57P") || state.equals("XX000")) {
       note(RUINED);
     } else if (!fromServer || NOT_STALE.matcher(state).matches()) {
-      note(state.equals("25006") ? FAILED | WRITE_REFUSED : FAILED);
+      note(FAILED | (state.equals("25006") ? WRITE_REFUSED : 0) | (notFound ? NOT_FOUND : 0));
     } else {
       // A change from outside may have outdated any statement, so none is used again as it is.
-      invalidate(true);
-      boolean notFound =
-          (state.startsWith("42") && !state.equals("42601")) || state.startsWith("3F");
-      note(notFound ? FAILED | STALE | NOT_FOUND : FAILED | STALE);
+      invalidate();
+      note(FAILED | STALE | (notFound ? NOT_FOUND : 0));
+      explain(e, state);
+    }
+  }
+
+  /** Lets the other sessions gain from what an error shows about the database or the peer. */
+  private void explain(SQLException e, String state) {
+    SQLException cause = e.getNextException() != null ? e.getNextException() : e;
+    if (cause instanceof PSQLException own
+        && own.getServerErrorMessage() != null
+        && "RevalidateCachedQuery".equals(own.getServerErrorMessage().getRoutine())) {
+      watch.facts.sawMigration(now);
+      changes.end(driver);
+    } else if ((state.equals("42P05") || state.equals("26000"))
+        && String.valueOf(cause.getMessage()).contains("S_")
+        && (activity.get() & (RAN_OTHER | EXPOSED)) == 0) {
+      driver.peer().sawForeignStatement();
+      note(driver.peer().mayPrepare() ? 0 : RUINED);
     }
   }
 
@@ -265,79 +275,36 @@ public final class Tracker {
     if ((did & RAN_DDL) != 0) {
       // Whatever was not committed by now never will be.
       publishDdl();
+      changingLogins = Set.of();
       changedLogins.clear();
     }
     activity.clear();
-    reliedOn = null;
     return did;
   }
 
   private void publishDdl() {
-    if (!changedLogins.isEmpty()) {
-      knowledge.changes.loginsChanged(changedLogins);
-    }
-    knowledge.changes.end(driver);
-  }
-
-  /** Returns the bits to add for a text that looks harmless. */
-  @SuppressWarnings("ReferenceEquality") // each lookup and each text has one object
-  private int prove(Verdict verdict, long version) {
-    Names names = verdict.names();
-    if (names.isEmpty()) {
-      return 0;
-    }
-    Proof proof = namespace().proof(version, borrowedAt);
-    if (proof != provenBy) {
-      Arrays.fill(proven, null);
-      provenBy = proof;
-    }
-    if (proof != null && proof.meaning() != basis.meaning()) {
-      // A new table may hide one further down the path, which the server would never notice.
-      basis = new Basis(namespace(), proof.meaning());
-      invalidate(true);
-    }
-    int index = System.identityHashCode(verdict) & (proven.length - 1);
-    if (proven[index] != verdict) {
-      Proof.Finding finding = proof == null ? Proof.Finding.UNKNOWN : proof.judge(names);
-      if (finding == Proof.Finding.RISKY) {
-        return RISKY_NAME;
-      } else if (finding == Proof.Finding.UNKNOWN) {
-        prover.want(names);
-        return UNKNOWN_NAME;
-      }
-      proven[index] = verdict;
-    }
-    if (reliedOn == null) {
-      reliedOn = proof;
-    }
-    return 0;
+    changedLogins.addAll(changingLogins);
+    changedLogins.forEach(name -> watch.changedLogin(name, driver));
+    changes.end(driver);
   }
 
   /**
-   * An inherited statement was prepared under the target's own settings, over plain names. Once
-   * either is in doubt it must be prepared again, as it would be on a fresh connection.
+   * An inherited statement was prepared under the target's own settings. Once those are in doubt it
+   * must be prepared again, as it would be on a fresh connection.
    */
-  private void note(int bits) {
+  void note(int bits) {
     int before = activity.get();
     activity.add(bits);
-    if (!resets) {
-      return;
-    }
-    if ((bits & NEEDS_FULL_RESET & ~before) != 0) {
-      invalidate(true);
-    } else if (hasInheritedStatements && (bits & UNPROVEN) != 0) {
-      invalidate(false);
+    if (resets && (bits & NEEDS_FULL_RESET & ~before) != 0) {
+      invalidate();
     }
   }
 
-  private void invalidate(boolean typesToo) {
-    hasInheritedStatements = false;
+  private void invalidate() {
     caches.exclusively(
         () -> {
           caches.invalidateStatements();
-          if (typesToo) {
-            caches.forgetTypes();
-          }
+          caches.forgetTypes();
         });
   }
 
@@ -345,7 +312,7 @@ public final class Tracker {
     int index = sql.length() & (recent.length - 1); // Hashing would cost a new text a whole pass.
     Seen seen = recent[index];
     if (seen == null || !sql.equals(seen.get())) {
-      seen = new Seen(sql, knowledge.verdicts.of(sql));
+      seen = new Seen(sql, watch.knowledge().verdicts.of(sql));
       recent[index] = seen;
     }
     return seen.verdict;

@@ -1,11 +1,12 @@
 package io.rockpool.internal.session;
 
+import java.util.List;
+
 /**
  * What the classifier found in one SQL text.
  *
- * @param names what the text may refer to; of interest only up to {@link Effect#WRITE}
- * @param onlyQueries whether each statement starts as a query or a write does
+ * @param activity the {@link Activity} bits that running it adds
+ * @param tables hash codes of the names that stand where a table does
  * @param secretFree whether the text has no room for a secret, so that it may be kept
  */
-record Verdict(
-    Effect effect, Names names, Commands commands, boolean onlyQueries, boolean secretFree) {}
+record Verdict(int activity, List<Integer> tables, Commands commands, boolean secretFree) {}

@@ -27,6 +27,8 @@ final class Vocabulary {
   static final Set<String> BEFORE_EXPRESSIONS =
       of("by content document first groups next passing range ref rows similar value version zone");
 
+  static final Set<String> SUBQUERIES = of("select table values with");
+
   /** Built-in functions that leave nothing in the session and run no SQL that they are given. */
   static final Set<String> HARMLESS_FUNCTIONS =
       of(
@@ -87,7 +89,7 @@ final class Vocabulary {
           hashtext hashtextextended host int2 int4 int8 masklen merge_action network num_nonnulls
           num_nulls point polygon text uuid_extract_timestamp uuid_extract_version uuidv4 uuidv7
 
-          currval lastval nextval pg_get_serial_sequence
+          currval lastval pg_get_serial_sequence
 
           col_description current_database current_schema current_schemas current_setting
           format_type has_column_privilege has_database_privilege has_schema_privilege
@@ -100,8 +102,7 @@ final class Vocabulary {
           pg_postmaster_start_time pg_relation_size pg_size_pretty pg_table_is_visible pg_table_size
           pg_total_relation_size pg_typeof to_regclass to_regtype txid_current version
 
-          pg_advisory_xact_lock pg_advisory_xact_lock_shared pg_notify pg_sleep pg_sleep_for
-          pg_sleep_until pg_try_advisory_xact_lock pg_try_advisory_xact_lock_shared
+          pg_sleep pg_sleep_for pg_sleep_until
           """);
 
   private Vocabulary() {}

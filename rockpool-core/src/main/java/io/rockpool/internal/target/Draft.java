@@ -63,6 +63,9 @@ final class Draft {
           name.equals("target_session_attrs") && value.matches("(?i)primary|.*standby");
       values.compute(OwnParameters.BY_RECOVERY, (same, old) -> byRecovery ? "true" : null);
     }
+    if (name.equals("pgbouncer") && !canonical.isEmpty()) {
+      values.put(OwnParameters.ENDPOINT, "pooler");
+    }
     // Other drivers have several ways to turn prepared statements off, and the default of one must
     // not undo another.
     if (key == null || (canonical.isEmpty() && key.equals("prepareThreshold"))) {

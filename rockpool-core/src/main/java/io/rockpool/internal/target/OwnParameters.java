@@ -19,6 +19,9 @@ public final class OwnParameters {
   /** Present if a session is to have the server's time zone, and not the JVM's. */
   public static final String SERVER_TIME_ZONE = PREFIX + "serverTimeZone";
 
+  /** What answers at the address, "direct" or "pooler", if the application or the string says. */
+  public static final String ENDPOINT = PREFIX + "endpoint";
+
   private OwnParameters() {}
 
   public static boolean includes(String name) {

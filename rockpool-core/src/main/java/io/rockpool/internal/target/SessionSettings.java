@@ -1,10 +1,15 @@
 package io.rockpool.internal.target;
 
+import java.util.ArrayList;
 import java.util.Collections;
+import java.util.List;
+import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -18,7 +23,7 @@ public final class SessionSettings {
   public static final SessionSettings NONE = new SessionSettings(Map.of());
 
   /** The value of {@code role} that means the login's own role. */
-  static final String NO_ROLE = "none";
+  public static final String NO_ROLE = "none";
 
   /**
    * The prefixes of well-known extensions. Their settings have types, so an empty value is invalid,
@@ -31,6 +36,14 @@ public final class SessionSettings {
                   + " plpgsql plpgsql_check pltcl plv8 postgis postgres_fdw rds sepgsql supautils"
                   + " timescaledb")
               .split(" ", -1));
+
+  /** A name as the server reads it, quoted or plain, and the comma before the next. */
+  private static final Pattern SCHEMA =
+      Pattern.compile(
+          "\\G\\s*+(?:\"((?:[^\"]++|\"\")*+)\"|([^\\s,\"][^\\s,]*+))\\s*+(?:,(?!\\z)|\\z)");
+
+  /** The server folds ASCII only. */
+  private static final Pattern UPPER_CASE = Pattern.compile("[A-Z]+");
 
   private final SortedMap<String, String> values;
   private final int hash;
@@ -51,7 +64,7 @@ public final class SessionSettings {
   }
 
   /** Whether a setting, given by its lower-case name, can be switched. */
-  static boolean includes(String name) {
+  public static boolean includes(String name) {
     int dot = name.indexOf('.');
     return dot < 0
         ? name.equals(SEARCH_PATH) || name.equals(APPLICATION_NAME) || name.equals(ROLE)
@@ -66,6 +79,24 @@ public final class SessionSettings {
     return values;
   }
 
+  /** Returns the schemas on a path, or none if the server would reject it. */
+  public static List<String> schemasOf(String path) {
+    List<String> names = new ArrayList<>(2);
+    for (Matcher schema = SCHEMA.matcher(path); schema.find(); ) {
+      String plain = schema.group(2);
+      names.add(
+          plain != null
+              ? UPPER_CASE
+                  .matcher(plain)
+                  .replaceAll(upper -> upper.group().toLowerCase(Locale.ROOT))
+              : schema.group(1).replace("\"\"", "\""));
+      if (schema.end() == path.length()) {
+        return names;
+      }
+    }
+    return List.of();
+  }
+
   /** Returns the same names with values that reach no tenant. */
   public SessionSettings neutral() {
     TreeMap<String, String> blank = new TreeMap<>(values);
@@ -78,6 +109,17 @@ public final class SessionSettings {
     TreeMap<String, String> all = new TreeMap<>(values);
     all.putAll(others);
     return new SessionSettings(all);
+  }
+
+  /** Whether a setting other than the schema path differs from the other's of the same name. */
+  public boolean differsBeyondPath(SessionSettings other) {
+    for (Map.Entry<String, String> setting : values.entrySet()) {
+      String name = setting.getKey();
+      if (!name.equals(SEARCH_PATH) && !setting.getValue().equals(other.values.get(name))) {
+        return true;
+      }
+    }
+    return false;
   }
 
   SessionSettings without(String name) {

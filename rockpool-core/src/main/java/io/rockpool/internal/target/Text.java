@@ -3,7 +3,7 @@ package io.rockpool.internal.target;
 import java.util.HexFormat;
 
 /** The handling of characters that the grammars and the labels share. */
-final class Text {
+public final class Text {
   private Text() {}
 
   /**
@@ -70,7 +70,7 @@ final class Text {
   }
 
   /** The text with invisible characters spelled out, so that it cannot forge a log line. */
-  static String printable(String text) {
+  public static String printable(String text) {
     StringBuilder out = new StringBuilder(text.length());
     for (int i = 0; i < text.length(); i++) {
       char c = text.charAt(i);

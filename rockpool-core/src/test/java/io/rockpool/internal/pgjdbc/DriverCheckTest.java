@@ -32,11 +32,14 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.TreeSet;
 import java.util.concurrent.Callable;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.postgresql.jdbc.TypeInfoCache;
 import org.postgresql.util.PGobject;
 
 class DriverCheckTest {
@@ -57,9 +60,12 @@ class DriverCheckTest {
       }
       if (type.getPackageName().equals(DriverCheck.class.getPackageName())) {
         for (Field constant : type.reflect().getDeclaredFields()) {
-          if (constant.getType() == Field.class && Modifier.isStatic(constant.getModifiers())) {
+          if (constant.getGenericType().getTypeName().contains(Field.class.getName())
+              && Modifier.isStatic(constant.getModifiers())) {
             constant.setAccessible(true);
-            used.add(line((Field) constant.get(null)));
+            Object value = constant.get(null);
+            (value instanceof List<?> fields ? fields : List.of(value))
+                .forEach(field -> used.add(line((Field) field)));
           }
         }
       }
@@ -70,6 +76,16 @@ class DriverCheckTest {
         .as("copy %s to %s", expected, LIST)
         .hasSizeGreaterThan(50)
         .hasSameElementsAs(used);
+  }
+
+  @Test
+  void theListHasEveryTableOfTypesThatTheDriverKeeps() throws IOException {
+    assertThat(Files.readAllLines(LIST))
+        .containsAll(
+            Stream.of(TypeInfoCache.class.getDeclaredFields())
+                .filter(f -> f.getType() == Map.class && !Modifier.isStatic(f.getModifiers()))
+                .map(DriverCheckTest::line)
+                .toList());
   }
 
   private static String line(Member member) {

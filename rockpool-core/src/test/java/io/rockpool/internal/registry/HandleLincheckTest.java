@@ -5,13 +5,16 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 
 import io.rockpool.internal.jdbc.PooledConnection;
 import io.rockpool.internal.jdbc.Races.CountingConnection;
+import io.rockpool.internal.net.Network;
 import io.rockpool.internal.pgjdbc.DriverConnection;
 import io.rockpool.internal.session.Knowledge;
 import io.rockpool.internal.session.Session;
 import io.rockpool.internal.target.Access;
 import io.rockpool.internal.target.Fingerprinter;
 import io.rockpool.internal.target.PoolKey;
+import io.rockpool.internal.target.Share;
 import io.rockpool.testkit.PostgresServer;
+import java.net.InetAddress;
 import java.sql.SQLException;
 import java.util.Map;
 import java.util.concurrent.atomic.AtomicInteger;
@@ -57,11 +60,13 @@ class HandleLincheckTest {
     PgConnection raw = (PgConnection) PostgresServer.shared().newTenant().open();
     Access access = Access.parse("postgres://any@host/db");
     PoolKey key = new Fingerprinter().key(access);
+    Share server = new Share(access.target().hosts().get(0), null, "", "");
+    Knowledge knowledge = new Knowledge(new Network(InetAddress::getAllByName, Thread::new), 1);
     session =
         new Session(
             new DriverConnection(raw),
-            new Knowledge(),
-            new Session.Origin(access.target(), key, false, Map.of(), 0),
+            knowledge.new Watch(server, access.target(), key.login()),
+            new Session.Origin(key.settings(), false, Map.of(), false),
             0);
     // The state that a transaction leaves, so that every run starts alike.
     raw.setAutoCommit(false);

@@ -31,6 +31,6 @@ public final class ClassifierFuzzer {
   }
 
   private static boolean isHarmless(String sql) {
-    return Classifier.judge(sql).effect().compareTo(Effect.WRITE) <= 0;
+    return Effect.of(Classifier.judge(sql)) == Effect.NONE;
   }
 }

@@ -40,7 +40,7 @@ class ClassifierOnServerTest {
       String fresh = session(connection);
       for (int i = 0; i < STATEMENTS; i++) {
         String sql = statements.next();
-        boolean judgedHarmless = Classifier.judge(sql).effect().compareTo(Effect.WRITE) <= 0;
+        boolean judgedHarmless = Effect.of(Classifier.judge(sql)) == Effect.NONE;
         if (succeeds(connection, sql) && judgedHarmless) {
           harmless++;
         }

@@ -21,7 +21,7 @@ class ClassifierTest {
                 .forEach(
                     sql ->
                         softly
-                            .assertThat(Classifier.judge(sql).effect())
+                            .assertThat(Effect.of(Classifier.judge(sql)))
                             .as(sql)
                             .isEqualTo(expected)));
   }
@@ -92,7 +92,7 @@ class ClassifierTest {
   @Test
   void plainDmlOnlyWrites() {
     assertEffect(
-        Effect.WRITE,
+        Effect.LIGHT,
         """
         insert into item (name,id) values (?,?)
         insert into item as i1_0(id) values (?) on conflict(id) do update set n=excluded.n
@@ -115,7 +115,7 @@ class ClassifierTest {
   @Test
   void anythingInDoubtMayLeaveState() {
     assertEffect(
-        Effect.SETTING,
+        Effect.FULL,
         """
         set role reader
         set local role reader
@@ -127,7 +127,7 @@ class ClassifierTest {
         set transaction . x = 1
         """);
     assertEffect(
-        Effect.STATE,
+        Effect.FULL,
         """
         set seed = 0.5
         set session "SEED" to 0.5
@@ -256,22 +256,11 @@ class ClassifierTest {
   }
 
   @Test
-  void aStatementGoesAfterEachResetThatAnotherFollows() {
-    assertThat(
-            Commands.afterResets(
-                "reset all;; select ';'; set a.b to default; set a.c = 1; reset role; -- end",
-                true,
-                "X"))
-        .isEqualTo(
-            "reset all;; X;select ';'; set a.b to default; X;set a.c = 1; reset role; -- end");
-  }
-
-  @Test
   void deepAndLongTextsAreJudgedWithoutRecursion() {
     int n = Classifier.MAX_LENGTH / 5;
     assertEffect(Effect.NONE, "select " + "(".repeat(n) + "1" + ")".repeat(n));
     assertEffect(Effect.NONE, "select 1 " + "/* ".repeat(n - 2) + "*/".repeat(n - 2));
-    assertEffect(Effect.STATE, "select 1" + " ".repeat(Classifier.MAX_LENGTH));
+    assertEffect(Effect.FULL, "select 1" + " ".repeat(Classifier.MAX_LENGTH));
   }
 
   @Test
@@ -307,7 +296,7 @@ class ClassifierTest {
     System.gc();
 
     assertThat(texts.stream().filter(text -> !text.refersTo(null)).count()).isBetween(1L, 210L);
-    assertThat(verdicts.of("select 0" + padding).effect()).isEqualTo(Effect.NONE);
+    assertThat(Effect.of(verdicts.of("select 0" + padding))).isEqualTo(Effect.NONE);
   }
 
   private static WeakReference<String> judged(Verdicts verdicts, String sql) {

@@ -57,7 +57,7 @@ class ResetCostTest extends Borrowers {
       registries.skip(Duration.ofSeconds(1));
     }
 
-    assertThat(before).isBetween(1L, LookupPrice.LEAST + 2L);
+    assertThat(before).isBetween(1L, 2L);
     assertThat(resets()).as("the proof is renewed before it ends").isEqualTo(afterWarming);
     assertThat(request(PARSED_AT)).isEqualTo(parsedAt);
   }

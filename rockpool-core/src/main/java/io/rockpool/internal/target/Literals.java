@@ -1,4 +1,4 @@
-package io.rockpool.internal.sql;
+package io.rockpool.internal.target;
 
 /** Puts text into our own SQL, where it must stay text. */
 public final class Literals {

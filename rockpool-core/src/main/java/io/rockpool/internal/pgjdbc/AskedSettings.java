@@ -1,0 +1,83 @@
+package io.rockpool.internal.pgjdbc;
+
+import static io.rockpool.internal.target.Errors.refused;
+import static io.rockpool.internal.target.SessionSettings.SEARCH_PATH;
+import static java.util.stream.Collectors.joining;
+
+import io.rockpool.internal.target.Literals;
+import io.rockpool.internal.target.ServerOptions;
+import io.rockpool.internal.target.SessionSettings;
+import java.sql.SQLException;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.Properties;
+import java.util.SortedMap;
+import java.util.TreeMap;
+
+/** The settings that a login asks for in its schema path and its options, which poolers drop. */
+final class AskedSettings {
+  /** A custom setting is not in pg_settings, and its value must not be part of a text. */
+  private static final String MISSING =
+      """
+      SELECT asked FROM (VALUES %s) AS each (asked, value) WHERE NOT coalesce(
+        (SELECT source = 'client' OR (asked = 'search_path' AND reset_val = value)
+          FROM pg_catalog.pg_settings WHERE pg_catalog.lower(name) = asked),
+        pg_catalog.current_setting(asked, true) = value,
+        pg_catalog.current_setting(asked, true) <> '', false)""";
+
+  final SortedMap<String, String> values;
+  private final Map<String, String> otherOptions = new HashMap<>();
+
+  /** Takes the settings out of the properties. */
+  AskedSettings(Properties properties) {
+    otherOptions.put("options", properties.getProperty("options", ""));
+    values = new TreeMap<>(ServerOptions.extract(otherOptions, name -> true));
+    String path = (String) properties.remove("currentSchema");
+    if (path != null) {
+      values.put(SEARCH_PATH, path);
+    }
+  }
+
+  boolean nameATenant() {
+    return values.keySet().stream().anyMatch(SessionSettings::includes);
+  }
+
+  /** Returns the driver's parameters for a login with the settings, or a bare one without. */
+  Map<String, String> parameters(boolean bare) {
+    Map<String, String> sent = new HashMap<>(otherOptions);
+    (bare ? Map.<String, String>of() : values)
+        .forEach(
+            (name, value) -> {
+              if (name.equals(SEARCH_PATH)) {
+                sent.put("currentSchema", value);
+              } else {
+                ServerOptions.append(sent, name, value);
+              }
+            });
+    return sent;
+  }
+
+  /** Asks the server which of them it did not get at login, so that a reset would lose them. */
+  SortedMap<String, String> findMissing(DriverConnection driver) throws SQLException {
+    String rows =
+        values.entrySet().stream()
+            .map(each -> "(%s, %s)".formatted(Literals.quote(each.getKey()), shown(each)))
+            .collect(joining(", "));
+    SortedMap<String, String> missing = new TreeMap<>(values);
+    missing.keySet().retainAll(driver.run(MISSING.formatted(rows)));
+    return missing;
+  }
+
+  private static String shown(Map.Entry<String, String> setting) {
+    boolean secret = setting.getKey().contains(".") && !setting.getValue().isEmpty();
+    return secret ? "NULL" : Literals.quote(setting.getValue());
+  }
+
+  /** The refusal of settings that neither the login nor our own statements can give a session. */
+  static SQLException cannotHold(Map<String, String> missing) {
+    return refused(
+        String.join(", ", missing.keySet())
+            + " cannot hold, because a pooler or proxy does not pass it on. Connect to the server"
+            + " directly, or use neither preferQueryMode nor GSS encryption");
+  }
+}

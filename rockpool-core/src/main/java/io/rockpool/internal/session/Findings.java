@@ -1,0 +1,150 @@
+package io.rockpool.internal.session;
+
+import static io.rockpool.internal.session.Handover.CHECK_NAMES;
+import static io.rockpool.internal.session.Handover.CHECK_PLANS;
+import static io.rockpool.internal.session.Handover.PLANS;
+
+import java.util.ArrayList;
+import java.util.EnumMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.Set;
+import org.jspecify.annotations.Nullable;
+
+/** What one {@link Survey} has found. Without its details, each of them takes the safe answer. */
+final class Findings {
+  /**
+   * The answers to the costly questions.
+   *
+   * @param fingerprint changes with anything in the catalog that they depend on
+   * @param bareSchemas the later schemas of paths that have nothing to hide
+   * @param planGuard null if there are too many functions to check
+   * @param typeCheck fails if a function that the {@code nameGuard} covers has a foreign type
+   * @param partitions how many tables a name stands for, by its hash code
+   */
+  record Details(
+      String fingerprint,
+      Map<Finding, String> found,
+      Set<String> bareSchemas,
+      @Nullable String planGuard,
+      String nameGuard,
+      String typeCheck,
+      Map<Integer, Integer> partitions) {}
+
+  static final Findings NONE = new Findings(Map.of(), List.of(), null, 0);
+
+  /** Each with the name of an object that has caused it. */
+  final Map<Finding, String> found = new EnumMap<>(Finding.class);
+
+  final @Nullable Details details;
+
+  /** The version of the database's {@link Changes} when the survey began. */
+  final long version;
+
+  private final List<String> disconnects;
+  private volatile boolean distrusted;
+
+  Findings(
+      Map<Finding, String> basics,
+      List<String> disconnects,
+      @Nullable Details details,
+      long version) {
+    found.putAll(basics);
+    if (details != null) {
+      found.putAll(details.found);
+    }
+    this.disconnects = disconnects;
+    this.details = details;
+    this.version = version;
+  }
+
+  boolean has(Finding finding) {
+    return found.containsKey(finding);
+  }
+
+  /** The statements that close a session's connections to other servers. */
+  List<String> disconnects() {
+    return disconnects;
+  }
+
+  /** Notes that the catalog is no longer as it was surveyed. */
+  void distrust() {
+    distrusted = true;
+  }
+
+  boolean isDistrusted() {
+    return distrusted;
+  }
+
+  /** Whether a session that has been used under the others needs no reset for these. */
+  boolean agreeWith(Findings others) {
+    return found.keySet().equals(others.found.keySet()) && Objects.equals(details, others.details);
+  }
+
+  /** Whether a plain read can neither set state nor do anything that others wait for. */
+  boolean readsArePlain(long currentVersion) {
+    return details != null
+        && version == currentVersion
+        && !distrusted
+        && !has(Finding.STATEFUL_READ)
+        && !has(Finding.LINKS);
+  }
+
+  /** Whether a plan may differ from the one that a new connection would make. */
+  boolean plansGoStale(List<String> laterSchemas) {
+    return details == null
+        || has(Finding.FROZEN_TIME)
+        || !details.bareSchemas.containsAll(laterSchemas);
+  }
+
+  /** Whether only a new login gives a session what a reset is meant to. */
+  boolean forbidReset() {
+    return has(Finding.LOGIN_TRIGGER) || has(Finding.NO_RESET);
+  }
+
+  /** Returns the finding that keeps targets from sharing a backend, if there is one. */
+  @Nullable Finding againstSharing(boolean amongSchemas) {
+    for (Finding finding :
+        List.of(Finding.LOGIN_TRIGGER, Finding.NO_RESET, Finding.NO_SET_CONFIG)) {
+      if (has(finding)) {
+        return finding;
+      }
+    }
+    return !amongSchemas
+        ? null
+        : details == null
+            ? Finding.UNANSWERED
+            : has(Finding.FOREIGN_TYPE) ? Finding.FOREIGN_TYPE : null;
+  }
+
+  /** Returns the debts with each guard that cannot be relied on replaced by dropping the plans. */
+  int replaceGuards(int debts) {
+    int unreliable =
+        details == null || distrusted
+            ? CHECK_PLANS | CHECK_NAMES
+            : details.planGuard == null || has(Finding.FALSELY_IMMUTABLE) ? CHECK_PLANS : 0;
+    return (debts & unreliable) == 0 ? debts : (debts & ~unreliable) | PLANS;
+  }
+
+  /** Expressions that fail if a function has changed. They follow {@link #replaceGuards}. */
+  List<String> guards(boolean plans, boolean names) {
+    List<String> guards = new ArrayList<>(2);
+    if (details != null && plans && details.planGuard != null) {
+      guards.add(details.planGuard);
+    }
+    if (details != null && names) {
+      guards.add(details.nameGuard);
+    }
+    return guards;
+  }
+
+  Optional<String> typeCheck() {
+    return Optional.ofNullable(details).map(Details::typeCheck);
+  }
+
+  Map<Integer, Integer> partitions() {
+    return details == null ? Map.of() : details.partitions;
+  }
+}

@@ -1,0 +1,213 @@
+package io.rockpool.internal.session;
+
+import static java.util.stream.Collectors.joining;
+
+import io.rockpool.internal.pgjdbc.DriverConnection;
+import io.rockpool.internal.pgjdbc.Escort;
+import io.rockpool.internal.session.Findings.Details;
+import io.rockpool.internal.target.Literals;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.UncheckedIOException;
+import java.nio.charset.StandardCharsets;
+import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Collection;
+import java.util.EnumMap;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
+import org.jspecify.annotations.Nullable;
+
+/**
+ * Asks the catalog for what a reset cannot clear. The questions are in {@code survey.sql}. Needs a
+ * session with no open transaction, and takes no lock that would hold a migration up.
+ */
+final class Survey {
+  /** A function may commit after a later one, so the guards reach this far below the newest. */
+  private static final int RECENT_FUNCTIONS = 16;
+
+  /** Beyond these, a guard would cost as much as it saves. */
+  private static final int MOST_FOR_PLANS = 200;
+
+  private static final int MOST_FOR_TYPES = 32;
+
+  private static final Map<String, String> QUESTIONS = readQuestions();
+
+  private final DriverConnection driver;
+  private final Set<String> laterSchemas;
+
+  /** By {@link System#nanoTime}. */
+  private final long deadline;
+
+  Survey(DriverConnection driver, Set<String> laterSchemas, long nanos) {
+    this.driver = driver;
+    this.laterSchemas = laterSchemas;
+    deadline = System.nanoTime() + nanos;
+  }
+
+  /**
+   * @param thorough whether to ask the costly questions too
+   * @param last their latest answers, which stand if the catalog has not changed
+   */
+  Findings run(boolean thorough, @Nullable Details last, long version) throws SQLException {
+    Map<Finding, String> found = new EnumMap<>(Finding.class);
+    List<String> disconnects = new ArrayList<>();
+    Details details = null;
+    try {
+      note(driver.rows(question("basics")), found);
+    } catch (SQLException e) {
+      giveUp(e, found);
+      found.put(Finding.NO_RESET, "a query on the catalog");
+    }
+    try {
+      if (found.containsKey(Finding.LINKS)) {
+        ask(question("links")).forEach(row -> disconnects.add(row.get(0)));
+      }
+      if (thorough || found.containsKey(Finding.LOGIN_TRIGGER)) {
+        String fingerprint =
+            ask(question("fingerprint", question("newest names"))).get(0) + " " + laterSchemas;
+        details = last != null && last.fingerprint().equals(fingerprint) ? last : read(fingerprint);
+      }
+    } catch (SQLException e) {
+      giveUp(e, found);
+      // The guards of the last answers still show what has changed since.
+      Findings stale = new Findings(found, disconnects, last, version);
+      stale.distrust();
+      return stale;
+    }
+    return new Findings(found, disconnects, details, version);
+  }
+
+  /** Whether a function may have copied a column's type, which it keeps while its backend lives. */
+  static boolean findsCopiedTypes(DriverConnection driver) throws SQLException {
+    return !driver.run(question("copied types")).isEmpty();
+  }
+
+  /** Whether a new login would get another schema path than this session has. */
+  static boolean findsNewPath(DriverConnection driver) throws SQLException {
+    return driver.run(question("new path")).contains("outdated");
+  }
+
+  /** The guards come first, so that they show any change made while the rest is read. */
+  private Details read(String fingerprint) throws SQLException {
+    String common =
+        "pronamespace IN (SELECT oid FROM pg_catalog.pg_namespace WHERE nspname = ANY (%s))";
+    common = common.formatted(array(laterSchemas) + " || 'public'::name");
+    String newNames = "";
+    if (!laterSchemas.isEmpty()) {
+      List<Long> newest = ask(question("newest names")).get(0).stream().map(Long::valueOf).toList();
+      newNames = ", " + question("new names", Escort.OWN_ERROR, newest.get(0), newest.get(1));
+    }
+    List<List<String>> recent = new ArrayList<>();
+    String floor = "16383";
+    for (List<String> row : ask(question("recent functions", RECENT_FUNCTIONS + 1))) {
+      if (row.get(2).equals("t") || recent.size() == RECENT_FUNCTIONS) {
+        floor = row.get(0);
+        break;
+      }
+      recent.add(row);
+    }
+    String foldable = "prorettype <> 'trigger'::regtype";
+    var forPlans = ask(question("older functions", floor, foldable, MOST_FOR_PLANS + 1));
+    var forTypes = ask(question("older functions", floor, common, MOST_FOR_TYPES + 1));
+    forTypes = forTypes.size() > MOST_FOR_TYPES ? List.of() : forTypes;
+
+    Map<Finding, String> found = new EnumMap<>(Finding.class);
+    String body = driver.serverVersion() < 140_000 ? "NULL" : "pg_get_function_sqlbody(oid)";
+    new Functions(ask(question("functions", body, Functions.MOST))).judge(found);
+    note(ask(question("bodies")), found);
+    note(ask(question("foreign types", common, "true")), found);
+    Set<String> bare = new HashSet<>(laterSchemas);
+    for (List<String> row : ask(question("hideable", array(laterSchemas)))) {
+      bare.remove(row.get(0));
+      found.put(Finding.HIDEABLE, row.get(1));
+    }
+    Map<Integer, Integer> partitions = new HashMap<>();
+    ask(question("partitions"))
+        .forEach(row -> partitions.put(row.get(0).hashCode(), Integer.valueOf(row.get(1))));
+    if (!found.containsKey(Finding.STATEFUL_READ)) {
+      try {
+        note(ask(question("built-in calls", array(Vocabulary.HARMLESS_FUNCTIONS))), found);
+      } catch (SQLException e) {
+        // Thousands of views can take too long, and the safe answer to this one is cheap.
+        giveUp(e, new EnumMap<>(Finding.class));
+        found.put(Finding.STATEFUL_READ, "one of more views than can be checked in time");
+      }
+    }
+    String typeCheck =
+        question(
+            "type check",
+            Escort.OWN_ERROR,
+            question("foreign types", common, covering(floor, forTypes)));
+    return new Details(
+        fingerprint,
+        found,
+        bare,
+        forPlans.size() > MOST_FOR_PLANS ? null : guard(floor, recent, forPlans),
+        guard(floor, recent, forTypes) + newNames,
+        typeCheck,
+        partitions);
+  }
+
+  /** A function's row gets a new xmin when it is replaced. Literals keep the plan a generic one. */
+  private static String guard(String floor, List<List<String>> recent, List<List<String>> older) {
+    long sum =
+        Stream.concat(recent.stream(), older.stream())
+            .mapToLong(row -> Long.parseLong(row.get(1)))
+            .sum();
+    return question("guard", Escort.OWN_ERROR, covering(floor, older), sum);
+  }
+
+  /** The numbers are parsed, since they come from the server and go into SQL. */
+  private static String covering(String floor, List<List<String>> older) {
+    String oids = older.stream().map(row -> "" + Long.parseLong(row.get(0))).collect(joining(","));
+    return "oid > '%d'".formatted(Long.parseLong(floor))
+        + (older.isEmpty() ? "" : " OR oid = ANY ('{" + oids + "}')");
+  }
+
+  private List<List<String>> ask(String question) throws SQLException {
+    long millis = Math.max(1, TimeUnit.NANOSECONDS.toMillis(deadline - System.nanoTime()));
+    return driver.rows(question("transaction", millis, question));
+  }
+
+  private void giveUp(SQLException cause, Map<Finding, String> found) throws SQLException {
+    if (driver.isClosed()) {
+      throw cause;
+    }
+    driver.rollBack();
+    found.put(Finding.UNANSWERED, "SQLSTATE " + cause.getSQLState());
+  }
+
+  private static void note(List<List<String>> rows, Map<Finding, String> found) {
+    rows.forEach(row -> found.putIfAbsent(Finding.valueOf(row.get(0)), row.get(1)));
+  }
+
+  private static String array(Collection<String> names) {
+    return names.stream().map(Literals::quote).collect(joining(",", "ARRAY[", "]::name[]"));
+  }
+
+  private static String question(String name, Object... arguments) {
+    return QUESTIONS.getOrDefault(name, name).formatted(arguments);
+  }
+
+  /** Each question follows a line with two dashes, a colon and its name. Comments are left out. */
+  private static Map<String, String> readQuestions() {
+    try (InputStream file = Survey.class.getResourceAsStream("survey.sql")) {
+      Map<String, String> questions = new HashMap<>();
+      for (String part :
+          new String(file.readAllBytes(), StandardCharsets.UTF_8).split("\n--: ", -1)) {
+        String[] nameAndText = part.split("\n", 2);
+        questions.put(
+            nameAndText[0].strip(), nameAndText[1].replaceAll("(?m)^ *-- .*\\R", "").strip());
+      }
+      return questions;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+}
