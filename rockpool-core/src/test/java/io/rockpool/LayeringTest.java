@@ -24,6 +24,7 @@ class LayeringTest {
               "query",
               "jdbc",
               "session",
+              "survey",
               "sql",
               "pgjdbc",
               "tls",

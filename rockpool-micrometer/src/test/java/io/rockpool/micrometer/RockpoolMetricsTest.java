@@ -141,7 +141,22 @@ class RockpoolMetricsTest {
     var within = new TreeMap<>(Map.of(Duration.ofMillis(1), 0L, Duration.ofMillis(2500), 1L));
     Totals totals =
         new Totals(
-            1, 2, Duration.ofDays(365_000), within, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+            1,
+            2,
+            Duration.ofDays(365_000),
+            within,
+            4,
+            5,
+            6,
+            7,
+            8,
+            9,
+            Map.of(io.rockpool.ResetReason.DDL, 10L),
+            11,
+            12,
+            13,
+            14,
+            15);
     new RockpoolMetrics(() -> statsWith(totals), Tags.empty(), List.of()).bindTo(prometheus);
     assertThat(scrape())
         .containsEntry("borrows_total", 1.0)

@@ -12,6 +12,12 @@ import io.rockpool.internal.pgjdbc.DriverConnection;
 import io.rockpool.internal.session.Knowledge.Reason;
 import io.rockpool.internal.session.Session.Mode;
 import io.rockpool.internal.session.Session.Refusal;
+import io.rockpool.internal.survey.Changes;
+import io.rockpool.internal.survey.Finding;
+import io.rockpool.internal.survey.Findings;
+import io.rockpool.internal.survey.LoginFacts;
+import io.rockpool.internal.survey.Namespace;
+import io.rockpool.internal.survey.Survey;
 import io.rockpool.internal.target.SessionSettings;
 import java.sql.SQLException;
 import java.util.List;
@@ -119,7 +125,7 @@ public final class Admission {
     if (obstacle != null && reset.isBehindPooler()) {
       throw new Refusal(
           "Tenants cannot be kept apart behind this pooler, whose backends they share: "
-              + LoginFacts.explain(obstacle, findings.found.getOrDefault(obstacle, "")),
+              + findings.explain(obstacle),
           "0A000",
           null);
     }
@@ -218,7 +224,7 @@ public final class Admission {
     if (borrowers > 0 && (version != current || !findings.agreeWith(reset.findings))) {
       if (borrowersMode == Mode.NEVER) {
         reset.handover.oweToOthers(LIGHT | PLANS);
-      } else if (!findings.forbidReset() || reset.findings.details == null) {
+      } else if (!findings.forbidReset() || !reset.findings.areThorough()) {
         reset.handover.owe(LIGHT | PLANS);
       }
     }
@@ -237,7 +243,7 @@ public final class Admission {
         return false;
       }
     }
-    if (findings.details != null && borrowersMode != Mode.NEVER) {
+    if (findings.areThorough() && borrowersMode != Mode.NEVER) {
       transactions.learnUsualLevel();
     }
     return true;

@@ -4,8 +4,10 @@ import static io.rockpool.internal.target.SessionSettings.ROLE;
 import static io.rockpool.internal.target.SessionSettings.SEARCH_PATH;
 
 import io.rockpool.internal.pgjdbc.OwnStatements;
+import io.rockpool.internal.sql.Commands;
 import io.rockpool.internal.sql.Tokens;
 import io.rockpool.internal.sql.TransactionControl;
+import io.rockpool.internal.sql.Vocabulary;
 import io.rockpool.internal.target.Literals;
 import io.rockpool.internal.target.SessionSettings;
 import java.util.HashMap;

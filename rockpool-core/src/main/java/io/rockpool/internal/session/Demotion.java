@@ -1,6 +1,7 @@
 package io.rockpool.internal.session;
 
 import io.rockpool.internal.pgjdbc.DriverConnection;
+import io.rockpool.internal.survey.Finding;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.Map;

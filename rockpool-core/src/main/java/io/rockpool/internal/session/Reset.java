@@ -13,6 +13,9 @@ import io.rockpool.internal.pgjdbc.DriverConnection;
 import io.rockpool.internal.pgjdbc.Escort;
 import io.rockpool.internal.pgjdbc.OwnStatements;
 import io.rockpool.internal.pgjdbc.Peer;
+import io.rockpool.internal.sql.Commands;
+import io.rockpool.internal.survey.Findings;
+import io.rockpool.internal.survey.LoginFacts;
 import io.rockpool.internal.target.Literals;
 import io.rockpool.internal.target.SessionSettings;
 import java.sql.SQLException;
@@ -226,7 +229,9 @@ final class Reset implements Escort {
     out.add(ResetScript.BEGIN);
     if ((debts & ~(COMMIT | ISOLATION)) != 0) {
       Findings known = findings;
-      int parts = known.replaceGuards(debts);
+      int unguarded =
+          (known.guardsPlans() ? 0 : CHECK_PLANS) | (known.guardsNames() ? 0 : CHECK_NAMES);
+      int parts = (debts & unguarded) == 0 ? debts : (debts & ~unguarded) | PLANS;
       script.reset(parts, known, sessionSettings(), out);
       if ((debts & ~parts & CHECK_NAMES) != 0) {
         known.typeCheck().ifPresent(out::add);

@@ -8,6 +8,8 @@ import static io.rockpool.internal.session.Handover.STATEMENTS;
 import io.rockpool.internal.pgjdbc.DriverConnection;
 import io.rockpool.internal.pgjdbc.Escort;
 import io.rockpool.internal.pgjdbc.OwnStatements;
+import io.rockpool.internal.survey.Finding;
+import io.rockpool.internal.survey.Findings;
 import io.rockpool.internal.target.Literals;
 import java.security.SecureRandom;
 import java.sql.SQLException;

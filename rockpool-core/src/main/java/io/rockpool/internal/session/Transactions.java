@@ -1,12 +1,13 @@
 package io.rockpool.internal.session;
 
-import static io.rockpool.internal.session.Activity.BEYOND_READING;
-import static io.rockpool.internal.session.Activity.SET_ATTRIBUTE;
-import static io.rockpool.internal.session.Activity.SET_ISOLATION;
-import static io.rockpool.internal.session.Activity.STEERED;
 import static io.rockpool.internal.session.Handover.COMMIT;
+import static io.rockpool.internal.sql.Activity.BEYOND_READING;
+import static io.rockpool.internal.sql.Activity.SET_ATTRIBUTE;
+import static io.rockpool.internal.sql.Activity.SET_ISOLATION;
+import static io.rockpool.internal.sql.Activity.STEERED;
 
 import io.rockpool.internal.pgjdbc.DriverConnection;
+import io.rockpool.internal.survey.Changes;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.Map;

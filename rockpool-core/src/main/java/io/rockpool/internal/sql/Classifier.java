@@ -1,18 +1,16 @@
-package io.rockpool.internal.session;
+package io.rockpool.internal.sql;
 
-import static io.rockpool.internal.session.Activity.CALLED;
-import static io.rockpool.internal.session.Activity.HOLDS;
-import static io.rockpool.internal.session.Activity.RAN;
-import static io.rockpool.internal.session.Activity.RAN_OTHER;
-import static io.rockpool.internal.session.Activity.READ_PREPARED;
-import static io.rockpool.internal.session.Activity.SET_CUSTOM;
-import static io.rockpool.internal.session.Activity.SET_PLANNED;
-import static io.rockpool.internal.session.Activity.SET_SESSION;
-import static io.rockpool.internal.session.Activity.STEERED;
+import static io.rockpool.internal.sql.Activity.CALLED;
+import static io.rockpool.internal.sql.Activity.HOLDS;
+import static io.rockpool.internal.sql.Activity.RAN;
+import static io.rockpool.internal.sql.Activity.RAN_OTHER;
+import static io.rockpool.internal.sql.Activity.READ_PREPARED;
+import static io.rockpool.internal.sql.Activity.SET_CUSTOM;
+import static io.rockpool.internal.sql.Activity.SET_PLANNED;
+import static io.rockpool.internal.sql.Activity.SET_SESSION;
+import static io.rockpool.internal.sql.Activity.STEERED;
 
-import io.rockpool.internal.sql.Token;
 import io.rockpool.internal.sql.Token.Kind;
-import io.rockpool.internal.sql.Tokens;
 import io.rockpool.internal.target.SessionSettings;
 import java.util.ArrayList;
 import java.util.List;

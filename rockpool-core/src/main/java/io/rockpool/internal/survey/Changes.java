@@ -1,4 +1,4 @@
-package io.rockpool.internal.session;
+package io.rockpool.internal.survey;
 
 import io.rockpool.internal.pgjdbc.DriverConnection;
 import java.util.Set;
@@ -6,27 +6,27 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.atomic.AtomicLong;
 
 /** Counts the DDL that goes through the registry, for one database or role of one server. */
-final class Changes {
+public final class Changes {
   /** The version while some DDL is running or may be committed at any time. */
-  static final long CHANGING = -1;
+  public static final long CHANGING = -1;
 
   private final AtomicLong version = new AtomicLong();
 
   /** The version moves before its connection leaves this set, and readers look here first. */
   private final Set<DriverConnection> changing = ConcurrentHashMap.newKeySet(0);
 
-  void begin(DriverConnection connection) {
+  public void begin(DriverConnection connection) {
     changing.add(connection);
   }
 
   /** Says that the connection may have committed DDL. Needs no {@link #begin}. */
-  void end(DriverConnection connection) {
+  public void end(DriverConnection connection) {
     version.incrementAndGet();
     changing.remove(connection);
   }
 
   /** It first ends the DDL of connections that were closed without a return. */
-  long version() {
+  public long version() {
     if (!changing.isEmpty()) {
       changing.stream().filter(DriverConnection::isClosed).forEach(this::end);
       if (!changing.isEmpty()) {

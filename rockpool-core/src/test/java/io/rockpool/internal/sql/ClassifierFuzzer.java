@@ -1,4 +1,4 @@
-package io.rockpool.internal.session;
+package io.rockpool.internal.sql;
 
 import com.code_intelligence.jazzer.api.FuzzedDataProvider;
 import java.sql.SQLException;

@@ -1,4 +1,4 @@
-package io.rockpool.internal.session;
+package io.rockpool.internal.sql;
 
 import java.util.List;
 
@@ -9,4 +9,4 @@ import java.util.List;
  * @param tables hash codes of the names that stand where a table does
  * @param secretFree whether the text has no room for a secret, so that it may be kept
  */
-record Verdict(int activity, List<Integer> tables, Commands commands, boolean secretFree) {}
+public record Verdict(int activity, List<Integer> tables, Commands commands, boolean secretFree) {}

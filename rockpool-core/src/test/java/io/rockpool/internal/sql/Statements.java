@@ -1,4 +1,4 @@
-package io.rockpool.internal.session;
+package io.rockpool.internal.sql;
 
 import java.util.List;
 import java.util.function.IntUnaryOperator;

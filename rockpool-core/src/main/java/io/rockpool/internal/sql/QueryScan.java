@@ -1,16 +1,14 @@
-package io.rockpool.internal.session;
+package io.rockpool.internal.sql;
 
-import static io.rockpool.internal.session.Activity.CALLED;
-import static io.rockpool.internal.session.Activity.HOLDS;
-import static io.rockpool.internal.session.Activity.RAN_OTHER;
-import static io.rockpool.internal.session.Activity.READ_PREPARED;
-import static io.rockpool.internal.session.Activity.READ_SEQUENCE;
-import static io.rockpool.internal.session.Activity.STEERED;
-import static io.rockpool.internal.session.Activity.WROTE;
+import static io.rockpool.internal.sql.Activity.CALLED;
+import static io.rockpool.internal.sql.Activity.HOLDS;
+import static io.rockpool.internal.sql.Activity.RAN_OTHER;
+import static io.rockpool.internal.sql.Activity.READ_PREPARED;
+import static io.rockpool.internal.sql.Activity.READ_SEQUENCE;
+import static io.rockpool.internal.sql.Activity.STEERED;
+import static io.rockpool.internal.sql.Activity.WROTE;
 
-import io.rockpool.internal.sql.Token;
 import io.rockpool.internal.sql.Token.Kind;
-import io.rockpool.internal.sql.Tokens;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.BitSet;
@@ -27,7 +25,7 @@ import java.util.regex.Pattern;
  *
  * <p>A name before a parenthesis is a call unless its place in the grammar rules that out.
  */
-final class QueryScan {
+public final class QueryScan {
   private static final Set<String> WRITES = Vocabulary.of("delete insert merge truncate update");
 
   /** Vocabulary that could name a function, with the words after which they cannot. */
@@ -69,10 +67,10 @@ final class QueryScan {
   int activity;
 
   /** The functions that it calls, other than harmless built-ins. */
-  final Set<String> calls = new HashSet<>();
+  public final Set<String> calls = new HashSet<>();
 
   /** Hash codes of the names that stand where a table does. */
-  final List<Integer> tables = new ArrayList<>();
+  public final List<Integer> tables = new ArrayList<>();
 
   private final Tokens tokens;
   private final int end;
@@ -93,7 +91,7 @@ final class QueryScan {
   private boolean inserts;
   private boolean namesSystemObject;
 
-  QueryScan(Tokens tokens, int start, int end) {
+  public QueryScan(Tokens tokens, int start, int end) {
     this.tokens = tokens;
     this.end = end;
     verb = start;

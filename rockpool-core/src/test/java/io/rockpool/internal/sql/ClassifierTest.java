@@ -1,4 +1,4 @@
-package io.rockpool.internal.session;
+package io.rockpool.internal.sql;
 
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.SoftAssertions.assertSoftly;

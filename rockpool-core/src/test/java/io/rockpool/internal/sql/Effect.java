@@ -1,4 +1,4 @@
-package io.rockpool.internal.session;
+package io.rockpool.internal.sql;
 
 /** The reset that the classifier asks for after a text. */
 enum Effect {

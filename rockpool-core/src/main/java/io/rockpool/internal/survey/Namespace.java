@@ -1,4 +1,4 @@
-package io.rockpool.internal.session;
+package io.rockpool.internal.survey;
 
 import io.rockpool.internal.target.SessionSettings;
 import java.util.List;
@@ -8,11 +8,11 @@ import org.jspecify.annotations.Nullable;
  * What decides the meaning of the names in a statement. The role counts because the path may hold
  * {@code "$user"}.
  */
-record Namespace(@Nullable String path, @Nullable String role) {
+public record Namespace(@Nullable String path, @Nullable String role) {
   /** Among the {@link #laterSchemas}, this stands for {@code public} behind a role's own schema. */
   static final String USER = "$user";
 
-  static Namespace of(SessionSettings settings) {
+  public static Namespace of(SessionSettings settings) {
     return new Namespace(
         settings.values().get(SessionSettings.SEARCH_PATH),
         settings.values().get(SessionSettings.ROLE));
@@ -24,7 +24,7 @@ record Namespace(@Nullable String path, @Nullable String role) {
   }
 
   /** The schemas whose tables a new one of the tenant's own would hide. */
-  List<String> laterSchemas() {
+  public List<String> laterSchemas() {
     if (path == null || path.indexOf(',') < 0) {
       return path == null && role != null ? List.of(USER) : List.of();
     }

@@ -1,10 +1,11 @@
-package io.rockpool.internal.session;
+package io.rockpool.internal.survey;
 
 import static java.util.stream.Collectors.joining;
 
 import io.rockpool.internal.pgjdbc.DriverConnection;
 import io.rockpool.internal.pgjdbc.Escort;
-import io.rockpool.internal.session.Findings.Details;
+import io.rockpool.internal.sql.Vocabulary;
+import io.rockpool.internal.survey.Findings.Details;
 import io.rockpool.internal.target.Literals;
 import java.io.IOException;
 import java.io.InputStream;
@@ -27,7 +28,7 @@ import org.jspecify.annotations.Nullable;
  * Asks the catalog for what a reset cannot clear. The questions are in {@code survey.sql}. Needs a
  * session with no open transaction, and takes no lock that would hold a migration up.
  */
-final class Survey {
+public final class Survey {
   /** A function may commit after a later one, so the guards reach this far below the newest. */
   private static final int RECENT_FUNCTIONS = 16;
 
@@ -84,12 +85,12 @@ final class Survey {
   }
 
   /** Whether a function may have copied a column's type, which it keeps while its backend lives. */
-  static boolean findsCopiedTypes(DriverConnection driver) throws SQLException {
+  public static boolean findsCopiedTypes(DriverConnection driver) throws SQLException {
     return !driver.run(question("copied types")).isEmpty();
   }
 
   /** Whether a new login would get another schema path than this session has. */
-  static boolean findsNewPath(DriverConnection driver) throws SQLException {
+  public static boolean findsNewPath(DriverConnection driver) throws SQLException {
     return driver.run(question("new path")).contains("outdated");
   }
 

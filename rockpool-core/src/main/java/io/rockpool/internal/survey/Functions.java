@@ -1,6 +1,8 @@
-package io.rockpool.internal.session;
+package io.rockpool.internal.survey;
 
+import io.rockpool.internal.sql.QueryScan;
 import io.rockpool.internal.sql.Tokens;
+import io.rockpool.internal.sql.Vocabulary;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Deque;

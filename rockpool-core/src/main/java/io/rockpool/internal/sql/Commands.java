@@ -1,7 +1,5 @@
-package io.rockpool.internal.session;
+package io.rockpool.internal.sql;
 
-import io.rockpool.internal.sql.Lexer;
-import io.rockpool.internal.sql.Token;
 import java.util.HashSet;
 import java.util.Set;
 
@@ -9,9 +7,9 @@ import java.util.Set;
  * The commands in a text whose effects go beyond what a reset clears. They are found in one pass,
  * so a text of any length is read, and in the strings of a {@code DO} block too.
  */
-final class Commands {
+public final class Commands {
   /** Stands among {@link #logins} for any role and any database. */
-  static final String ANY_LOGIN = "";
+  public static final String ANY_LOGIN = "";
 
   private static final int DEEPEST_STRING = 3;
   private static final int MOST_LOGIN_NAMES = 64;
@@ -25,18 +23,18 @@ final class Commands {
       Vocabulary.of("pg_backup_start pg_start_backup pg_replication_origin_session_setup");
 
   /** Whether it may change the catalog. */
-  boolean changesSchema;
+  public boolean changesSchema;
 
   /** Whether it may leave state that only the end of the session clears. */
-  boolean lasts;
+  public boolean lasts;
 
   /** Whether it may return settings to their values at login. */
-  boolean resetsSettings;
+  public boolean resetsSettings;
 
   /** The roles and databases that it may give new defaults, rename or drop. */
-  final Set<String> logins = new HashSet<>(0);
+  public final Set<String> logins = new HashSet<>(0);
 
-  Commands(String sql) {
+  public Commands(String sql) {
     scan(sql, 0);
   }
 

@@ -1,10 +1,10 @@
-package io.rockpool.internal.session;
+package io.rockpool.internal.sql;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
 
 /** What one registry has learnt from SQL texts. Bounded and thread-safe, with no thread. */
-final class Verdicts {
+public final class Verdicts {
   private static final int MAX_KEPT_LENGTH = 16 * 1024;
   private static final int MAX_KEPT_CHARS = 2 * 1024 * 1024;
   private static final int ENTRY_OVERHEAD_CHARS = 128;
@@ -27,7 +27,7 @@ final class Verdicts {
           .<String, Verdict>weigher((sql, verdict) -> weight(verdict))
           .build();
 
-  Verdict of(String sql) {
+  public Verdict of(String sql) {
     Verdict verdict = sql.length() <= MAX_KEPT_LENGTH ? byText.getIfPresent(sql) : null;
     if (verdict == null) {
       verdict = byInstance.getIfPresent(sql);

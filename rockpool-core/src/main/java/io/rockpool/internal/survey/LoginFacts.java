@@ -1,4 +1,4 @@
-package io.rockpool.internal.session;
+package io.rockpool.internal.survey;
 
 import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.MINUTES;
@@ -21,9 +21,9 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /** What the sessions of one login have found out about their database. Thread-safe. */
-final class LoginFacts {
+public final class LoginFacts {
   /** How long DDL from outside the registry can go unnoticed. */
-  static final long LIFE = SECONDS.toNanos(10);
+  public static final long LIFE = SECONDS.toNanos(10);
 
   private static final Logger LOG = LoggerFactory.getLogger("io.rockpool.PoolRegistry");
 
@@ -38,7 +38,7 @@ final class LoginFacts {
   private static final int MOST_LATER_SCHEMAS = 32;
   private static final int MOST_ACCEPTED = 10_000;
 
-  final Changes changes;
+  public final Changes changes;
   private final String name;
   private final Set<String> laterSchemas = ConcurrentHashMap.newKeySet(0);
 
@@ -46,7 +46,7 @@ final class LoginFacts {
   private final Set<Namespace> accepted = ConcurrentHashMap.newKeySet(0);
 
   /** Whether a session has been able to write. */
-  volatile boolean everWritable;
+  public volatile boolean everWritable;
 
   private volatile @Nullable Long migratingUntil;
 
@@ -61,17 +61,17 @@ final class LoginFacts {
   private Findings.@Nullable Details lastDetails;
   private final Set<Finding> logged = EnumSet.noneOf(Finding.class);
 
-  LoginFacts(Changes changes, String name) {
+  public LoginFacts(Changes changes, String name) {
     this.changes = changes;
     this.name = Text.printable(name);
   }
 
-  Findings findings() {
+  public Findings findings() {
     return findings;
   }
 
   /** Whether the caller should run a {@link #survey}. While another does, the last one serves. */
-  boolean isSurveyDue(boolean thorough, long now) {
+  public boolean isSurveyDue(boolean thorough, long now) {
     return isLacking(thorough) || (isOld(now) && !surveying.isLocked());
   }
 
@@ -90,7 +90,8 @@ final class LoginFacts {
   }
 
   /** Surveys the database unless that has just been done, in about {@code nanos} at most. */
-  void survey(DriverConnection driver, boolean thorough, long now, long nanos) throws SQLException {
+  public void survey(DriverConnection driver, boolean thorough, long now, long nanos)
+      throws SQLException {
     long began = System.nanoTime();
     try {
       if (!surveying.tryLock(isLacking(thorough) ? nanos : 0, NANOSECONDS)) {
@@ -115,51 +116,45 @@ final class LoginFacts {
         schemasSurveyed = later.size();
         findings = found;
         wasThorough = thorough;
-        found.found.forEach(this::log);
+        for (Finding finding : found.found.keySet()) {
+          if (logged.add(finding)) {
+            LOG.warn("In {}, {}.", name, found.explain(finding));
+          }
+        }
       }
     } finally {
       surveying.unlock();
     }
   }
 
-  private void log(Finding finding, String object) {
-    if (logged.add(finding)) {
-      LOG.warn("In {}, {}.", name, explain(finding, object));
-    }
-  }
-
-  static String explain(Finding finding, String object) {
-    return finding.message.formatted(Text.printable(object));
-  }
-
   /** Has the next survey cover these later schemas of a path. */
-  void watch(List<String> schemas) {
+  public void watch(List<String> schemas) {
     if (!laterSchemas.containsAll(schemas) && laterSchemas.size() < MOST_LATER_SCHEMAS) {
       schemas.stream().limit(MOST_LATER_SCHEMAS).forEach(laterSchemas::add);
     }
   }
 
-  boolean isAccepted(Namespace namespace) {
+  public boolean isAccepted(Namespace namespace) {
     return namespace.isSurelyValid() || accepted.contains(namespace);
   }
 
-  void accept(Namespace namespace) {
+  public void accept(Namespace namespace) {
     if (accepted.size() >= MOST_ACCEPTED) {
       accepted.clear();
     }
     accepted.add(namespace);
   }
 
-  void forgetAccepted(SessionSettings settings) {
+  public void forgetAccepted(SessionSettings settings) {
     accepted.remove(Namespace.of(settings));
   }
 
   /** Notes that a change from outside has failed a prepared statement. */
-  void sawMigration(long now) {
+  public void sawMigration(long now) {
     migratingUntil = now + MIGRATION;
   }
 
-  boolean isMigrating(long now) {
+  public boolean isMigrating(long now) {
     Long until = migratingUntil;
     return until != null && now - until < 0;
   }

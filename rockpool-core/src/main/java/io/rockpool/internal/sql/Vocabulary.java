@@ -1,11 +1,11 @@
-package io.rockpool.internal.session;
+package io.rockpool.internal.sql;
 
 import java.util.Arrays;
 import java.util.Set;
 import java.util.stream.Collectors;
 
 /** The parts of PostgreSQL's vocabulary that the classifier relies on. */
-final class Vocabulary {
+public final class Vocabulary {
   /** Keywords that never name a function unless quoted or qualified. */
   static final Set<String> NEVER_FUNCTIONS =
       of(
@@ -30,7 +30,7 @@ final class Vocabulary {
   static final Set<String> SUBQUERIES = of("select table values with");
 
   /** Built-in functions that leave nothing in the session and run no SQL that they are given. */
-  static final Set<String> HARMLESS_FUNCTIONS =
+  public static final Set<String> HARMLESS_FUNCTIONS =
       of(
           """
           abs acos acosd acosh asin asind asinh atan atan2 atan2d atand atanh cbrt ceil ceiling cos
@@ -108,7 +108,7 @@ final class Vocabulary {
   private Vocabulary() {}
 
   /** Splits at white space. */
-  static Set<String> of(String words) {
+  public static Set<String> of(String words) {
     return Arrays.stream(words.strip().split("\\s+")).collect(Collectors.toUnmodifiableSet());
   }
 }

@@ -1,9 +1,8 @@
-package io.rockpool.internal.session;
+package io.rockpool.internal.survey;
 
-import static io.rockpool.internal.session.Handover.CHECK_NAMES;
-import static io.rockpool.internal.session.Handover.CHECK_PLANS;
-import static io.rockpool.internal.session.Handover.PLANS;
+import static java.util.Objects.requireNonNull;
 
+import io.rockpool.internal.target.Text;
 import java.util.ArrayList;
 import java.util.EnumMap;
 import java.util.List;
@@ -14,7 +13,7 @@ import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What one {@link Survey} has found. Without its details, each of them takes the safe answer. */
-final class Findings {
+public final class Findings {
   /**
    * The answers to the costly questions.
    *
@@ -33,7 +32,7 @@ final class Findings {
       String typeCheck,
       Map<Integer, Integer> partitions) {}
 
-  static final Findings NONE = new Findings(Map.of(), List.of(), null, 0);
+  public static final Findings NONE = new Findings(Map.of(), List.of(), null, 0);
 
   /** Each with the name of an object that has caused it. */
   final Map<Finding, String> found = new EnumMap<>(Finding.class);
@@ -60,17 +59,27 @@ final class Findings {
     this.version = version;
   }
 
-  boolean has(Finding finding) {
+  /** Whether the costly questions have been answered. */
+  public boolean areThorough() {
+    return details != null;
+  }
+
+  /** What the log says about a finding. */
+  public String explain(Finding finding) {
+    return finding.message.formatted(Text.printable(found.getOrDefault(finding, "")));
+  }
+
+  public boolean has(Finding finding) {
     return found.containsKey(finding);
   }
 
   /** The statements that close a session's connections to other servers. */
-  List<String> disconnects() {
+  public List<String> disconnects() {
     return disconnects;
   }
 
   /** Notes that the catalog is no longer as it was surveyed. */
-  void distrust() {
+  public void distrust() {
     distrusted = true;
   }
 
@@ -79,12 +88,12 @@ final class Findings {
   }
 
   /** Whether a session that has been used under the others needs no reset for these. */
-  boolean agreeWith(Findings others) {
+  public boolean agreeWith(Findings others) {
     return found.keySet().equals(others.found.keySet()) && Objects.equals(details, others.details);
   }
 
   /** Whether a plain read can neither set state nor do anything that others wait for. */
-  boolean readsArePlain(long currentVersion) {
+  public boolean readsArePlain(long currentVersion) {
     return details != null
         && version == currentVersion
         && !distrusted
@@ -93,19 +102,19 @@ final class Findings {
   }
 
   /** Whether a plan may differ from the one that a new connection would make. */
-  boolean plansGoStale(List<String> laterSchemas) {
+  public boolean plansGoStale(List<String> laterSchemas) {
     return details == null
         || has(Finding.FROZEN_TIME)
         || !details.bareSchemas.containsAll(laterSchemas);
   }
 
   /** Whether only a new login gives a session what a reset is meant to. */
-  boolean forbidReset() {
+  public boolean forbidReset() {
     return has(Finding.LOGIN_TRIGGER) || has(Finding.NO_RESET);
   }
 
   /** Returns the finding that keeps targets from sharing a backend, if there is one. */
-  @Nullable Finding againstSharing(boolean amongSchemas) {
+  public @Nullable Finding againstSharing(boolean amongSchemas) {
     for (Finding finding :
         List.of(Finding.LOGIN_TRIGGER, Finding.NO_RESET, Finding.NO_SET_CONFIG)) {
       if (has(finding)) {
@@ -119,17 +128,20 @@ final class Findings {
             : has(Finding.FOREIGN_TYPE) ? Finding.FOREIGN_TYPE : null;
   }
 
-  /** Returns the debts with each guard that cannot be relied on replaced by dropping the plans. */
-  int replaceGuards(int debts) {
-    int unreliable =
-        details == null || distrusted
-            ? CHECK_PLANS | CHECK_NAMES
-            : details.planGuard == null || has(Finding.FALSELY_IMMUTABLE) ? CHECK_PLANS : 0;
-    return (debts & unreliable) == 0 ? debts : (debts & ~unreliable) | PLANS;
+  /** Whether the guard against new names can be relied on. If not, plans must be dropped. */
+  public boolean guardsNames() {
+    return details != null && !distrusted;
   }
 
-  /** Expressions that fail if a function has changed. They follow {@link #replaceGuards}. */
-  List<String> guards(boolean plans, boolean names) {
+  /** The same for the guard against plans that hold a setting's value. */
+  public boolean guardsPlans() {
+    return guardsNames()
+        && requireNonNull(details).planGuard != null
+        && !has(Finding.FALSELY_IMMUTABLE);
+  }
+
+  /** Expressions that fail if a function has changed. */
+  public List<String> guards(boolean plans, boolean names) {
     List<String> guards = new ArrayList<>(2);
     if (details != null && plans && details.planGuard != null) {
       guards.add(details.planGuard);
@@ -140,11 +152,11 @@ final class Findings {
     return guards;
   }
 
-  Optional<String> typeCheck() {
+  public Optional<String> typeCheck() {
     return Optional.ofNullable(details).map(Details::typeCheck);
   }
 
-  Map<Integer, Integer> partitions() {
+  public Map<Integer, Integer> partitions() {
     return details == null ? Map.of() : details.partitions;
   }
 }

@@ -1,7 +1,7 @@
-package io.rockpool.internal.session;
+package io.rockpool.internal.survey;
 
 /** Something in a database that selects a slower path, with what the log says about it. */
-enum Finding {
+public enum Finding {
   STATEFUL_READ(
       "reading %s may set state, so reads are reset too, and read-only commits wait."
           + " If it only reads, declare its functions STABLE"),
