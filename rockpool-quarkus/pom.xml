@@ -72,6 +72,17 @@
         </includes>
       </resource>
     </resources>
+    <pluginManagement>
+      <plugins>
+        <!-- Quarkus runs on the class path, where the core's DataSourceBase is visible. -->
+        <plugin>
+          <artifactId>maven-javadoc-plugin</artifactId>
+          <configuration>
+            <legacyMode>true</legacyMode>
+          </configuration>
+        </plugin>
+      </plugins>
+    </pluginManagement>
     <plugins>
       <plugin>
         <artifactId>maven-jar-plugin</artifactId>
