@@ -74,7 +74,7 @@ final class Field implements AutoCloseable {
    */
   static double roundTrips(Site site, Scenario scenario, Entrant entrant)
       throws SQLException, InterruptedException {
-    try (Field field = new Field(site, scenario.forOneCaller(), true)) {
+    try (Field field = new Field(site, scenario.withThreads(1), true)) {
       Relay relay = requireNonNull(field.relay);
       Load load = field.load(entrant);
       Workload.Chooser chooser = field.scenario.workload().chooser(0, 0);

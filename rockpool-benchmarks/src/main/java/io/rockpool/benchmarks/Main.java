@@ -203,7 +203,7 @@ public final class Main implements Callable<Integer> {
     }
   }
 
-  /** Everything, if there is no pattern. */
+  /** In the order of the patterns, or everything if there is none. */
   private static <T> List<T> select(
       List<T> all, Function<T, List<String>> namesOf, List<String> patterns) {
     List<String> names = all.stream().map(namesOf).flatMap(List::stream).distinct().toList();
@@ -212,15 +212,13 @@ public final class Main implements Callable<Integer> {
         throw new IllegalArgumentException("'" + pattern + "' matches none of " + names);
       }
     }
-    return all.stream()
-        .filter(
-            each ->
-                patterns.isEmpty()
-                    || patterns.stream()
-                        .anyMatch(
-                            pattern ->
-                                namesOf.apply(each).stream()
-                                    .anyMatch(name -> name.matches(pattern))))
+    return (patterns.isEmpty() ? Stream.of(".*") : patterns.stream())
+        .flatMap(
+            pattern ->
+                all.stream()
+                    .filter(
+                        each -> namesOf.apply(each).stream().anyMatch(it -> it.matches(pattern))))
+        .distinct()
         .toList();
   }
 }

@@ -35,6 +35,7 @@ final class QuietService implements Callable<Integer> {
   /** The warm-up runs this many times faster, and so stands for a service that is not new. */
   private static final int WARM_UP_SPEED = 5;
 
+  private static final int THREADS = 4;
   private static final Duration READ_EVERY = Duration.ofMillis(250);
 
   @Option(
@@ -65,7 +66,7 @@ final class QuietService implements Callable<Integer> {
       this.scenario = scenario;
       this.entrant = entrant;
       this.login = login;
-      load = new Load(scenario, entrant, List.of(login), () -> Watch.NONE);
+      load = new Load(scenario.withThreads(THREADS), entrant, List.of(login), () -> Watch.NONE);
     }
 
     /** Is called again and again, so that a backend that exits still counts. */

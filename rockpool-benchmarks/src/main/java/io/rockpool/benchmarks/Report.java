@@ -15,8 +15,8 @@ final class Report {
       or a few turns on warm pools.
       Rockpool and the best rivals took turns: %d ms a round on new pools, or, where nothing
       need be evicted, %d ms a round on warm ones.
-      "Lead" is Rockpool's throughput, at its best size if it had one, over that row's. On warm pools it is the median of the
-      rounds' ratios, with its 95%% confidence interval.
+      "Lead" is Rockpool's throughput, at its best size if it had one, over that row's.
+      On warm pools it is the median of the rounds' ratios, with its 95%% confidence interval.
       "Round trips" is how often a request of a lone caller waits for the server.
       "Worst tenant" is the highest mean latency of a tenant with at least %d requests.
       A request still waiting at the end counts with its wait so far, in "max" too.

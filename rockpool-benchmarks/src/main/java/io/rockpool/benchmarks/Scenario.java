@@ -271,10 +271,10 @@ public record Scenario(
             Math.min(workload.threads(), workload.budget()));
   }
 
-  /** The same requests from one thread, with nothing added to their time. */
-  Scenario forOneCaller() {
-    Workload alone = Workload.of(workload.targets(), workload.exponent(), 1, workload.budget());
-    return new Scenario(name, alone, tenancy, way, request, Duration.ZERO, pooled, false);
+  /** The same requests from this many threads, with nothing added to their time. */
+  Scenario withThreads(int threads) {
+    Workload few = Workload.of(workload.targets(), workload.exponent(), threads, workload.budget());
+    return new Scenario(name, few, tenancy, way, request, Duration.ZERO, pooled, false);
   }
 
   /** The same load with each request following the last answer, which measures capacity. */

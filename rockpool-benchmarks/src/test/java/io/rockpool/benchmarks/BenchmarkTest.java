@@ -133,7 +133,7 @@ class BenchmarkTest {
   @Test
   @EnabledOnOs(OS.LINUX)
   void aQuietServiceIsChargedWithItsOwnBackends() throws Exception {
-    List<Scenario> rows = List.of(Scenario.mix("app-rows:3,0,1,2"));
+    List<Scenario> rows = List.of(Scenario.mix("app-rows:3,0,1,1"));
 
     assertThat(QuietService.measure(site, rows, 20, ofMillis(400)).toString())
         .containsPattern("\\| hikari-4 +\\| [1-9][.,\\d]+ +\\| [1-9][.\\d]+x +\\| [.\\d]+ +\\| 1 ");
