@@ -1,0 +1,112 @@
+package io.rockpool.poolers;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import io.rockpool.PoolRegistry;
+import io.rockpool.Registries;
+import io.rockpool.testkit.Tenant;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.PreparedStatement;
+import java.sql.ResultSet;
+import java.sql.SQLException;
+import java.sql.Statement;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/**
+ * A policy that calls a falsely {@code IMMUTABLE} function puts the tenant into the plan. A plan
+ * stays on its backend, where a pooler hands it to the next client.
+ */
+class SharedPlansTest {
+  private static final String DATABASE = "folding";
+  private static final String READ = "select tenant from folded";
+
+  /** The function keeps a plan of its own, with no help from the pooler or the driver. */
+  private static final String READ_IN_FUNCTION = "select read_folded()";
+
+  private static final String TABLES =
+      """
+      create table folded as select 't' || n as tenant from generate_series(1, 9) n;
+      create function tenant() returns text immutable language plpgsql
+        as $$ begin return current_setting('app.tenant', true); end $$;
+      create policy own on folded using (tenant = tenant());
+      alter table folded enable row level security;
+      grant select on folded to public;
+      create function read_folded() returns text language plpgsql
+        as $$ begin return (select tenant from folded); end $$;
+      """;
+
+  @TempDir static Path scratch;
+
+  @RegisterExtension
+  static final Fronts fronts = new Fronts(() -> scratch, () -> Shop.login.withDatabase(DATABASE));
+
+  @RegisterExtension final Registries registries = new Registries();
+
+  private final PoolRegistry pools = registries.build();
+
+  @BeforeAll
+  static void createDatabase() {
+    Shop.server.execute("create database " + DATABASE + " strategy file_copy");
+    Shop.server.execute(DATABASE, TABLES);
+  }
+
+  @ParameterizedTest
+  @MethodSource(BehindPoolers.TYPICAL)
+  void noTenantGetsAnothersPlanOfAStatement(Front front) throws Exception {
+    assertEachReadsItsOwn(front, READ);
+  }
+
+  @ParameterizedTest
+  @MethodSource(BehindPoolers.TYPICAL)
+  void noTenantGetsAnothersPlanInsideAFunction(Front front) throws Exception {
+    assertEachReadsItsOwn(front, READ_IN_FUNCTION);
+  }
+
+  @ParameterizedTest
+  @EnumSource(names = {"MOCK_TRACKING_PGBOUNCER", "MOCK_PGDOG"})
+  void noPlanPassesBetweenUsAndAnotherClient(Front front) throws Exception {
+    // A text of this test's own, which nobody has prepared yet.
+    String read = READ + " as fresh";
+    assertEachReadsItsOwn(front, read);
+
+    Tenant login = fronts.login(front);
+    try (Connection other = DriverManager.getConnection(login.jdbcUrl() + "&prepareThreshold=1");
+        Statement statement = other.createStatement()) {
+      other.setAutoCommit(false);
+      for (int backend = 0; backend < Front.BACKENDS; backend++) {
+        statement.execute("set local app.tenant = t9");
+        assertThat(value(other, read)).as("the other client's rows").isEqualTo("t9");
+        other.commit();
+      }
+    }
+
+    assertEachReadsItsOwn(front, read);
+  }
+
+  /** Each reads often enough for the driver to name the statement on every backend. */
+  private void assertEachReadsItsOwn(Front front, String read) throws Exception {
+    for (int turn = 0; turn < 4; turn++) {
+      Customer customer = Customer.Kind.ROW.customer(1 + turn % 3);
+      try (Connection connection =
+          pools.dataSource(customer.in(fronts.url(front))).getConnection()) {
+        for (int i = 0; i < 5 + Front.BACKENDS; i++) {
+          assertThat(value(connection, read)).isEqualTo(customer.name());
+        }
+      }
+    }
+  }
+
+  private static String value(Connection connection, String sql) throws SQLException {
+    try (PreparedStatement statement = connection.prepareStatement(sql);
+        ResultSet row = statement.executeQuery()) {
+      return row.next() ? row.getString(1) : null;
+    }
+  }
+}

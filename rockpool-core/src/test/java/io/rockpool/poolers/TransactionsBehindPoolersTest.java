@@ -1,0 +1,86 @@
+package io.rockpool.poolers;
+
+import static io.rockpool.poolers.Fronts.assertServes;
+
+import io.rockpool.poolers.Customer.Kind;
+import io.rockpool.testkit.Tenant;
+import java.nio.file.Path;
+import java.sql.Connection;
+import java.sql.DriverManager;
+import java.sql.PreparedStatement;
+import java.util.List;
+import java.util.stream.Stream;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.EnumSource;
+import org.junit.jupiter.params.provider.MethodSource;
+
+/** Every transaction has its tenant, however it begins and ends. */
+class TransactionsBehindPoolersTest extends BehindPoolers {
+  /** When Pgpool-II balances, half of a failed text is committed for the bare driver too. */
+  static Stream<Arguments> frontsAndShapes() {
+    return Front.typical()
+        .flatMap(
+            front ->
+                Stream.of(Shape.values())
+                    .filter(
+                        it -> front != Front.PGPOOL_BALANCED || it != Shape.ERROR_IN_AUTO_COMMIT)
+                    .map(shape -> Arguments.of(front, shape)));
+  }
+
+  @ParameterizedTest
+  @MethodSource("frontsAndShapes")
+  void eachTransactionRunsAsItsTenant(Front front, Shape shape) throws Exception {
+    List<Customer> customers =
+        List.of(
+            Kind.SCHEMA.customer(1),
+            Kind.SCHEMA.customer(2),
+            Kind.ROW.customer(1),
+            Kind.ROLE.customer(1));
+
+    assertServes(pools, fronts.url(front), customers, shape);
+  }
+
+  @ParameterizedTest
+  @EnumSource(
+      names = {"AUTO_COMMIT", "SEVERAL_TRANSACTIONS", "SAVEPOINT_FIRST", "COMMIT_IN_A_TEXT"})
+  void theSameHoldsWithTheDriversSimpleQueries(Shape shape) throws Exception {
+    var url = fronts.url(Front.PGBOUNCER_TRANSACTION).withParameter("preferQueryMode", "simple");
+
+    assertServes(
+        registries.build(it -> it.trustedParameters("preferQueryMode")),
+        url,
+        Kind.SCHEMA.customers(2),
+        shape);
+  }
+
+  /** PgBouncer before 1.21 leaves a named statement on the backend, for any client to run. */
+  @Test
+  void anotherClientsNamedStatementsAreNeverRunForOurs(@TempDir Path directory) throws Exception {
+    Front.Running running = Front.PGBOUNCER_TRANSACTION.starter.start(directory, Shop.login);
+    try (AutoCloseable unused = running.pooler()) {
+      prepareOnEveryBackend(running.login(), Front.BACKENDS);
+
+      assertServes(pools, Fronts.url(running.login()), Customer.inTurn(), Shape.AUTO_COMMIT);
+    }
+  }
+
+  /** Each level of the recursion holds one backend, and gives it the driver's first names. */
+  private static void prepareOnEveryBackend(Tenant front, int backends) throws Exception {
+    if (backends == 0) {
+      return;
+    }
+    try (Connection other = DriverManager.getConnection(front.jdbcUrl() + "&prepareThreshold=1")) {
+      other.setAutoCommit(false);
+      for (int i = 0; i < 5; i++) {
+        try (PreparedStatement statement = other.prepareStatement("select 'foreign " + i + "'")) {
+          statement.execute();
+        }
+      }
+      prepareOnEveryBackend(front, backends - 1);
+      other.commit();
+    }
+  }
+}
