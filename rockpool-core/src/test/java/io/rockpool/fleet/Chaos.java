@@ -20,6 +20,7 @@ import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Random;
+import java.util.Set;
 import java.util.concurrent.ConcurrentSkipListMap;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
@@ -61,6 +62,7 @@ final class Chaos {
   final AtomicLong abandonedHandles = new AtomicLong();
   final AtomicLong abandonedConnections = new AtomicLong();
 
+  private final Set<Kind> dealt = EnumSet.noneOf(Kind.class);
   private final Estate estate;
   private final PostgresServer server;
   private final Relay relay;
@@ -103,11 +105,24 @@ final class Chaos {
     deal(crew, seeds, restMillis, Kind.DEAF_SERVER, Kind.ECHOED_PASSWORD);
   }
 
+  /** The faults that a pooler changes. The others never reach it, or only the pooler sees them. */
+  void startBehindPooler(Crew crew, Random seeds, int restMillis) {
+    deal(crew, seeds, 4 * restMillis, Kind.TERMINATE, Kind.TERMINATE);
+    deal(crew, seeds, 8 * restMillis, Kind.RESTART, Kind.RESTART);
+    deal(crew, seeds, 4 * restMillis, Kind.FREEZE, Kind.CUT);
+    deal(crew, seeds, 50, Kind.INTERRUPT, Kind.CLOSE_ANOTHER_THREADS_HANDLE);
+    deal(crew, seeds, restMillis, Kind.ABANDON_HANDLE, Kind.ABANDON_CONNECTION);
+    deal(crew, seeds, 50, Kind.CANCEL, Kind.CANCEL);
+    deal(crew, seeds, restMillis, Kind.ERROR, Kind.ERROR);
+    deal(crew, seeds, 2 * restMillis, Kind.DRAIN_ONE_SHARER, Kind.DRAIN_ONE_SHARER);
+  }
+
   boolean hasDoneEverything() {
-    return happened.size() == Kind.values().length;
+    return happened.keySet().containsAll(dealt);
   }
 
   private void deal(Crew crew, Random seeds, int restMillis, Kind first, Kind last) {
+    dealt.addAll(EnumSet.range(first, last));
     Random random = new Random(seeds.nextLong());
     List<Kind> deck = new ArrayList<>();
     crew.repeat(
@@ -135,8 +150,8 @@ final class Chaos {
     int millis = random.nextInt(6) == 0 ? 2500 : 50 + random.nextInt(500);
     return switch (kind) {
       case TERMINATE -> terminate();
-      case RESTART -> inflict(Excuses.SERVER, () -> server.restart(Stop.FAST));
-      case CRASH -> inflict(Excuses.SERVER, () -> server.restart(Stop.IMMEDIATE));
+      case RESTART -> inflict(Excuses.SERVER, () -> estate.restart(Stop.FAST));
+      case CRASH -> inflict(Excuses.SERVER, () -> estate.restart(Stop.IMMEDIATE));
       case DRAIN -> drain(busy, () -> Thread.sleep(50));
       case DRAIN_ONE_SHARER -> drainAlone(estate.sharers.get(random.nextInt(4)));
       case DROP_AND_RECREATE -> drain(droppable(), this::recreate);

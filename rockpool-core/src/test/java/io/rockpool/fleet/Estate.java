@@ -1,17 +1,25 @@
 package io.rockpool.fleet;
 
+import io.rockpool.testkit.PgBouncer;
 import io.rockpool.testkit.PostgresServer;
 import io.rockpool.testkit.Relay;
 import io.rockpool.testkit.Tenant;
+import java.io.IOException;
+import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Map;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
 /**
- * What the soak runs against: one server, reached directly and through a relay, and its tenants.
+ * What a soak runs against: one server and its tenants, perhaps behind PgBouncer. They reach it
+ * directly and through a relay.
  */
 final class Estate implements AutoCloseable {
+  /** What each login's clients share behind PgBouncer in transaction mode. */
+  static final int POOLED_BACKENDS = 3;
+
   private static final int DATABASES = 4;
   private static final int SHARERS_PER_LOGIN = 10;
   private static final String BY_LOGIN = "session_user || '/' || current_database()";
@@ -57,8 +65,13 @@ final class Estate implements AutoCloseable {
     }
   }
 
-  final PostgresServer server = PostgresServer.builder().start();
+  final PostgresServer server = PostgresServer.builder().setting("max_connections", 300).start();
   final Relay relay = Relay.to(server);
+
+  /** Both are null if the strings lead to the server itself. */
+  private final PgBouncer pooler;
+
+  private final PgBouncer.Mode mode;
 
   /** Those with a login of their own, the busiest first. */
   final List<Target> targets;
@@ -77,15 +90,13 @@ final class Estate implements AutoCloseable {
   final String limitedDatabase;
 
   Estate(int size) {
-    server.execute("template1", Ledger.TABLE + ";" + HIDDEN_RESET);
-    List<Tenant> tenants = server.newTenants(size, DATABASES);
+    pooler = null;
+    mode = null;
+    List<Tenant> tenants = newTenants(size, DATABASES);
     droppable = tenants.get(DATABASES - 1).database();
-    targets = IntStream.range(0, size).mapToObj(i -> target(tenants.get(i), i)).toList();
     sharedDatabase = tenants.get(0).database();
-    server.execute(sharedDatabase, SHARED_TABLES);
-    sharers =
-        sharers(
-            server.newTenants(4).stream().map(role -> role.withDatabase(sharedDatabase)).toList());
+    targets = targets(tenants);
+    sharers = sharers(newSharedLogins());
     limitedRole = targets.get(1);
     limitedDatabase = tenants.get(2).database();
     server.execute(
@@ -93,12 +104,70 @@ final class Estate implements AutoCloseable {
             .formatted(limitedRole.tenant.user(), limitedDatabase));
   }
 
+  /**
+   * One database behind PgBouncer. Nothing is dropped or limited, since only PgBouncer would see
+   * it.
+   */
+  Estate(int size, PgBouncer.Mode mode, Path directory) throws IOException {
+    this.mode = mode;
+    List<Tenant> tenants = newTenants(size, 1);
+    sharedDatabase = tenants.get(0).database();
+    List<Tenant> logins = newSharedLogins();
+    int backends = mode == PgBouncer.Mode.TRANSACTION ? POOLED_BACKENDS : 20;
+    pooler =
+        new PgBouncer(
+            directory,
+            Stream.concat(tenants.stream(), logins.stream()).toList(),
+            Map.of(
+                "default_pool_size", backends, "server_round_robin", 1, "server_login_retry", 0));
+    relay.retarget(front(logins.get(0)).port());
+    droppable = null;
+    targets = targets(tenants);
+    sharers = sharers(logins);
+    limitedRole = null;
+    limitedDatabase = null;
+  }
+
+  private List<Tenant> newTenants(int size, int databases) {
+    server.execute("template1", Ledger.TABLE + ";" + HIDDEN_RESET);
+    return server.newTenants(size, databases);
+  }
+
+  private List<Tenant> newSharedLogins() {
+    server.execute(sharedDatabase, SHARED_TABLES);
+    return server.newTenants(4).stream().map(role -> role.withDatabase(sharedDatabase)).toList();
+  }
+
+  private List<Target> targets(List<Tenant> tenants) {
+    return IntStream.range(0, tenants.size()).mapToObj(i -> target(tenants.get(i), i)).toList();
+  }
+
+  boolean isPooled() {
+    return pooler != null;
+  }
+
+  /** The login as its clients know it. */
+  Tenant front(Tenant tenant) {
+    return isPooled() ? pooler.front(tenant, mode) : tenant;
+  }
+
+  /** Restarts whatever the strings lead to. */
+  void restart(PostgresServer.Stop stop) throws IOException {
+    if (isPooled()) {
+      pooler.close();
+      pooler.start();
+    } else {
+      server.restart(stop);
+    }
+  }
+
   private Target target(Tenant tenant, int rank) {
     Route route = Route.DIRECT;
     if (!tenant.database().equals(droppable) && rank % 5 >= 2) {
       route = rank % 5 < 4 ? Route.RELAYED : Route.FAILOVER;
     }
-    String url = route == Route.DIRECT && rank % 2 == 1 ? tenant.jdbcUrl() : url(tenant, route);
+    String url =
+        route == Route.DIRECT && rank % 2 == 1 ? front(tenant).jdbcUrl() : url(tenant, route);
     return new Target(tenant, route, url, tenant.user() + "/" + tenant.database(), BY_LOGIN);
   }
 
@@ -133,7 +202,8 @@ final class Estate implements AutoCloseable {
     return List.copyOf(made);
   }
 
-  private String url(Tenant tenant, Route route) {
+  private String url(Tenant login, Route route) {
+    Tenant tenant = front(login);
     return switch (route) {
       case DIRECT -> tenant.url();
       case RELAYED -> tenant.via(relay).url();
@@ -152,6 +222,9 @@ final class Estate implements AutoCloseable {
   @Override
   public void close() {
     relay.close();
+    if (isPooled()) {
+      pooler.close();
+    }
     server.close();
   }
 }

@@ -62,7 +62,8 @@ final class Excuses {
   /** The reason why a request that began at {@code start} may fail like this, or null. */
   String of(SQLException error, Target target, long start) {
     String state = String.valueOf(error.getSQLState());
-    boolean lost = LOST.contains(state);
+    boolean lost =
+        LOST.contains(state) || hitPoolersOwnSet(error) || says(error, "server conn crashed");
     boolean unreachable = state.equals("08001");
     boolean refused = state.equals("57P03");
     long since = start - (unreachable ? BACKOFF : ECHO);
@@ -85,5 +86,15 @@ final class Excuses {
             || target.tenant().database().equals(estate.limitedDatabase);
     boolean late = state.equals("HYT00") || unreachable || (state.equals("53300") && limited);
     return late && now() - start >= acquireTimeout ? "deadline" : null;
+  }
+
+  /** Whether a cancel or a backend's end has failed the SET that PgBouncer sends for a client. */
+  static boolean hitPoolersOwnSet(SQLException error) {
+    return says(error, "invalid server parameter");
+  }
+
+  /** PgBouncer has one state for all its errors, so only its words tell them apart. */
+  private static boolean says(SQLException error, String words) {
+    return "08P01".equals(error.getSQLState()) && error.getMessage().contains(words);
   }
 }

@@ -133,7 +133,7 @@ class SoakTest {
             census.sample();
             Thread.sleep(10);
           });
-      traffic.start(callers, seeds);
+      traffic.start(callers, seeds, List.of(Request.values()));
       try (Crew faults = new Crew("soak-chaos")) {
         chaos.start(faults, seeds, Math.min(3000, SECONDS_ASKED * 100));
         watch(() -> watchers.hasFailed() || callers.hasFailed() || faults.hasFailed());

@@ -40,7 +40,7 @@ final class Traffic {
     }
   }
 
-  void start(Crew crew, Random seeds) {
+  void start(Crew crew, Random seeds, List<Request> requests) {
     for (Worker worker : workers) {
       Random random = new Random(seeds.nextLong());
       // Most threads churn the pools. The rest keep a few warm, to race on the lock-free path.
@@ -49,12 +49,11 @@ final class Traffic {
       List<Target> targets =
           role == 0 ? estate.targets.subList(0, 4) : role == 1 ? estate.sharers : estate.targets;
       Zipf ranks = new Zipf(targets.size(), 1.0, seeds.nextLong());
-      Request[] requests = Request.values();
       worker.thread =
           crew.repeat(
               () ->
                   worker.request(
-                      requests[random.nextInt(requests.length)], targets.get(ranks.next())));
+                      requests.get(random.nextInt(requests.size())), targets.get(ranks.next())));
     }
   }
 
@@ -102,7 +101,7 @@ final class Traffic {
     }
 
     private String excuse(SQLException error, Request request, Target target, long start) {
-      String state = error.getSQLState();
+      String state = Excuses.hitPoolersOwnSet(error) ? "57014" : error.getSQLState();
       if ("57014".equals(state) && Thread.currentThread().isInterrupted()) {
         return "interrupt";
       } else if (state != null && CUT_SHORT.contains(state) && caller.wasRobbed()) {
