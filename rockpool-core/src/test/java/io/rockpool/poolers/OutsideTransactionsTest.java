@@ -88,6 +88,8 @@ class OutsideTransactionsTest extends BehindPoolers {
   @MethodSource(TYPICAL)
   void aTargetWithoutATenantRunsThemAll(Front front) throws Exception {
     try (Database db = pools.connect(fronts.url(front))) {
+      // Pgpool-II puts queries of its own in front of a session's first statement.
+      db.query("select from item");
       db.execute(INDEX);
       db.execute("vacuum item");
     }

@@ -1,5 +1,7 @@
 package io.rockpool.poolers;
 
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import io.rockpool.PoolRegistry;
 import static io.rockpool.poolers.Fronts.assertServes;
 
 import io.rockpool.poolers.Customer.Kind;
@@ -43,17 +45,14 @@ class TransactionsBehindPoolersTest extends BehindPoolers {
     assertServes(pools, fronts.url(front), customers, shape);
   }
 
-  @ParameterizedTest
-  @EnumSource(
-      names = {"AUTO_COMMIT", "SEVERAL_TRANSACTIONS", "SAVEPOINT_FIRST", "COMMIT_IN_A_TEXT"})
-  void theSameHoldsWithTheDriversSimpleQueries(Shape shape) throws Exception {
+  /** A text of several statements is then one message, and nothing can follow its COMMIT. */
+  @Test
+  void theDriversSimpleQueriesAreRefusedByName() throws Exception {
     var url = fronts.url(Front.PGBOUNCER_TRANSACTION).withParameter("preferQueryMode", "simple");
+    PoolRegistry trusting = registries.build(it -> it.trustedParameters("preferQueryMode"));
 
-    assertServes(
-        registries.build(it -> it.trustedParameters("preferQueryMode")),
-        url,
-        Kind.SCHEMA.customers(2),
-        shape);
+    assertThatThrownBy(() -> trusting.connect(url.withSchema("t1")))
+        .hasMessageContainingAll("search_path", "preferQueryMode");
   }
 
   /** PgBouncer before 1.21 leaves a named statement on the backend, for any client to run. */

@@ -1,6 +1,8 @@
 package io.rockpool.internal.pgjdbc;
 
+import org.jspecify.annotations.Nullable;
 import static io.rockpool.internal.target.Errors.refused;
+import static io.rockpool.internal.target.SessionSettings.APPLICATION_NAME;
 import static io.rockpool.internal.target.SessionSettings.SEARCH_PATH;
 import static java.util.stream.Collectors.joining;
 
@@ -25,7 +27,16 @@ final class AskedSettings {
         pg_catalog.current_setting(asked, true) = value,
         pg_catalog.current_setting(asked, true) <> '', false)""";
 
+  private static final String IGNORED =
+      """
+      SELECT asked FROM (VALUES %s) AS each (asked, value)
+      WHERE pg_catalog.current_setting(asked) <> pg_catalog.set_config(asked, value, true)""";
+
   final SortedMap<String, String> values;
+
+  /** Those with a parameter of their own in the startup packet, which most poolers keep track of. */
+  final Map<String, String> inPacket = new HashMap<>();
+
   private final Map<String, String> otherOptions = new HashMap<>();
 
   /** Takes the settings out of the properties. */
@@ -36,6 +47,21 @@ final class AskedSettings {
     if (path != null) {
       values.put(SEARCH_PATH, path);
     }
+    inPacket.compute(APPLICATION_NAME, (name, none) -> properties.getProperty("ApplicationName"));
+  }
+
+  /** Returns the setting's value, if it has one. */
+  @Nullable String moveToPacket(String name) {
+    return inPacket.compute(name, (same, none) -> values.remove(name));
+  }
+
+  /** Asks the server which of those in the packet do not have their value, however it is spelt. */
+  Map<String, String> findIgnored(DriverConnection driver) throws SQLException {
+    Map<String, String> ignored = new HashMap<>(inPacket);
+    if (!ignored.isEmpty()) {
+      ignored.keySet().retainAll(driver.run(IGNORED.formatted(rows(inPacket))));
+    }
+    return ignored;
   }
 
   boolean nameATenant() {
@@ -59,13 +85,17 @@ final class AskedSettings {
 
   /** Asks the server which of them it did not get at login, so that a reset would lose them. */
   SortedMap<String, String> findMissing(DriverConnection driver) throws SQLException {
-    String rows =
-        values.entrySet().stream()
-            .map(each -> "(%s, %s)".formatted(Literals.quote(each.getKey()), shown(each)))
-            .collect(joining(", "));
     SortedMap<String, String> missing = new TreeMap<>(values);
-    missing.keySet().retainAll(driver.run(MISSING.formatted(rows)));
+    if (!missing.isEmpty()) {
+      missing.keySet().retainAll(driver.run(MISSING.formatted(rows(values))));
+    }
     return missing;
+  }
+
+  private static String rows(Map<String, String> settings) {
+    return settings.entrySet().stream()
+        .map(each -> "(%s, %s)".formatted(Literals.quote(each.getKey()), shown(each)))
+        .collect(joining(", "));
   }
 
   private static String shown(Map.Entry<String, String> setting) {

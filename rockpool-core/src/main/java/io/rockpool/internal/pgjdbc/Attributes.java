@@ -11,6 +11,7 @@ import org.postgresql.jdbc.PreferQueryMode;
 /** The attributes that the driver holds for a connection, as they were at login. */
 public final class Attributes {
 
+  private final DriverConnection driver;
   private final PgConnection raw;
   private final boolean readOnly;
   private final int holdability;
@@ -31,6 +32,7 @@ public final class Attributes {
 
   public Attributes(DriverConnection driver) throws SQLException {
 
+    this.driver = driver;
     raw = driver.raw;
     readOnly = raw.isReadOnly();
     holdability = raw.getHoldability();
@@ -55,7 +57,7 @@ public final class Attributes {
 
   /** Restores pgjdbc's own attributes. No I/O. */
   public void restoreExtensions() throws SQLException {
-    raw.setPrepareThreshold(prepareThreshold);
+    raw.setPrepareThreshold(driver.prepares() ? prepareThreshold : 0);
     raw.setDefaultFetchSize(fetchSize);
     raw.setQueryTimeout(queryTimeout);
     raw.setAdaptiveFetch(adaptiveFetch);

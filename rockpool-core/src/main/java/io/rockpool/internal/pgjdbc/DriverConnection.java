@@ -1,5 +1,6 @@
 package io.rockpool.internal.pgjdbc;
 
+import java.util.concurrent.ThreadLocalRandom;
 import static io.rockpool.internal.pgjdbc.DriverCheck.read;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
@@ -37,6 +38,7 @@ public final class DriverConnection {
   private static final Field AUTO_COMMIT = DriverCheck.field(PgConnection.class, "autoCommit");
   private static final Field COPY = DriverCheck.field(QueryExecutorImpl.class, "lockedFor");
 
+  private static final Field NEXT_NAME = DriverCheck.field(QueryExecutorImpl.class, "nextUniqueID");
   private static final Field READ_ONLY_MODE =
       DriverCheck.field(PgConnection.class, "readOnlyBehavior");
 
@@ -49,6 +51,8 @@ public final class DriverConnection {
 
   private final Peer peer;
   private long roundTrips;
+  private boolean prepares = true;
+  private long lastName;
   Map<String, String> carried = Map.of();
 
   /** For a connection that Rockpool has not made, and that is known to be direct. */
@@ -214,9 +218,26 @@ public final class DriverConnection {
     ((QueryExecutorBase) executor).setTransactionState(TransactionState.IDLE);
   }
 
-  /** From now on the driver parses each statement as it runs it, and leaves none on the backend. */
+  /**
+   * From now on the driver parses each statement as it runs it. It still names those that it only
+   * describes, or reads in portions, so its names start where no other client's do.
+   */
   public void stopPreparing() {
+    prepares = false;
     raw.setPrepareThreshold(0);
+    lastName = ThreadLocalRandom.current().nextLong(1L << 62);
+    DriverCheck.write(NEXT_NAME, executor, lastName);
+  }
+
+  public boolean prepares() {
+    return prepares;
+  }
+
+  /** Whether the driver has named a statement since the last call, though it was told not to. */
+  public boolean hasNamedAStatement() {
+    long before = lastName;
+    lastName = prepares ? before : (long) read(NEXT_NAME, executor);
+    return lastName != before;
   }
 
   /** The driver learns of a new name only with the server's next answer. */

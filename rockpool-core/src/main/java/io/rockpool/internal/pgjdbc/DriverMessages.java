@@ -1,5 +1,6 @@
 package io.rockpool.internal.pgjdbc;
 
+import java.util.List;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
@@ -38,6 +39,13 @@ final class DriverMessages {
   DriverMessages(Frames out, Listener listener) {
     this.out = out;
     this.listener = listener;
+  }
+
+  /** Returns the names of the driver's statements, and forgets them. */
+  List<byte[]> takeNames() {
+    List<byte[]> names = texts.keySet().stream().map(name -> name.getBytes(UTF_8)).toList();
+    texts.clear();
+    return names;
   }
 
   /** Takes the next piece of the stream. */

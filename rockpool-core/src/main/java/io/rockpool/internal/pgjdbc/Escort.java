@@ -32,5 +32,6 @@ public interface Escort {
    */
   void beforeStatement(String sql, boolean simple, OwnStatements out);
 
-  void beforeSync(OwnStatements out);
+  /** Returns whether to close the named statements that the driver has parsed. */
+  boolean beforeSync(OwnStatements out);
 }

@@ -99,12 +99,16 @@ final class OwnWriter implements OwnStatements {
       answers.expect(Due.OWN_START);
     }
     if (!hasWritten && !amongDrivers && prepared.size() > MOST_PREPARED) {
-      for (byte[] name : prepared.values()) {
-        frames.close(name);
-        answers.expect(Due.OWN_END);
-      }
+      hasWritten = true;
+      prepared.values().forEach(this::close);
       prepared.clear();
     }
     hasWritten = true;
+  }
+
+  void close(byte[] name) {
+    open();
+    frames.close(name);
+    answers.expect(Due.OWN_END);
   }
 }

@@ -27,10 +27,7 @@ public final class Peer {
 
   /** What a registry remembers of earlier connections. Bounded and thread-safe. */
   public static final class Memory {
-    /**
-     * The logins that have met a pooler, which may hide again, and whether they can still prepare
-     * statements there.
-     */
+    /** The logins that have met a pooler. One that has once hidden may do so again. */
     private final Cache<String, Boolean> poolers =
         Caffeine.newBuilder().executor(Runnable::run).maximumSize(10_000).build();
 
@@ -42,6 +39,9 @@ public final class Peer {
             .expireAfterWrite(Duration.ofHours(1))
             .build();
   }
+
+  /** On Linux. A higher one only makes us ask. */
+  private static final int HIGHEST_PID = 1 << 22;
 
   private static final String WHO =
       "SELECT pg_catalog.pg_backend_pid(), pg_catalog.inet_client_port()";
@@ -89,6 +89,17 @@ public final class Peer {
     return kind == null && (declaredPooler || memory.poolers.getIfPresent(login) != null);
   }
 
+  /** Whether the login itself has given a sign. PgBouncer's process ids are random numbers. */
+  boolean looksPooled(DriverConnection driver) {
+    return expectsPooler()
+        || Integer.compareUnsigned(driver.backendPid(), HIGHEST_PID) > 0
+        || isPgagroal(driver);
+  }
+
+  private static boolean isPgagroal(DriverConnection driver) {
+    return "pgagroal".equals(driver.reportedSettings().get("application_name"));
+  }
+
   /** Whether another connection has shown since that this one's relay is a pooler. */
   public boolean wasMistaken() {
     return kind == Kind.RELAY && memory.poolers.getIfPresent(login) != null;
@@ -97,20 +108,8 @@ public final class Peer {
   /** Notes a sign of a pooler, which counts for the login from now on. */
   public void suspectPooler() {
     if (kind != Kind.SERVER) {
-      memory.poolers.asMap().putIfAbsent(login, true);
+      memory.poolers.put(login, true);
     }
-  }
-
-  /** Notes that the backend had a statement of another client's, or lacked one of ours. */
-  public void sawForeignStatement() {
-    if (kind != Kind.SERVER) {
-      memory.poolers.put(login, false);
-    }
-  }
-
-  /** False once a pooler has shown that named statements do not stay with their client. */
-  public boolean mayPrepare() {
-    return !Boolean.FALSE.equals(memory.poolers.getIfPresent(login));
   }
 
   /** Takes a round trip the first time, and a second unless the answer is certain by then. */
@@ -137,7 +136,7 @@ public final class Peer {
   private Kind ask(DriverConnection driver) throws SQLException {
     List<String> who = driver.rows(WHO).get(0);
     if (!who.get(0).equals(Integer.toString(driver.backendPid()))
-        || "pgagroal".equals(driver.reportedSettings().get("application_name"))) {
+        || isPgagroal(driver)) {
       return Kind.POOLER;
     } else if (who.get(1).equals(Integer.toString(driver.side().localPort()))) {
       return declaredPooler ? Kind.POOLER : Kind.SERVER;

@@ -150,7 +150,9 @@ final class Pipeline extends ForwardingSocket implements DriverMessages.Listener
   @Override
   public void beforeMessage(byte type) {
     if (type == 'S') {
-      escort().beforeSync(own.start(true));
+      if (escort().beforeSync(own.start(true)) && messages != null) {
+        messages.takeNames().forEach(own::close);
+      }
       own.end();
     }
     if (type == 'C') {

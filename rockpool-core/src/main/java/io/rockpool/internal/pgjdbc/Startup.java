@@ -67,9 +67,9 @@ final class Startup {
     this.transport = transport;
     settings = new AskedSettings(properties);
     Map<String, String> asked = settings.values;
-    String zone = asked.remove("timezone");
+    String zone = settings.moveToPacket("timezone");
     timeZone = zone == null && properties.containsKey(OwnParameters.SERVER_TIME_ZONE) ? "" : zone;
-    dateStyle = requireNonNullElse(asked.remove("datestyle"), "");
+    dateStyle = requireNonNullElse(settings.moveToPacket("datestyle"), "");
     encoding = asked.remove("client_encoding");
     jvmZone = new JvmZone(timeZone == null);
     // A readOnlyMode says exactly what readOnly is to mean, so that is left to the driver.
@@ -147,7 +147,7 @@ final class Startup {
 
   /** A pooler must get a bare login, and Pgpool-II can take a tenant in no other way than there. */
   private boolean wasWrongAboutPeer(DriverConnection driver) throws SQLException {
-    if (settings.values.isEmpty()) {
+    if (settings.values.isEmpty() && settings.inPacket.isEmpty() && !peer.looksPooled(driver)) {
       return false;
     }
     Peer.Kind kind = peer.identify(driver);
@@ -162,10 +162,11 @@ final class Startup {
   private void checkSettings(DriverConnection driver) throws SQLException {
     // Unless we were only told so, a direct connection has shown above that it loses nothing.
     boolean arrived = peer.isDirect() && !properties.containsKey(OwnParameters.ENDPOINT);
-    if (settings.values.isEmpty() || (arrived && !bare)) {
+    if (peer.kind() == null || (arrived && !bare)) {
       return;
     }
     SortedMap<String, String> missing = bare ? settings.values : settings.findMissing(driver);
+    missing.putAll(settings.findIgnored(driver));
     if (!missing.isEmpty() && !driver.canCarry()) {
       throw AskedSettings.cannotHold(missing);
     }

@@ -1,5 +1,6 @@
 package io.rockpool.internal.session;
 
+import io.rockpool.internal.pgjdbc.Peer;
 import static io.rockpool.internal.session.Handover.FULL;
 import static io.rockpool.internal.session.Handover.LIGHT;
 import static io.rockpool.internal.session.Handover.PLANS;
@@ -45,6 +46,7 @@ public final class Admission {
   private final Transactions transactions;
   private final boolean shared;
   private final boolean setsTenant;
+  private final boolean asksToPrepare;
   private final @Nullable String nameAtLogin;
 
   /** The driver has sent the JVM's zone, and a new login would send the present one. */
@@ -71,7 +73,7 @@ public final class Admission {
       Reset reset,
       Tracker tracker,
       Transactions transactions,
-      boolean shared,
+      Session.Origin origin,
       long now) {
     this.driver = driver;
     this.watch = watch;
@@ -80,7 +82,8 @@ public final class Admission {
     this.reset = reset;
     this.tracker = tracker;
     this.transactions = transactions;
-    this.shared = shared;
+    shared = origin.shared();
+    asksToPrepare = origin.parameters().containsKey("prepareThreshold");
     setsTenant = shared || reset.carriesTenant();
     nameAtLogin = driver.reportedSettings().get(APPLICATION_NAME);
     laterSchemas = tracker.namespace.laterSchemas();
@@ -99,12 +102,11 @@ public final class Admission {
    */
   public boolean open(SessionSettings first, long now, long nanos) throws SQLException {
     facts.watch(Namespace.of(first).laterSchemas());
-    if (!shared && driver.carried().isEmpty()) {
-      return true;
+    if (shared || driver.peer().kind() != null) {
+      identify();
     }
-    driver.peer().identify(driver);
-    if (!driver.canCarry()) {
-      return false;
+    if (!driver.canCarry() || !(shared || !driver.carried().isEmpty() || reset.probesBackend())) {
+      return !shared;
     }
     facts.survey(driver, setsTenant, now, nanos);
     if (!mayServeTenants()) {
@@ -112,10 +114,25 @@ public final class Admission {
     }
     reset.findings = facts.findings();
     reset.startEscorting();
-    reset.handover.owe(shared || reset.isBehindPooler() ? 0 : LIGHT);
+    reset.handover.owe(reset.isBehindPooler() || driver.carried().isEmpty() ? 0 : LIGHT);
     reset.begin();
-    transactions.learnUsualLevel();
+    if (setsTenant) {
+      transactions.learnUsualLevel();
+    }
     return true;
+  }
+
+  /**
+   * Behind some poolers a named statement stays on the backend, where another client's of the same
+   * name runs in its place. Others share its plan between clients.
+   */
+  private void identify() throws SQLException {
+    Peer.Kind kind = driver.peer().identify(driver);
+    if (driver.prepares()
+        && (kind == Peer.Kind.BALANCER || (kind == Peer.Kind.POOLER && (setsTenant || !asksToPrepare)))) {
+      driver.stopPreparing();
+      caches.invalidateStatements();
+    }
   }
 
   private boolean mayServeTenants() throws Refusal {
@@ -215,7 +232,7 @@ public final class Admission {
 
   /** Learns what has changed around the session, and returns whether it is still of use. */
   private boolean catchUp(Mode borrowersMode, long now, long nanos) throws SQLException {
-    driver.peer().identify(driver);
+    identify();
     if (facts.isSurveyDue(isThorough(), now)) {
       facts.survey(driver, isThorough(), now, nanos);
     }

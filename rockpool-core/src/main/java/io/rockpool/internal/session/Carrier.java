@@ -123,6 +123,9 @@ final class Carrier {
   }
 
   void beforeStatement(String sql, boolean simple, OwnStatements out) {
+    if (settings.isEmpty()) {
+      return;
+    }
     Tokens words = new Tokens(sql.length() > 200 && isQuery(sql) ? "select" : sql);
     if (words.get(0).is("begin")
         || words.get(0).is("start")

@@ -9,6 +9,7 @@ import static io.rockpool.internal.session.Handover.LIGHT;
 import static io.rockpool.internal.session.Handover.PLANS;
 import static io.rockpool.internal.session.Handover.STATEMENTS;
 
+import static io.rockpool.internal.target.SessionSettings.APPLICATION_NAME;
 import io.rockpool.internal.pgjdbc.DriverConnection;
 import io.rockpool.internal.pgjdbc.Escort;
 import io.rockpool.internal.pgjdbc.OwnStatements;
@@ -44,6 +45,7 @@ final class Reset implements Escort {
   private final LoginFacts facts;
   private final ResetScript script;
   private final boolean shared;
+  private final boolean namesTenant;
   private final boolean carriesTenant;
 
   volatile Findings findings = Findings.NONE;
@@ -75,8 +77,9 @@ final class Reset implements Escort {
     this.shared = shared;
     handover = new Handover(atLogin);
     script = new ResetScript(driver);
+    namesTenant = atLogin.values().keySet().stream().anyMatch(name -> !name.equals(APPLICATION_NAME));
     carriesTenant =
-        isBehindPooler() && driver.carried().keySet().stream().anyMatch(SessionSettings::includes);
+        isBehindPooler() && namesTenant;
   }
 
   /** Whether our statements can travel with the driver's. Pgpool-II hangs on them. */
@@ -102,6 +105,11 @@ final class Reset implements Escort {
   /** Whether a pooler's backends get a tenant from us, and so may have had another's. */
   boolean carriesTenant() {
     return carriesTenant;
+  }
+
+  /** A relay may yet turn out to be a pooler, and a backend of its choice would have no tenant. */
+  boolean probesBackend() {
+    return namesTenant && driver.peer().kind() == Peer.Kind.RELAY;
   }
 
   /** Readies this for the next borrower, who has the settings that the handover aims at. */
@@ -188,13 +196,12 @@ final class Reset implements Escort {
       payDirectly(debts, out);
     }
     handover.assertInvariant();
-    return isBehindPooler() ? carrier.beforeExchange(idle, driver.isAborted()) : watches;
+    return isBehindPooler() ? carrier.beforeExchange(idle, driver.isAborted()) || !driver.prepares() : watches;
   }
 
   private void payDirectly(int debts, OwnStatements out) {
     out.keepPrepared(true);
-    // A relay may yet turn out to be a pooler, and a backend of its choice would have no tenant.
-    if (shared && driver.peer().kind() == Peer.Kind.RELAY && !out.addProbe()) {
+    if (probesBackend() && !out.addProbe()) {
       commitIfOwed(debts, out);
       debts &= ~COMMIT;
       inTransaction(out, script::checkBackend);
@@ -214,7 +221,7 @@ final class Reset implements Escort {
     int plans = carrier.hasMoreThanPath() && carriesTenant() ? PLANS : 0;
     pay((debts & LIGHT) == 0 ? debts : (debts | plans) & ~CHECK_PLANS, out);
     if (idle && (debts & LIGHT) == 0 && carriesTenant() && !carrier.borrowerKeepsState()) {
-      inTransaction(out, own -> script.resetSettings(plans, own));
+      inTransaction(out, own -> script.resetSettings(plans, false, own));
     } else if (idle && carrier.mayHaveLeftSettings()) {
       inTransaction(out, carrier::takeSettingsBack);
     }
@@ -296,13 +303,14 @@ final class Reset implements Escort {
   }
 
   @Override
-  public void beforeSync(OwnStatements out) {
+  public boolean beforeSync(OwnStatements out) {
     if (isBehindPooler()) {
       carrier.beforeSync(out);
     } else if (justReset) {
       justReset = false;
       ResetScript.restore(sessionSettings(), out);
     }
+    return !driver.prepares();
   }
 
   /** The settings that a reset has to give the session itself. */

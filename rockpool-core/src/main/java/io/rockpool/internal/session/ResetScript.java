@@ -1,5 +1,7 @@
 package io.rockpool.internal.session;
 
+import io.rockpool.internal.pgjdbc.Peer;
+import java.util.function.Consumer;
 import static io.rockpool.internal.session.Handover.CHECK_NAMES;
 import static io.rockpool.internal.session.Handover.CHECK_PLANS;
 import static io.rockpool.internal.session.Handover.PLANS;
@@ -69,10 +71,7 @@ final class ResetScript {
     }
     out.add("CLOSE ALL");
     out.add("UNLISTEN *");
-    if (!findings.has(Finding.CACHED_SEQUENCE)) {
-      out.add("DISCARD SEQUENCES");
-    }
-    resetSettings(debts, out);
+    resetSettings(debts, !findings.has(Finding.CACHED_SEQUENCE), out);
     findings.disconnects().forEach(out::add);
     List<String> values = valuesOf(settings);
     // No reset clears the seed of random(), which a borrower may have chosen.
@@ -81,16 +80,26 @@ final class ResetScript {
   }
 
   /** The part of a reset that can change what another statement reads. */
-  void resetSettings(int debts, OwnStatements out) {
+  void resetSettings(int debts, boolean sequences, OwnStatements out) {
     out.add("SET SESSION AUTHORIZATION DEFAULT");
     if (driver.serverVersion() < 170_002) {
       // Until the minor releases of November 2024, that statement dropped the login's default role.
       out.add("RESET ROLE");
     }
     out.add("RESET ALL");
-    out.add("DISCARD TEMP");
+    StringJoiner block = new StringJoiner("; ", "DO 'BEGIN ", "; END'");
+    // PgDog answers DISCARD itself, and the backend would never see it.
+    boolean hides = driver.peer().kind() == Peer.Kind.POOLER;
+    Consumer<String> discard = hides ? block::add : out::add;
+    discard.accept("DISCARD TEMP");
+    if (sequences) {
+      discard.accept("DISCARD SEQUENCES");
+    }
     if ((debts & PLANS) != 0) {
-      out.add("DISCARD PLANS");
+      discard.accept("DISCARD PLANS");
+    }
+    if (hides) {
+      out.add(block.toString());
     }
     restoreLogin(out);
   }

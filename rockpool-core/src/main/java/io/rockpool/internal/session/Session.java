@@ -111,15 +111,12 @@ public final class Session {
     reported = new ReportedSettings(driver);
     demotion = new Demotion(driver, reported, origin.parameters());
     reset = new Reset(driver, watch.facts, origin.settings(), origin.shared());
-    if (reset.carriesTenant() || !driver.peer().mayPrepare()) {
-      driver.stopPreparing();
-    }
     attributes = new Attributes(driver);
     tracker = new Tracker(driver, caches, reported, reset, watch);
     CommitTimer timer = origin.tunnelled() ? null : watch.knowledge().commits;
     transactions = new Transactions(driver, reset, tracker, watch.facts.changes, timer);
     admission =
-        new Admission(driver, watch, caches, reset, tracker, transactions, origin.shared(), now);
+        new Admission(driver, watch, caches, reset, tracker, transactions, origin, now);
     if (demotion.wasWritableAtLogin()) {
       watch.facts.everWritable = true;
     }

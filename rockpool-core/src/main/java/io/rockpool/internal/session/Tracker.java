@@ -129,6 +129,9 @@ public final class Tracker {
       cachedVersion = version;
       invalidate();
     }
+    if (driver.hasNamedAStatement()) {
+      caches.exclusively(caches::invalidateStatements);
+    }
     if (footprint != null) {
       int path = Objects.hashCode(namespace.path());
       footprint.visit(path, verdict.tables(), reset.findings.partitions(), sql);
@@ -270,8 +273,7 @@ public final class Tracker {
     } else if ((state.equals("42P05") || state.equals("26000"))
         && String.valueOf(cause.getMessage()).contains("S_")
         && (activity.get() & (RAN_OTHER | EXPOSED)) == 0) {
-      driver.peer().sawForeignStatement();
-      note(driver.peer().mayPrepare() ? 0 : RUINED);
+      driver.peer().suspectPooler();
     }
   }
 
