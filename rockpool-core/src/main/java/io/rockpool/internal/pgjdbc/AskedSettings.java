@@ -18,14 +18,18 @@ import java.util.TreeMap;
 
 /** The settings that a login asks for in its schema path and its options, which poolers drop. */
 final class AskedSettings {
-  /** A custom setting is not in pg_settings, and its value must not be part of a text. */
+  /**
+   * The role and custom settings are not in pg_settings, so the encoding shows whether the login's
+   * settings came by SET. A custom setting's value must not be part of a text.
+   */
   private static final String MISSING =
       """
       SELECT asked FROM (VALUES %s) AS each (asked, value) WHERE NOT coalesce(
         (SELECT source = 'client' OR (asked = 'search_path' AND reset_val = value)
           FROM pg_catalog.pg_settings WHERE pg_catalog.lower(name) = asked),
-        pg_catalog.current_setting(asked, true) = value,
-        pg_catalog.current_setting(asked, true) <> '', false)""";
+        (SELECT source = 'client' FROM pg_catalog.pg_settings WHERE name = 'client_encoding')
+          AND coalesce(pg_catalog.current_setting(asked, true) = value, pg_catalog.current_setting(asked, true) <> ''),
+        false)""";
 
   private static final String IGNORED =
       """

@@ -117,7 +117,7 @@ final class Startup {
     AtomicBoolean packetChanged = new AtomicBoolean();
     DriverConnection driver = new DriverConnection(logIn(hosts, url, packetChanged), peer);
     try {
-      if (wasWrongAboutPeer(driver)) {
+      for (int logins = 1; wasWrongAboutPeer(driver) && logins < 3; logins++) {
         driver.raw.close();
         bare = !bare;
         addsTimeout = timeoutMillis > 0 && !bare;
@@ -149,6 +149,9 @@ final class Startup {
   private boolean wasWrongAboutPeer(DriverConnection driver) throws SQLException {
     if (settings.values.isEmpty() && settings.inPacket.isEmpty() && !peer.looksPooled(driver)) {
       return false;
+    }
+    if (!bare && settings.nameATenant() && peer.kind() == null && peer.looksPooled(driver)) {
+      return true; // Any query would have the pooler set the tenant on a backend.
     }
     Peer.Kind kind = peer.identify(driver);
     if (kind == Peer.Kind.RELAY && (bare || !settings.findMissing(driver).isEmpty())) {
