@@ -28,6 +28,7 @@ class DriverAgreementTest {
   private final PoolRegistry pools = registries.build(it -> it.maxConnectionsPerServer(1));
 
   @Test
+  @SuppressWarnings("ThreeLetterTimeZoneID")
   void aJvmZoneWhoseNameTheServerLacksIsSentUnderAnother() throws SQLException {
     TimeZone before = TimeZone.getDefault();
     // No server knows this name for India's zone, and some lack Asia/Calcutta as well.

@@ -28,7 +28,7 @@ public final class FetchTimer {
   private final PgConnection connection;
   private long nanosLeft;
 
-  /** Guards {@link #fetching}. A fetch waits here for its cancel, which so hits nothing later. */
+  /** A cancel holds this, and a fetch ends under it, so no cancel can hit a later statement. */
   private final ReentrantLock lock = new ReentrantLock();
 
   private volatile boolean fetching;
@@ -86,8 +86,11 @@ public final class FetchTimer {
       spend(System.nanoTime() - start);
       connection.purgeTimerTasks();
       lock.lock();
-      fetching = false;
-      lock.unlock();
+      try {
+        fetching = false;
+      } finally {
+        lock.unlock();
+      }
     }
   }
 

@@ -196,7 +196,7 @@ class DriverCheckTest {
               Statement statement = connection.createStatement()) {
             ResultSet row = statement.executeQuery("select '::1'::inet");
             row.next();
-            values.add(((Inet) row.getObject(1)).getValue());
+            values.add(row.getObject(1, Inet.class).getValue());
             statement.execute("create temp table litter ()");
           }
         }
