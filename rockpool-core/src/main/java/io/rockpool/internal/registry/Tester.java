@@ -154,7 +154,8 @@ public final class Tester {
                   .orElse(null);
       mode = CloseMode.IDLE;
       if (missing != null) {
-        String message = "The schema " + missing + " does not exist, or the user may not use it";
+        String message =
+            "The schema \"" + missing + "\" does not exist, or the user may not use it";
         return failure(Step.DATABASE, Reason.UNKNOWN_SCHEMA, message, "3F000");
       }
       // Distributions add their own name and build after the number.
