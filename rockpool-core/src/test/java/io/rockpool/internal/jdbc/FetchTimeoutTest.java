@@ -1,17 +1,22 @@
 package io.rockpool.internal.jdbc;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.rockpool.Database;
 import io.rockpool.PoolRegistry;
+import io.rockpool.testkit.PgBouncer;
+import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.time.Duration;
+import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** {@code statementTimeout} covers a statement whose rows are fetched in portions as a whole. */
 class FetchTimeoutTest extends OnOneConnection {
@@ -22,11 +27,12 @@ class FetchTimeoutTest extends OnOneConnection {
       from generate_series(1, 8000) n
       """;
 
+  private PoolRegistry limited;
+
   @BeforeEach
   void limit() throws SQLException {
     db.close();
-    PoolRegistry limited =
-        registries.build(it -> it.poolSize(1).statementTimeout(Duration.ofMillis(500)));
+    limited = registries.build(it -> it.poolSize(1).statementTimeout(Duration.ofMillis(500)));
     db = limited.connect(tenant.url());
     db.execute("create sequence naps");
   }
@@ -60,6 +66,18 @@ class FetchTimeoutTest extends OnOneConnection {
             }
           });
       assertThat(seen[0]).isEqualTo(2000);
+    }
+  }
+
+  @Test
+  void theLimitHoldsBehindAPooler(@TempDir Path directory) throws Exception {
+    assumeTrue(PgBouncer.isInstalled(), "needs PgBouncer");
+    try (PgBouncer bouncer = new PgBouncer(directory, List.of(tenant));
+        Database pooled =
+            limited.connect(bouncer.front(tenant, PgBouncer.Mode.TRANSACTION).url())) {
+      assertFails("57014", () -> pooled.stream(SLOW, Stream::count));
+
+      assertThat(pooled.query("select 1")).hasSize(1);
     }
   }
 
