@@ -7,12 +7,14 @@ import static io.rockpool.tenant.Continuations.Sign.SCHEDULES;
 
 import java.lang.StackWalker.StackFrame;
 import java.util.HashSet;
-import java.util.Iterator;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletableFuture.AsynchronousCompletionTask;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Recognizes continuations: a future's stages, a stream's subscribers and resumed coroutines. One
@@ -41,6 +43,14 @@ final class Continuations {
       this(sign, compile(type), compile(method));
     }
 
+    boolean isAnybodys() {
+      return sign == RESUMES || sign == SCHEDULES;
+    }
+
+    boolean isForAnyMethod() {
+      return method.pattern().equals(".*");
+    }
+
     private static Pattern compile(String names) {
       return Pattern.compile(names.replace(".", "\\.").replace("*", ".*"));
     }
@@ -56,7 +66,7 @@ final class Continuations {
 
   private static final List<Rule> RULES =
       List.of(
-          new Rule(ENTERS, Scopes.class.getName(), "enter"),
+          new Rule(ENTERS, "io.rockpool.tenant.Continuations\\$Start", "*"),
           new Rule(RESTORES, "kotlin.coroutines.jvm.internal.BaseContinuationImpl", "*"),
           new Rule(RESTORES, "io.micrometer.context.ContextSnapshot", "lambda*wrap*"),
           new Rule(RESTORES, "reactor.core.*(RestoringThreadLocals|ContextRestore)*", "*"),
@@ -80,7 +90,6 @@ final class Continuations {
           new Rule(SCHEDULES, "(io.reactivex|rx|io.smallrye.mutiny).*", "*"),
           new Rule(SCHEDULES, "(akka|org.apache.pekko).dispatch.*", "*"));
 
-  /** Most classes have no rule, and a frame's class is much cheaper to get than its method. */
   private static final ClassValue<List<Rule>> RULES_OF =
       new ClassValue<>() {
         @Override
@@ -91,6 +100,7 @@ final class Continuations {
         }
       };
 
+  private static final StackClasses CLASSES = StackClasses.ofThisJdk();
   private static final StackWalker STACK =
       StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE);
 
@@ -98,6 +108,16 @@ final class Continuations {
   private static final Set<Class<?>> FIRST_TASKS = firstTasks();
 
   private Continuations() {}
+
+  /** Its frame marks where a scope that is a call begins. */
+  static final class Start {
+    private Start() {}
+
+    static <T extends @Nullable Object, E extends Throwable> T call(Tenants.Call<T, E> work)
+        throws E {
+      return work.call();
+    }
+  }
 
   /** Whether {@code task} is a stage that was chained onto a {@link CompletableFuture}. */
   static boolean isStage(Runnable task) {
@@ -114,26 +134,44 @@ final class Continuations {
     return find(scope, true);
   }
 
-  private static boolean find(Scope scope, boolean scheduling) {
+  private static boolean find(Scope scope, boolean handingOver) {
+    if (!scope.working) {
+      return false;
+    }
     boolean isCall = scope.kind == Scope.Kind.CALLED || scope.kind == Scope.Kind.RESUMED;
-    return STACK.walk(
-        frames -> {
-          for (Iterator<StackFrame> each = frames.iterator(); each.hasNext(); ) {
-            StackFrame frame = each.next();
-            for (Rule rule : RULES_OF.get(frame.getDeclaringClass())) {
-              boolean matters =
-                  switch (rule.sign) {
-                    case RESUMES, ENTERS -> true;
-                    case SCHEDULES -> scheduling;
-                    case RESTORES -> !isCall;
-                  };
-              if (matters && rule.method.matcher(frame.getMethodName()).matches()) {
-                return rule.sign == RESUMES || rule.sign == SCHEDULES;
-              }
-            }
-          }
-          return false;
-        });
+    Predicate<Rule> applies =
+        rule ->
+            switch (rule.sign) {
+              case RESUMES, ENTERS -> true;
+              case SCHEDULES -> handingOver;
+              case RESTORES -> !isCall;
+            };
+    // Nearly always the classes alone show that nothing lies between here and the scope's start.
+    Predicate<Rule> byClass = applies.and(rule -> rule.isAnybodys() || rule.isForAnyMethod());
+    Class<?> nearest = CLASSES.first(type -> ruleFor(type, byClass) != null);
+    if (nearest == null || ruleFor(nearest, byClass.and(Rule::isAnybodys)) == null) {
+      return false;
+    }
+    return STACK
+        .walk(frames -> frames.map(at -> ruleFor(at, applies)).filter(Objects::nonNull).findFirst())
+        .filter(Rule::isAnybodys)
+        .isPresent();
+  }
+
+  private static @Nullable Rule ruleFor(StackFrame frame, Predicate<Rule> applies) {
+    return ruleFor(
+        frame.getDeclaringClass(),
+        applies.and(rule -> rule.method.matcher(frame.getMethodName()).matches()));
+  }
+
+  private static @Nullable Rule ruleFor(Class<?> type, Predicate<Rule> test) {
+    List<Rule> rules = RULES_OF.get(type);
+    for (int i = 0; i < rules.size(); i++) {
+      if (test.test(rules.get(i))) {
+        return rules.get(i);
+      }
+    }
+    return null;
   }
 
   @SuppressWarnings("FutureReturnValueIgnored") // the tasks are looked at, and never run

@@ -122,11 +122,16 @@ final class JobRun {
   }
 
   private synchronized Report report() {
-    Exception notBegun = new InterruptedException("The job was interrupted before this tenant");
+    if (outcomes.size() < ids.size()) {
+      Exception notBegun = new InterruptedException("The job was interrupted before this tenant");
+      ids.stream()
+          .filter(id -> !outcomes.containsKey(id))
+          .forEach(id -> outcomes.put(id, notBegun));
+    }
     List<String> succeeded = new ArrayList<>();
     Map<String, Exception> failures = new LinkedHashMap<>();
     for (String id : ids) {
-      Exception failure = outcomes.getOrDefault(id, notBegun);
+      Exception failure = outcomes.get(id);
       if (failure == null) {
         succeeded.add(id);
       } else {

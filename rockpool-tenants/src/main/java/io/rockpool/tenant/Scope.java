@@ -36,6 +36,9 @@ final class Scope {
 
   boolean readOnly;
 
+  /** False while the listeners hear of its beginning or its end. */
+  boolean working;
+
   /** What the application closes this by. It is weak, so that a forgotten one can be noticed. */
   @Nullable WeakReference<TenantScope> handle;
 

@@ -236,19 +236,17 @@ final class Scopes {
     return scope;
   }
 
-  // Continuations looks for this method on the stack, by name.
   private <T extends @Nullable Object, E extends Throwable> T enter(Scope scope, Call<T, E> work)
       throws E {
     begin(scope);
     try {
-      return work.call();
+      return Continuations.Start.call(work);
     } finally {
       end(scope);
     }
   }
 
   private void begin(Scope scope) {
-    boolean begun = false;
     try {
       innermost.set(scope);
       if (scope.changesTenant()) {
@@ -258,9 +256,9 @@ final class Scopes {
       } else if (scope.outer != null && scope.kind != Kind.RESUMED) {
         scope.readOnly = scope.outer.readOnly;
       }
-      begun = true;
+      scope.working = true;
     } finally {
-      if (!begun) {
+      if (!scope.working) {
         end(scope);
       }
     }
@@ -284,6 +282,7 @@ final class Scopes {
   }
 
   private void pop(Scope scope) {
+    scope.working = false;
     scope.handle = null; // The listeners may ask for the tenant, which must not end this again.
     try {
       undo(scope.undo, scope.undo.size() - 1);
