@@ -40,7 +40,8 @@ public final class TenantIntegrator implements Integrator {
     return resolver instanceof TenantResolver ours ? ours : null;
   }
 
-  private record Cleaner(SessionFactoryImplementor factory) implements TenantListener {
+  /** Does that emptying. A framework that sets up its own factory adds one as a listener. */
+  public record Cleaner(SessionFactoryImplementor factory) implements TenantListener {
     @Override
     public boolean usesKeys() {
       return true;
