@@ -224,6 +224,17 @@
       <artifactId>spring-boot-data-jpa-test</artifactId>
       <scope>test</scope>
     </dependency>
+    <!-- For WaysInTiming. -->
+    <dependency>
+      <groupId>io.projectreactor</groupId>
+      <artifactId>reactor-core</artifactId>
+      <scope>test</scope>
+    </dependency>
+    <dependency>
+      <groupId>org.jetbrains.kotlinx</groupId>
+      <artifactId>kotlinx-coroutines-core-jvm</artifactId>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -337,10 +348,12 @@
   </build>
 
   <profiles>
-    <!-- Times a request through the starter beside Boot's default pool. -->
+    <!-- Times a request through the starter beside Boot's default pool. With
+         -Dtiming=WaysInTiming, it times each way to set the tenant beside Tenants.call. -->
     <profile>
       <id>timing</id>
       <properties>
+        <timing>StarterTiming</timing>
         <rounds>90</rounds>
         <millis>100</millis>
         <threads>4</threads>
@@ -359,7 +372,7 @@
                 <configuration>
                   <executable>${java.home}/bin/java</executable>
                   <classpathScope>test</classpathScope>
-                  <commandlineArgs>-cp %classpath io.rockpool.spring.StarterTiming ${rounds} ${millis} ${threads}</commandlineArgs>
+                  <commandlineArgs>-cp %classpath io.rockpool.spring.${timing} ${rounds} ${millis} ${threads}</commandlineArgs>
                 </configuration>
               </execution>
             </executions>

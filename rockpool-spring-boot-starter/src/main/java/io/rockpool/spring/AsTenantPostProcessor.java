@@ -18,6 +18,7 @@ import org.springframework.aop.support.StaticMethodMatcherPointcut;
 import org.springframework.beans.factory.ObjectProvider;
 import org.springframework.core.MethodParameter;
 import org.springframework.core.annotation.AnnotatedMethod;
+import org.springframework.core.annotation.AnnotationUtils;
 import org.springframework.util.ClassUtils;
 import org.springframework.util.ReflectionUtils;
 import org.springframework.util.function.SingletonSupplier;
@@ -54,6 +55,9 @@ final class AsTenantPostProcessor extends AbstractAdvisingBeanPostProcessor {
   }
 
   private int positionIn(Method method) {
+    if (!AnnotationUtils.isCandidateClass(method.getDeclaringClass(), AsTenant.class)) {
+      return -1; // It is the JDK's, which AnnotatedMethod would fail to make accessible.
+    }
     return positions.computeIfAbsent(
         method,
         any ->

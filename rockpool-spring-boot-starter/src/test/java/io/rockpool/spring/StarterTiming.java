@@ -101,12 +101,7 @@ public final class StarterTiming {
     contexts.put("HikariCP again", start(login, Boot.class));
     contexts.put("Rockpool, one URL", start(login, Boot.class, Starter.class));
     contexts.put("Rockpool, tenants", start(login, Boot.class, Starter.class, WithTenants.class));
-    JdbcClient.create(contexts.get("HikariCP").getBean(DataSource.class))
-        .sql(
-            "create table item as select id, 'item ' || id as name from generate_series(1, "
-                + ROWS
-                + ") id; alter table item add primary key (id); analyze item")
-        .update();
+    stock(contexts.get("HikariCP").getBean(DataSource.class));
 
     ExecutorService workers = Executors.newFixedThreadPool(threads);
     System.out.printf("%d threads, %d rounds of %d ms%n", threads, rounds, millis);
@@ -136,7 +131,16 @@ public final class StarterTiming {
     }
   }
 
-  private static ConfigurableApplicationContext start(Tenant login, Class<?>... sources) {
+  static void stock(DataSource source) {
+    JdbcClient.create(source)
+        .sql(
+            "create table item as select id, 'item ' || id as name from generate_series(1, "
+                + ROWS
+                + ") id; alter table item add primary key (id); analyze item")
+        .update();
+  }
+
+  static ConfigurableApplicationContext start(Tenant login, Class<?>... sources) {
     return new SpringApplicationBuilder(sources)
         .web(WebApplicationType.NONE)
         .bannerMode(Banner.Mode.OFF)
@@ -152,7 +156,7 @@ public final class StarterTiming {
   }
 
   /** Requests per second, by contender and round. */
-  private static double[][] race(
+  static double[][] race(
       List<IntFunction<String>> requests,
       int rounds,
       int millis,

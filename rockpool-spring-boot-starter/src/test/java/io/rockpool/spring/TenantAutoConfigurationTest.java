@@ -1,6 +1,7 @@
 package io.rockpool.spring;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rockpool.Database;
 import io.rockpool.PoolRegistry;
@@ -35,6 +36,7 @@ import org.springframework.mock.web.MockHttpServletResponse;
 import org.springframework.orm.jpa.LocalContainerEntityManagerFactoryBean;
 import org.springframework.orm.jpa.persistenceunit.PersistenceManagedTypes;
 import org.springframework.orm.jpa.vendor.HibernateJpaVendorAdapter;
+import org.springframework.transaction.support.TransactionCallback;
 import org.springframework.transaction.support.TransactionTemplate;
 
 /** Applications that are wired in less usual ways than the shop. */
@@ -61,6 +63,17 @@ class TenantAutoConfigurationTest {
         assertThat(tenants.isBehind(primary)).isTrue();
         return logins.get(id.equals(A) ? 0 : 1).url();
       };
+    }
+  }
+
+  @Test
+  void withoutTheStarterAnotherTenantIsRefusedInsideATransaction() {
+    try (PoolRegistry pools = PoolRegistry.builder().build()) {
+      Tenants tenants = new Tenants(pools, id -> logins.get(id.equals(A) ? 0 : 1).url());
+      DataSource source = tenants.dataSource();
+      TransactionCallback<String> asB = tx -> tenants.call(B, () -> user(source));
+      assertThatThrownBy(() -> tenants.call(A, () -> transactions(source).execute(asB)))
+          .hasStackTraceContaining("belongs to tenant \"" + A);
     }
   }
 

@@ -50,7 +50,7 @@ import org.springframework.web.bind.annotation.RestController;
 @EnableJms
 @EnableWebSecurity
 @EnableTransactionManagement
-@Import({Office.Inbox.class, Office.Web.class})
+@Import({Office.Desk.class, Office.Inbox.class, Office.Web.class})
 @ImportAutoConfiguration({
   RockpoolAutoConfiguration.class,
   TenantAutoConfiguration.class,
@@ -146,6 +146,23 @@ class Office {
         User.withUsername(name)
             .password(jdbc.sql(sql).param(name).query(String.class).single())
             .build();
+  }
+
+  interface Clerk {
+    String userAt(@AsTenant String tenant);
+  }
+
+  static class Desk implements Clerk {
+    private final JdbcClient jdbc;
+
+    Desk(JdbcClient jdbc) {
+      this.jdbc = jdbc;
+    }
+
+    @Override
+    public String userAt(String tenant) {
+      return jdbc.sql("select current_user").query(String.class).single();
+    }
   }
 
   static class Inbox {

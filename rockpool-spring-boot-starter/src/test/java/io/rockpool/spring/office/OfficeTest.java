@@ -50,6 +50,11 @@ class OfficeTest {
   }
 
   @Test
+  void beanWithNoOtherAdviceTakesItsTenantFromItsInterfacesParameter() {
+    assertThat(context.getBean(Office.Desk.class).userAt("b")).isEqualTo(logins.get("b").user());
+  }
+
+  @Test
   void userLogsInAgainstTheTenantsTableAndOnlyForThatTenant() throws Exception {
     assertThat(get("/me", "b", "of-a").statusCode()).isEqualTo(401);
     ((CookieManager) browser.cookieHandler().orElseThrow()).getCookieStore().removeAll();
