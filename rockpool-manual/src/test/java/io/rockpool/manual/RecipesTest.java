@@ -2,7 +2,6 @@ package io.rockpool.manual;
 
 import static java.time.ZoneOffset.UTC;
 import static org.assertj.core.api.Assertions.assertThat;
-import static org.awaitility.Awaitility.await;
 import static org.jooq.impl.DSL.count;
 import static org.jooq.impl.DSL.currentOffsetDateTime;
 import static org.jooq.impl.DSL.field;
@@ -21,7 +20,6 @@ import java.math.BigDecimal;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
-import java.time.Duration;
 import java.time.OffsetDateTime;
 import java.util.List;
 import java.util.Map;
@@ -108,7 +106,7 @@ class RecipesTest {
   }
 
   @Test
-  void usualJooqQueriesCauseNoReset() throws Exception {
+  void usualJooqQueriesCauseNoFullReset() throws Exception {
     run("Flyway");
     DSLContext sql = DSL.using(pools.dataSource(tenant.url()), SQLDialect.POSTGRES);
     Table<?> item = table(name("public", "item"));
@@ -117,7 +115,8 @@ class RecipesTest {
     Field<BigDecimal> price = field(name("price"), BigDecimal.class);
     Field<OffsetDateTime> added = field(name("added"), OffsetDateTime.class);
 
-    assertNoResetOnceWarm(
+    assertFullResets(
+        0,
         () -> {
           sql.deleteFrom(item).execute();
           sql.insertInto(item, name, price).values("kelp", BigDecimal.TEN).returning(id).fetch();
@@ -154,23 +153,23 @@ class RecipesTest {
           assertThat(sql.fetchExists(item, id.eq(1))).isFalse();
           assertThat(sql.fetchCount(item)).isBetween(2, 3);
         });
-    assertResets(1, () -> sql.execute("set work_mem = '5MB'"));
+    assertFullResets(1, () -> sql.execute("set work_mem = '5MB'"));
   }
 
   @Test
-  void usualJdbiQueriesCauseNoReset() throws Exception {
+  void usualJdbiQueriesCauseNoFullReset() throws Exception {
     run("Flyway");
     Jdbi jdbi = Jdbi.create(pools.dataSource(tenant.url()));
-    assertNoResetOnceWarm(() -> usualQueries(jdbi));
-    assertResets(
-        1, () -> jdbi.useTransaction(TransactionIsolationLevel.SERIALIZABLE, RecipesTest::read));
+    assertFullResets(0, () -> usualQueries(jdbi));
+    assertFullResets(
+        0, () -> jdbi.useTransaction(TransactionIsolationLevel.SERIALIZABLE, RecipesTest::read));
   }
 
   @Test
   void jdbisPostgresPluginUnwrapsAndSoResetsEveryHandle() throws Exception {
     run("Flyway");
     Jdbi jdbi = Jdbi.create(pools.dataSource(tenant.url())).installPlugin(new PostgresPlugin());
-    assertResets(1, () -> jdbi.useHandle(RecipesTest::read));
+    assertFullResets(1, () -> jdbi.useHandle(RecipesTest::read));
   }
 
   @Test
@@ -184,7 +183,8 @@ class RecipesTest {
     SERVER.execute(tenant.database(), "create schema shop authorization " + tenant.user());
     DataSource shop = pools.dataSource(tenant.jdbcUrl() + "&" + String.join("&", parameters));
     shop.getConnection().close();
-    assertResets(1, () -> Jdbi.create(shop).useHandle(h -> h.execute("set search_path = public")));
+    assertFullResets(
+        1, () -> Jdbi.create(shop).useHandle(h -> h.execute("set search_path = public")));
 
     try (Connection connection = shop.getConnection()) {
       assertThat(connection.getSchema()).isEqualTo("shop");
@@ -231,27 +231,14 @@ class RecipesTest {
     return handle.select("select count(*) from item").mapTo(int.class).one();
   }
 
-  /** Rockpool looks the names up once they are in steady use, and at most four times a second. */
-  private void assertNoResetOnceWarm(Runnable work) {
-    await()
-        .pollInSameThread()
-        .pollInterval(Duration.ofMillis(5))
-        .until(
-            () -> {
-              long before = pools.stats().totals().resets();
-              work.run();
-              return pools.stats().totals().resets() == before;
-            });
-    assertResets(0, work);
-  }
-
   /** By the registry's count and by the server's log, and with no connection replaced instead. */
-  private void assertResets(int expected, Runnable work) {
+  private void assertFullResets(int expected, Runnable work) {
     long counted = pools.stats().totals().resets();
     int logged = SERVER.log().length();
     Set<Integer> backends = SERVER.pids(tenant);
     work.run();
-    assertThat(SERVER.log().substring(logged).lines().filter(line -> line.contains("DISCARD ALL")))
+    assertThat(
+            SERVER.log().substring(logged).lines().filter(line -> line.endsWith("DEALLOCATE ALL")))
         .as(() -> SERVER.log().substring(logged))
         .hasSize(expected);
     assertThat(pools.stats().totals().resets() - counted).isEqualTo(expected);
