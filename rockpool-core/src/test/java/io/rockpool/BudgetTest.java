@@ -26,6 +26,8 @@ import java.util.concurrent.atomic.LongAccumulator;
 import java.util.function.Consumer;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 class BudgetTest {
   private static final PostgresServer server = PostgresServer.shared();
@@ -291,6 +293,21 @@ class BudgetTest {
     }
 
     assertThat(server.sessions(login)).isEqualTo(1);
+  }
+
+  @ParameterizedTest
+  @CsvSource({"8, 1", "40, 3"})
+  void oneCallerHasSpareConnectionsOnlyIfItsSchemasAreMany(int schemas, int connections)
+      throws Exception {
+    Tenant login = server.newTenant();
+    // The clock stands still, so that the login is busy however slow the machine is.
+    PoolRegistry pools = registries.build(it -> it.clock(() -> 0));
+    for (int i = 0; i < 600; i++) {
+      request(pools, login.url() + "?currentSchema=s" + i % schemas);
+    }
+
+    // The first schema still has the connection that it opened before there was any sharing.
+    assertThat(server.sessions(login)).isEqualTo(connections + 1);
   }
 
   private static String rowTenant(Tenant login, int tenant) {

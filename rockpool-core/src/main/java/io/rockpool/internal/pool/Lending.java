@@ -1,7 +1,6 @@
 package io.rockpool.internal.pool;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.rockpool.internal.pool.Counters.Event;
 import io.rockpool.internal.pool.Request.Answer;
@@ -13,12 +12,6 @@ import org.jspecify.annotations.Nullable;
  * of its login. Needs the lock.
  */
 final class Lending {
-  /**
-   * A returned connection stays with its pool's waiters, and keeps its prepared statements, unless
-   * another pool of the login has waited this much longer.
-   */
-  private static final long HEAD_START = MILLISECONDS.toNanos(2);
-
   private final State state;
 
   Lending(State state) {
@@ -55,7 +48,7 @@ final class Lending {
     Pool other = findOtherTaker(slot);
     if (other != null
         && (slot.pool.waiters == null
-            || other.longestWait(state.now) > slot.pool.longestWait(state.now) + HEAD_START)) {
+            || other.longestWait(state.now) > slot.pool.longestWait(state.now))) {
       hand(requireNonNull(tryMove(slot, Slot.BORROWED, other)));
     } else if (slot.pool.waiters != null) {
       slot.beginUse(state.now);
@@ -78,12 +71,12 @@ final class Lending {
   @Nullable Slot tryMoveTo(Pool pool) {
     SharedLogin login = pool.login;
     while (login != null && hasRoom(pool)) {
-      Slot coldest = login.findToMove(pool, slot -> slot.pool == pool || mayMove(slot, pool));
-      if (coldest == null) {
+      Slot found = login.findToMove(pool, slot -> slot.pool == pool || mayMove(slot, pool));
+      if (found == null) {
         break;
       }
       // The pool's own connection can have been returned just now.
-      Slot slot = coldest.pool == pool ? pool.take(state.now) : tryMove(coldest, Slot.IDLE, pool);
+      Slot slot = found.pool == pool ? pool.take(state.now) : tryMove(found, Slot.IDLE, pool);
       if (slot != null) {
         return slot;
       }

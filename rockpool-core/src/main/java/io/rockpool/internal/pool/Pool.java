@@ -56,9 +56,8 @@ public final class Pool extends Supply {
   /** When a waiter was last sent to fetch its password, or null. */
   @Nullable Long preparedAt;
 
-  // These count its recent borrows of shared connections, and SharedLogin keeps them.
-  long heat;
-  long heatEpoch;
+  /** Whether a connection has moved away from it, so that its next move is a second visit. */
+  boolean lostAConnection;
 
   /** Its place in the directory's order, while it is admitted. */
   Directory.@Nullable Place place;

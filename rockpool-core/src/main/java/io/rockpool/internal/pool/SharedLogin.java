@@ -15,23 +15,16 @@ import org.jspecify.annotations.Nullable;
  * The pools whose targets differ only in their session settings, and the connections that can move
  * between them. Needs the lock, except for reading {@link #hasWaiters}.
  *
- * <p>A move costs a switch, so a pool that has borrowed much of late keeps its connection. Moves
- * are too frequent for {@link Forecast}: each pool just counts its borrows, and all counts halve
- * once every connection has moved a number of times.
+ * <p>A move is cheap, so a login needs about one connection for each caller. Schemas are the
+ * exception, because a connection keeps the plans of only so many. So each schema prefers a few
+ * connections, and a busy login keeps some spare, so that one of those is likely to be idle.
  */
 final class SharedLogin extends Supply {
-  private static final int MOVES_PER_HALVING = 32;
+  /** About as many schemas of an ordinary application as one connection keeps the plans of. */
+  private static final int SCHEMAS_PER_SPARE = 16;
 
   /** A login costs about as much as this many moves. */
   private static final int MOVES_PER_LOGIN = 64;
-
-  /**
-   * Up to this count of recent borrows, a pool makes too few requests for its connection to matter.
-   */
-  private static final int CHEAP = 20;
-
-  /** The same among schemas, where a pool that keeps a connection keeps others from their plans. */
-  private static final int CHEAP_AMONG_SCHEMAS = 100;
 
   /** How much longer than a pool that passes it the first waiting pool may have waited. */
   private static final long PASS_WITHIN = MILLISECONDS.toNanos(10);
@@ -56,9 +49,15 @@ final class SharedLogin extends Supply {
   boolean refused;
 
   private final boolean amongSchemas;
-  private long epoch;
-  private int movesInEpoch;
-  private int avoidableMoves;
+
+  /** How many connections the latest move left idle. */
+  private int leftIdle;
+
+  /**
+   * The moves since {@link #countingSince} of a schema that came back and had too little choice.
+   */
+  private int poorMoves;
+
   private long countingSince;
 
   /** The fewest connections that any move since {@link #spareSince} has left idle. */
@@ -93,33 +92,29 @@ final class SharedLogin extends Supply {
   }
 
   /**
-   * Finds the idle connection to move to a pool, among those that may move. That is the one that
-   * its own pool will miss least. If several are cheap, it is the one that suits the pool best.
+   * Finds the idle connection to move to a pool, among those that may move. A schema gets the one
+   * that suits it best. Other targets get the oldest, which keeps the work on few backends.
    */
   @Nullable Slot findToMove(Pool to, Predicate<Slot> mayMove) {
     Slot best = null;
     long bestFit = 0;
-    double leastWorth = 0;
-    int idle = 0;
+    leftIdle = -1;
     for (Slot slot : slots) {
-      if (slot.state() != Slot.IDLE || slot.retired) {
-        continue;
-      }
-      idle++;
-      long fit = Affinity.liking(to, slot);
-      if (best != null && leastWorth == cheap() && fit <= bestFit) {
-        continue; // It cannot win, and finding its worth would be most of this loop's work.
-      }
-      double worth = worth(slot);
-      if ((best == null || (worth != leastWorth ? worth < leastWorth : fit > bestFit))
-          && mayMove.test(slot)) {
-        best = slot;
-        bestFit = fit;
-        leastWorth = worth;
+      if (slot.state() == Slot.IDLE && !slot.retired) {
+        leftIdle++;
+        long fit = amongSchemas ? Affinity.liking(to, slot) : 0;
+        if ((best == null || fit > bestFit) && mayMove.test(slot)) {
+          best = slot;
+          bestFit = fit;
+        }
       }
     }
-    fewestIdle = Math.min(fewestIdle, idle - 1);
+    fewestIdle = Math.min(fewestIdle, leftIdle);
     return best;
+  }
+
+  private int usefulSpare() {
+    return amongSchemas ? admittedPools / SCHEMAS_PER_SPARE : 0;
   }
 
   /**
@@ -130,8 +125,8 @@ final class SharedLogin extends Supply {
     if (now - spareSince < timeout) {
       return;
     }
-    if (fewestIdle < slots.length && !amongSchemas) {
-      int enough = toClose.size() + fewestIdle;
+    if (fewestIdle < slots.length) {
+      int enough = toClose.size() + fewestIdle - usefulSpare();
       for (int i = slots.length - 1; i >= 0 && toClose.size() < enough; i--) {
         slots[i].claim(Slot.IDLE, toClose);
       }
@@ -165,56 +160,24 @@ final class SharedLogin extends Supply {
     return best;
   }
 
-  private double worth(Slot slot) {
-    countBorrows(slot);
-    // Each further connection of a pool is needed much less often than the one before.
-    int held = slot.pool.slots.length;
-    return Math.max(cheap(), slot.pool.admitted ? (double) heat(slot.pool) / (held * held) : 0);
-  }
-
-  private int cheap() {
-    return amongSchemas ? CHEAP_AMONG_SCHEMAS : CHEAP;
-  }
-
   void replace(Slot old, Slot moved, long now) {
-    countBorrows(old);
     // Nobody reads a login's slots without the lock, so the array need not be copied.
     slots[Arrays.asList(slots).indexOf(old)] = moved;
     progressAt = now;
-    if (++movesInEpoch >= MOVES_PER_HALVING * slots.length) {
-      movesInEpoch = 0;
-      epoch++;
-    }
-    if (now - countingSince > GROWTH_WINDOW || avoidableMoves == 0) {
+    if (now - countingSince > GROWTH_WINDOW || poorMoves == 0) {
       countingSince = now;
-      avoidableMoves = 0;
+      poorMoves = 0;
     }
-    // Had there been more connections, a pool that borrowed lately might have kept one.
-    avoidableMoves += heat(moved.pool) > 0 ? 1 : 0;
+    poorMoves += moved.pool.lostAConnection && Math.max(0, leftIdle) < usefulSpare() ? 1 : 0;
+    old.pool.lostAConnection = true;
   }
 
-  /**
-   * Whether avoidable moves have cost as much as a login, and this would be another. Only a change
-   * of schema loses plans, so no other kind of target is worth a further backend.
-   */
+  /** Whether the lack of spare connections has cost as much as a login, and would cost more now. */
   boolean shouldGrowFor(Pool pool) {
-    return amongSchemas && avoidableMoves >= MOVES_PER_LOGIN && heat(pool) > 0 && !refused;
+    return poorMoves >= MOVES_PER_LOGIN && pool.lostAConnection && !refused;
   }
 
   void restartGrowthCount() {
-    avoidableMoves = 0;
-  }
-
-  private void countBorrows(Slot slot) {
-    long uses = slot.uses;
-    if (uses != slot.heatedUses) {
-      slot.pool.heat = heat(slot.pool) + uses - slot.heatedUses;
-      slot.pool.heatEpoch = epoch;
-      slot.heatedUses = uses;
-    }
-  }
-
-  private long heat(Pool pool) {
-    return pool.heat >> Math.min(Long.SIZE - 1, epoch - pool.heatEpoch);
+    poorMoves = 0;
   }
 }

@@ -49,7 +49,6 @@ public final class Slot {
   @Nullable Slot successor;
   boolean heard;
   long countedUses;
-  long heatedUses;
   long countedBusyNanos;
 
   Slot(Pool pool, LoginGate gate, @Nullable SharedLogin login, int state, long now) {
@@ -73,7 +72,6 @@ public final class Slot {
     moved.busyNanos = busyNanos;
     moved.countedUses = countedUses;
     moved.countedBusyNanos = countedBusyNanos;
-    moved.heatedUses = uses;
     moved.opened = true;
     moved.openedAt = openedAt;
     moved.expiresAt = expiresAt;

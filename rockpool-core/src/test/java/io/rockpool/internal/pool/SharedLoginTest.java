@@ -2,7 +2,6 @@ package io.rockpool.internal.pool;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.rockpool.internal.pool.Counters.Event;
 import io.rockpool.internal.pool.Request.Answer;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -25,21 +24,6 @@ class SharedLoginTest {
     Request second = ask(99);
     machine.close(machine.pools.discard(machine.finish(first)));
     machine.close(machine.pools.discard(machine.finish(second)));
-  }
-
-  @Test
-  void visitorsTakeEachOthersConnectionAndLeaveTheRegularsTheirs() {
-    List<Slot> held = List.of(borrow(0), borrow(1), borrow(2));
-    held.forEach(machine::release);
-    IntStream.range(0, 300).forEach(i -> use(i % 2));
-    for (int visitor = 3; visitor < 60; visitor++) {
-      for (int i = 0; i < 4; i++) {
-        assertThat(use(i % 2)).isSameAs(held.get(i % 2));
-      }
-      use(visitor);
-    }
-    assertThat(count(Event.MOVES)).isEqualTo(57);
-    assertThat(count(Event.CONNECTION_EVICTIONS)).isZero();
   }
 
   @Test
@@ -74,22 +58,18 @@ class SharedLoginTest {
   }
 
   @Test
-  void aLoginGrowsForTargetsThatComeBackButNotForNewOnes() {
+  void aLoginGrowsForManySchemasThatComeBackButNotForNewOnes() {
     IntStream.range(0, 90).forEach(this::use);
     assertThat(machine.pools.slots()).hasSize(1);
 
-    IntStream.range(0, 300).forEach(i -> use(i % 2));
-    long moves = count(Event.MOVES);
-    IntStream.range(0, 300).forEach(i -> use(i % 2));
-
-    assertThat(machine.pools.slots()).hasSize(2);
-    assertThat(count(Event.MOVES)).isEqualTo(moves);
+    IntStream.range(0, 300).forEach(i -> use(i % 90));
+    assertThat(machine.pools.slots()).hasSize(3);
   }
 
   @Test
   void aQuietLoginDoesNotGrow() {
     for (int i = 0; i < 300; i++) {
-      use(i % 2);
+      use(i % 90);
       machine.pass(100);
     }
     assertThat(machine.pools.slots()).hasSize(1);
@@ -149,9 +129,5 @@ class SharedLoginTest {
     Slot slot = borrow(schema);
     machine.release(slot);
     return slot;
-  }
-
-  private long count(Event event) {
-    return machine.pools.counters().get(event);
   }
 }
