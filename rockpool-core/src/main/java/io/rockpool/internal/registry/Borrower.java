@@ -11,9 +11,13 @@ final class Borrower {
   @Nullable Throwable stack;
 
   /** A stack costs more than the rest of a borrow, so by default only a leak starts the tracing. */
+  @SuppressWarnings("ReferenceEquality") // storing a reference costs more than comparing it
   void mark(Registry registry) {
     threadId = Thread.currentThread().getId();
-    thread = Thread.currentThread().getName();
+    String name = Thread.currentThread().getName();
+    if (thread != name) {
+      thread = name;
+    }
     tenant = null;
     Long leak = registry.lastLeakAt;
     boolean recent = leak != null && registry.clock.getAsLong() - leak < TimeUnit.HOURS.toNanos(1);
