@@ -14,9 +14,11 @@ import io.rockpool.RegistryStats.Pool;
 import io.rockpool.RegistryStats.Server;
 import io.rockpool.RegistryStats.Totals;
 import io.rockpool.RegistryStats.Usage;
+import io.rockpool.ResetReason;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Locale;
 import java.util.function.Function;
 import java.util.function.Predicate;
 import java.util.function.Supplier;
@@ -117,7 +119,14 @@ public final class RockpoolMetrics implements MeterBinder {
     meters.tagged("outcome", "failure").counter("logins", logins, Totals::failedLogins);
     meters.counter("refusals", "New targets refused while every pool was active", Totals::refusals);
     meters.counter("timeouts", "Requests that reached acquireTimeout", Totals::timeouts);
-    meters.counter("resets", "Sessions reset on return", Totals::resets);
+    for (ResetReason reason : ResetReason.values()) {
+      meters
+          .tagged("reason", reason.name().toLowerCase(Locale.ROOT))
+          .counter(
+              "resets",
+              "Full resets, which drop prepared statements",
+              totals -> totals.resetsByReason().getOrDefault(reason, 0L));
+    }
     meters.counter("moves", "Connections moved between the pools of one login", Totals::moves);
     meters.counter("discards", "Connections dropped as broken or unclean", Totals::discards);
     meters.counter(

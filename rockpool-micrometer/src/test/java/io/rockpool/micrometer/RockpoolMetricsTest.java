@@ -115,7 +115,8 @@ class RockpoolMetricsTest {
           .containsEntry("logins_total{outcome=failure}", 1.0)
           .containsEntry("refusals_total", 1.0)
           .containsEntry("timeouts_total", 1.0)
-          .containsEntry("resets_total", 1.0);
+          .containsEntry("resets_total{reason=setting}", 1.0)
+          .containsEntry("resets_total{reason=ddl}", 0.0);
       assertThat(scrape().get("waits_seconds_sum")).isBetween(1.9, 60.0);
     }
   }
@@ -171,7 +172,7 @@ class RockpoolMetricsTest {
         .containsEntry("evictions_total{kind=connection}", 7.0)
         .containsEntry("refusals_total", 8.0)
         .containsEntry("timeouts_total", 9.0)
-        .containsEntry("resets_total", 10.0)
+        .containsEntry("resets_total{reason=ddl}", 10.0)
         .containsEntry("discards_total", 11.0)
         .containsEntry("leaks_total{kind=handle}", 12.0)
         .containsEntry("leaks_total{kind=connection}", 13.0)

@@ -60,7 +60,9 @@ class TenantServiceTest {
     send(204, "PUT", "/tenants/acme", null);
     assertThat(send(200, "GET", "/notes", "acme")).isEqualTo("[]");
     assertThat(send(200, "GET", "/actuator/health", null)).contains("UP");
-    assertThat(send(200, "GET", "/actuator/rockpool", null)).contains("shop_umbra");
+    assertThat(send(200, "GET", "/actuator/rockpool", null))
+        .contains("shop_umbra")
+        .containsPattern("\"resetsByReason\":\\{[^}]*\"DDL\":");
   }
 
   @ParameterizedTest
@@ -76,6 +78,8 @@ class TenantServiceTest {
     assertThat(send(200, "GET", "/notes", leaving)).isEqualTo(left);
     assertThat(postgres.value(String.class, "select tenant from " + table + " where body = 'kelp'"))
         .isEqualTo(leaving);
+    assertThat(send(200, "GET", "/actuator/rockpool", null))
+        .contains("(schema " + table.replace(".note", ")"), "\"tenant\":\"" + staying + "\"");
     verify(leaving, IsolationCheck.ofRows());
     verify(leaving, IsolationCheck.ofSchemas());
 
