@@ -3,6 +3,7 @@ package io.rockpool.spring;
 import static io.rockpool.spring.RockpoolAutoConfigurationTest.value;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
+import static org.awaitility.Awaitility.await;
 
 import com.zaxxer.hikari.HikariDataSource;
 import io.rockpool.PoolRegistry;
@@ -20,6 +21,7 @@ import java.util.Properties;
 import java.util.regex.Pattern;
 import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.extension.ExtendWith;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -28,6 +30,8 @@ import org.springframework.boot.context.properties.bind.DataObjectPropertyName;
 import org.springframework.boot.jdbc.autoconfigure.DataSourceAutoConfiguration;
 import org.springframework.boot.test.context.assertj.AssertableApplicationContext;
 import org.springframework.boot.test.context.runner.ApplicationContextRunner;
+import org.springframework.boot.test.system.CapturedOutput;
+import org.springframework.boot.test.system.OutputCaptureExtension;
 import org.springframework.context.ApplicationContext;
 
 class HikariPropertiesTest {
@@ -149,6 +153,19 @@ class HikariPropertiesTest {
             context -> {
               String first = value(context, "select pg_backend_pid() from pg_sleep(0.01)");
               assertThat(value(context, "select pg_backend_pid()")).isNotEqualTo(first);
+            });
+  }
+
+  @Test
+  @ExtendWith(OutputCaptureExtension.class)
+  void aLeakDetectionThresholdGivesTheStackOfTheFirstLeak(CapturedOutput log) {
+    runner
+        .withPropertyValues(hikari("leak-detection-threshold=1"))
+        .run(
+            context -> {
+              try (Connection held = context.getBean(DataSource.class).getConnection()) {
+                await().untilAsserted(() -> assertThat(log).contains("Borrowed here"));
+              }
             });
   }
 
