@@ -1,6 +1,7 @@
 package io.rockpool.quarkus.deployment;
 
 import io.quarkus.arc.deployment.AdditionalBeanBuildItem;
+import io.quarkus.arc.deployment.ValidationPhaseBuildItem.ValidationErrorBuildItem;
 import io.quarkus.deployment.Capabilities;
 import io.quarkus.deployment.Capability;
 import io.quarkus.deployment.annotations.BuildProducer;
@@ -27,8 +28,12 @@ import io.rockpool.quarkus.runtime.RequestSessions;
 import io.rockpool.quarkus.runtime.RockpoolBeans;
 import io.rockpool.quarkus.runtime.SessionTenants;
 import io.rockpool.quarkus.runtime.Transactions;
+import java.util.ArrayList;
+import java.util.List;
+import org.eclipse.microprofile.config.ConfigProvider;
 import org.hibernate.annotations.TenantId;
 import org.hibernate.exception.JDBCConnectionException;
+import org.jboss.jandex.AnnotationInstance;
 
 /** Adds Rockpool's beans to an application, each where the extension that it serves is present. */
 public class RockpoolProcessor {
@@ -68,6 +73,28 @@ public class RockpoolProcessor {
       beans.addBeanClass(RUNTIME + "RockpoolHealth");
     }
     return beans.build();
+  }
+
+  /** Quarkus files a result under the method's arguments, which say nothing of the tenant. */
+  @BuildStep
+  ValidationErrorBuildItem caches(CombinedIndexBuildItem classes) {
+    String property = "rockpool.tenants.shared-caches";
+    List<String> shared =
+        ConfigProvider.getConfig().getOptionalValues(property, String.class).orElse(List.of());
+    List<Throwable> errors = new ArrayList<>();
+    for (AnnotationInstance use :
+        classes.getIndex().getAnnotations("io.quarkus.cache.CacheResult")) {
+      String cache = use.value("cacheName").asString();
+      // The one without a name is on Quarkus's own interceptor.
+      if (!cache.isEmpty() && use.value("keyGenerator") == null && !shared.contains(cache)) {
+        errors.add(
+            new ConfigurationException(
+                ("The cache %s on %s would give one tenant's results to another. Give it a"
+                        + " keyGenerator that includes Tenants.key(), or list it in %s")
+                    .formatted(cache, use.target(), property)));
+      }
+    }
+    return new ValidationErrorBuildItem(errors);
   }
 
   @BuildStep

@@ -115,10 +115,11 @@ class QuarkusTiming {
   @Test
   void compare() throws Exception {
     IntStream.range(0, TENANTS).forEach(tenant -> Shop.recreate("t" + tenant));
-    for (int warmUp = 0; warmUp < 25; warmUp++) {
-      turn(requests::rockpool, warmUp % 2 == 0 ? 1 : TENANTS, 2);
-      turn(requests::agroal, 1, 2);
-      turn(requests::agroalWithSchemas, TENANTS, 2);
+    // One thread, which leaves the compiler a core.
+    for (int warmUp = 0; warmUp < 36; warmUp++) {
+      turn(requests::rockpool, warmUp % 2 == 0 ? 1 : TENANTS, 1);
+      turn(requests::agroal, 1, 1);
+      turn(requests::agroalWithSchemas, TENANTS, 1);
     }
     for (int threads : new int[] {1, 8}) {
       compare(requests::agroal, 1, threads);
