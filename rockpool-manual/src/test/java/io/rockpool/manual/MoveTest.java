@@ -152,6 +152,7 @@ class MoveTest {
         CompletableFuture.delayedExecutor(1, TimeUnit.SECONDS));
   }
 
+  @SuppressWarnings("EnumOrdinal") // the kinds are in the page's order
   private static void fence(Kind kind) {
     List<FencedCodeBlock> fences =
         HOW_TO.nodes(FencedCodeBlock.class).stream()
