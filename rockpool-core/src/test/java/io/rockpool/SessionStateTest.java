@@ -271,7 +271,11 @@ class SessionStateTest {
       assertThat(relay.roundTrips() - start).isEqualTo(4);
 
       value(pool, "select leak()");
-      assertThat(relay.roundTrips() - start).as("a reset takes one").isEqualTo(6);
+      value(pool, read);
+      assertThat(relay.roundTrips() - start).as("a light reset takes none").isEqualTo(6);
+
+      value(pool, "select set_config('work_mem', '999', false)");
+      assertThat(relay.roundTrips() - start).as("a full reset takes one").isEqualTo(8);
     }
   }
 

@@ -82,7 +82,7 @@ class SharingTest {
   }
 
   @Test
-  void behindAPoolerEachTargetLogsInForItself(@TempDir Path directory) throws Exception {
+  void behindAPoolerTargetsShareConnectionsToo(@TempDir Path directory) throws Exception {
     assumeTrue(PgBouncer.isInstalled());
     try (PgBouncer pooler = new PgBouncer(directory, List.of(login))) {
       PoolRegistry pools = registries.build();
@@ -95,8 +95,8 @@ class SharingTest {
               .containsExactly(Map.of("application_name", "t" + i % 4));
         }
       }
-      assertThat(pools.stats().totals().moves()).isZero();
-      assertThat(pools.stats().totals().logins()).isEqualTo(4);
+      assertThat(pools.stats().totals().moves()).isEqualTo(5);
+      assertThat(pools.stats().totals().logins()).isEqualTo(2);
     }
   }
 

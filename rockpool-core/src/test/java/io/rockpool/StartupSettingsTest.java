@@ -205,7 +205,7 @@ class StartupSettingsTest {
   }
 
   @Test
-  void behindAPoolerEachSettingHoldsOrIsRefusedAndNoneReachesOtherClients(@TempDir Path directory)
+  void behindAPoolerEachSettingHoldsAndNoneReachesOtherClients(@TempDir Path directory)
       throws Exception {
     assumeTrue(PgBouncer.isInstalled());
     List<Tenant> tenants = server.newTenants(2);
@@ -221,8 +221,10 @@ class StartupSettingsTest {
 
       assertThat(firstValue(pools, url + "?timezone=Asia/Tokyo&datestyle=DMY", query))
           .isEqualTo("Asia/Tokyo|ISO, DMY|0|off");
-      assertThatThrownBy(() -> pools.connect(url + "?readOnly=true"))
-          .hasMessageContaining("readOnlyMode=transaction");
+      assertThat(firstValue(pools, url + "?readOnly=true", query).toString()).endsWith("|on");
+      assertThatThrownBy(() -> firstValue(pools, url + "?readOnly=true", "create table t ()"))
+          .hasFieldOrPropertyWithValue("SQLState", "25006");
+      assertThat(firstValue(pools, url, query)).isEqualTo(plain);
       pools.connect(url + "?readOnly=true&readOnlyMode=transaction").close();
       pools
           .connect(

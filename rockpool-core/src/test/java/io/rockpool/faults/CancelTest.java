@@ -44,6 +44,8 @@ class CancelTest {
   void createTable() throws SQLException {
     db = pools.connect(tenant.via(relay).url());
     db.execute("create table item (id int)");
+    // The first borrow after DDL asks the server, which a frozen relay would hold up.
+    db.execute("table item");
   }
 
   @Test

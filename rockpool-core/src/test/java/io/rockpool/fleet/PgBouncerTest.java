@@ -151,9 +151,10 @@ class PgBouncerTest {
   void aPoolerIsNoticedAtAnAddressThatHasJustLedToTheServer() throws Exception {
     Tenant pooled = bouncer.front(a, Mode.SESSION);
     String read = "select current_setting('application_name') as name from pg_roles limit 1";
+    PoolRegistry resetting = registries.build(it -> it.sessionReset(SessionReset.ALWAYS));
     server.execute("create database \"%s\"".formatted(pooled.database()));
     try (Relay relay = Relay.to(server);
-        Database db = pools.connect(pooled.via(relay).url() + "?application_name=billing")) {
+        Database db = resetting.connect(pooled.via(relay).url() + "?application_name=billing")) {
       db.query(read);
       // The direct connection stays out, so the next queries need a new one.
       try (Connection unused = db.getConnection()) {
@@ -162,8 +163,8 @@ class PgBouncerTest {
           assertThat(db.query(read)).containsExactly(Map.of("name", "billing"));
         }
       }
-      assertThat(pools.stats().totals().resets()).isEqualTo(5);
-      assertThat(pools.stats().totals().logins()).isEqualTo(2);
+      assertThat(resetting.stats().totals().resets()).isEqualTo(5);
+      assertThat(resetting.stats().totals().logins()).isEqualTo(2);
     } finally {
       server.execute("drop database \"%s\" (force)".formatted(pooled.database()));
     }

@@ -1,9 +1,9 @@
 package io.rockpool.poolers;
 
-import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import io.rockpool.PoolRegistry;
 import static io.rockpool.poolers.Fronts.assertServes;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.rockpool.PoolRegistry;
 import io.rockpool.poolers.Customer.Kind;
 import io.rockpool.testkit.Tenant;
 import java.nio.file.Path;
@@ -16,7 +16,6 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
-import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.MethodSource;
 
 /** Every transaction has its tenant, however it begins and ends. */

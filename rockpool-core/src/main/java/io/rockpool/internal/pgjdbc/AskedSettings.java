@@ -1,6 +1,5 @@
 package io.rockpool.internal.pgjdbc;
 
-import org.jspecify.annotations.Nullable;
 import static io.rockpool.internal.target.Errors.refused;
 import static io.rockpool.internal.target.SessionSettings.APPLICATION_NAME;
 import static io.rockpool.internal.target.SessionSettings.SEARCH_PATH;
@@ -15,6 +14,7 @@ import java.util.Map;
 import java.util.Properties;
 import java.util.SortedMap;
 import java.util.TreeMap;
+import org.jspecify.annotations.Nullable;
 
 /** The settings that a login asks for in its schema path and its options, which poolers drop. */
 final class AskedSettings {
@@ -38,7 +38,9 @@ final class AskedSettings {
 
   final SortedMap<String, String> values;
 
-  /** Those with a parameter of their own in the startup packet, which most poolers keep track of. */
+  /**
+   * Those with a parameter of their own in the startup packet, which most poolers keep track of.
+   */
   final Map<String, String> inPacket = new HashMap<>();
 
   private final Map<String, String> otherOptions = new HashMap<>();

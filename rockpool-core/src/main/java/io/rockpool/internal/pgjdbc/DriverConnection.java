@@ -1,6 +1,5 @@
 package io.rockpool.internal.pgjdbc;
 
-import java.util.concurrent.ThreadLocalRandom;
 import static io.rockpool.internal.pgjdbc.DriverCheck.read;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNullElse;
@@ -15,6 +14,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
+import java.util.concurrent.ThreadLocalRandom;
 import java.util.concurrent.locks.ReentrantLock;
 import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;

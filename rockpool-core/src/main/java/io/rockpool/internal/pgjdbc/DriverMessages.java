@@ -1,10 +1,10 @@
 package io.rockpool.internal.pgjdbc;
 
-import java.util.List;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.nio.ByteBuffer;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 
 /**

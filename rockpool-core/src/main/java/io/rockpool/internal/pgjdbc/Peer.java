@@ -135,8 +135,7 @@ public final class Peer {
 
   private Kind ask(DriverConnection driver) throws SQLException {
     List<String> who = driver.rows(WHO).get(0);
-    if (!who.get(0).equals(Integer.toString(driver.backendPid()))
-        || isPgagroal(driver)) {
+    if (!who.get(0).equals(Integer.toString(driver.backendPid())) || isPgagroal(driver)) {
       return Kind.POOLER;
     } else if (who.get(1).equals(Integer.toString(driver.side().localPort()))) {
       return declaredPooler ? Kind.POOLER : Kind.SERVER;

@@ -1,6 +1,5 @@
 package io.rockpool.internal.session;
 
-import io.rockpool.internal.pgjdbc.Peer;
 import static io.rockpool.internal.session.Handover.FULL;
 import static io.rockpool.internal.session.Handover.LIGHT;
 import static io.rockpool.internal.session.Handover.PLANS;
@@ -10,6 +9,7 @@ import static io.rockpool.internal.target.SessionSettings.ROLE;
 
 import io.rockpool.internal.pgjdbc.DriverCaches;
 import io.rockpool.internal.pgjdbc.DriverConnection;
+import io.rockpool.internal.pgjdbc.Peer;
 import io.rockpool.internal.session.Knowledge.Reason;
 import io.rockpool.internal.session.Session.Mode;
 import io.rockpool.internal.session.Session.Refusal;
@@ -129,7 +129,8 @@ public final class Admission {
   private void identify() throws SQLException {
     Peer.Kind kind = driver.peer().identify(driver);
     if (driver.prepares()
-        && (kind == Peer.Kind.BALANCER || (kind == Peer.Kind.POOLER && (setsTenant || !asksToPrepare)))) {
+        && (kind == Peer.Kind.BALANCER
+            || (kind == Peer.Kind.POOLER && (setsTenant || !asksToPrepare)))) {
       driver.stopPreparing();
       caches.invalidateStatements();
     }

@@ -8,8 +8,8 @@ import static io.rockpool.internal.session.Handover.ISOLATION;
 import static io.rockpool.internal.session.Handover.LIGHT;
 import static io.rockpool.internal.session.Handover.PLANS;
 import static io.rockpool.internal.session.Handover.STATEMENTS;
-
 import static io.rockpool.internal.target.SessionSettings.APPLICATION_NAME;
+
 import io.rockpool.internal.pgjdbc.DriverConnection;
 import io.rockpool.internal.pgjdbc.Escort;
 import io.rockpool.internal.pgjdbc.OwnStatements;
@@ -77,9 +77,9 @@ final class Reset implements Escort {
     this.shared = shared;
     handover = new Handover(atLogin);
     script = new ResetScript(driver);
-    namesTenant = atLogin.values().keySet().stream().anyMatch(name -> !name.equals(APPLICATION_NAME));
-    carriesTenant =
-        isBehindPooler() && namesTenant;
+    namesTenant =
+        atLogin.values().keySet().stream().anyMatch(name -> !name.equals(APPLICATION_NAME));
+    carriesTenant = isBehindPooler() && namesTenant;
   }
 
   /** Whether our statements can travel with the driver's. Pgpool-II hangs on them. */
@@ -196,7 +196,9 @@ final class Reset implements Escort {
       payDirectly(debts, out);
     }
     handover.assertInvariant();
-    return isBehindPooler() ? carrier.beforeExchange(idle, driver.isAborted()) || !driver.prepares() : watches;
+    return isBehindPooler()
+        ? carrier.beforeExchange(idle, driver.isAborted()) || !driver.prepares()
+        : watches;
   }
 
   private void payDirectly(int debts, OwnStatements out) {

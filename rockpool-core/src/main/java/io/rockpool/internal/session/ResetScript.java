@@ -1,7 +1,5 @@
 package io.rockpool.internal.session;
 
-import io.rockpool.internal.pgjdbc.Peer;
-import java.util.function.Consumer;
 import static io.rockpool.internal.session.Handover.CHECK_NAMES;
 import static io.rockpool.internal.session.Handover.CHECK_PLANS;
 import static io.rockpool.internal.session.Handover.PLANS;
@@ -10,6 +8,7 @@ import static io.rockpool.internal.session.Handover.STATEMENTS;
 import io.rockpool.internal.pgjdbc.DriverConnection;
 import io.rockpool.internal.pgjdbc.Escort;
 import io.rockpool.internal.pgjdbc.OwnStatements;
+import io.rockpool.internal.pgjdbc.Peer;
 import io.rockpool.internal.survey.Finding;
 import io.rockpool.internal.survey.Findings;
 import io.rockpool.internal.target.Literals;
@@ -20,6 +19,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 
 /** Writes the SQL of one session's resets, which {@link Reset} orders. Needs the driver's lock. */

@@ -115,8 +115,7 @@ public final class Session {
     tracker = new Tracker(driver, caches, reported, reset, watch);
     CommitTimer timer = origin.tunnelled() ? null : watch.knowledge().commits;
     transactions = new Transactions(driver, reset, tracker, watch.facts.changes, timer);
-    admission =
-        new Admission(driver, watch, caches, reset, tracker, transactions, origin, now);
+    admission = new Admission(driver, watch, caches, reset, tracker, transactions, origin, now);
     if (demotion.wasWritableAtLogin()) {
       watch.facts.everWritable = true;
     }

@@ -197,9 +197,12 @@ class InferredTypesTest extends OnOneConnection {
       db.query("select id from t where v = ?", "a");
       db.execute("insert into t values (?, ?::text)", 1, "a");
     }
+    // A statement that names this view itself would have the prepared ones dropped first.
+    String prepared = "select statement from pg_prepared_statements where statement like ''% t %''";
     assertThat(
             value(
-                "select array_agg(statement) from pg_prepared_statements where statement like '% t %'"))
+                "select xpath('//statement/text()', query_to_xml('%s', false, false, ''))::text[]"
+                    .formatted(prepared)))
         .asInstanceOf(InstanceOfAssertFactories.LIST)
         .containsExactlyInAnyOrder(
             "select * from t where v = $1", "insert into t values ($1, $2::text)");

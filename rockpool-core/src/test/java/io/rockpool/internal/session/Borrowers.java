@@ -21,11 +21,10 @@ import org.junit.jupiter.api.extension.RegisterExtension;
 abstract class Borrowers {
   static final PostgresServer SERVER = PostgresServer.shared();
 
-  /** More requests than it takes Rockpool to look names up, and the driver and server to plan. */
+  /**
+   * More requests than it takes Rockpool to survey the database, and the driver and server to plan.
+   */
   static final int WARM = 40;
-
-  /** The server works this literal out when it parses the statement. */
-  static final String PARSED_AT = "select 'now'::timestamptz::text";
 
   private static Tenant owner;
 
@@ -100,7 +99,7 @@ abstract class Borrowers {
     return request("select coalesce(current_setting('app.x', true), '')");
   }
 
-  long resets() {
+  long fullResets() {
     return pools.stats().totals().resets();
   }
 

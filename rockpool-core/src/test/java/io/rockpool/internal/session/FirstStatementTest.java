@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.rockpool.ConnectionString;
+import io.rockpool.testkit.Relay;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
@@ -23,9 +24,6 @@ class FirstStatementTest extends Borrowers {
   private static final String WHO = "select v from t";
   private static final String FAILING = "select 1 / (n - n) from t";
   private static final String WAITING = "select v from t, locked";
-  private static final String TRANSACTION =
-      "select split_part(virtualtransaction, '/', 2) from pg_locks"
-          + " where pid = pg_backend_pid() limit 1";
 
   private static final String SCHEMAS = "currentSchema=@,public";
   private static final String ROWS = "options=-c%20app.tenant%3D@";
@@ -48,13 +46,13 @@ class FirstStatementTest extends Borrowers {
           'begin rollback; insert into seen select v from t; end'""");
   }
 
-  /** Has two tenants take turns on one backend until their names are proven. */
+  /** Has two tenants take turns on one backend until their statements are prepared. */
   private void share(String settings) throws SQLException {
-    pools = registries.build(it -> it.maxConnections(1).trustedParameters("preferQueryMode"));
+    pools = registries.build(it -> it.maxConnections(1));
     a = pools.dataSource(ConnectionString.parse(url(settings, "a")));
     b = pools.dataSource(ConnectionString.parse(url(settings, "b")));
     for (int i = 0; i < WARM; i++) {
-      for (String sql : new String[] {WAITING, TRANSACTION, "select n from t", WHO}) {
+      for (String sql : new String[] {WAITING, "select n from t", WHO}) {
         request(a, sql);
         request(b, sql);
       }
@@ -67,22 +65,7 @@ class FirstStatementTest extends Borrowers {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {SCHEMAS, ROWS})
-  void aLoneQueryAndItsSwitchTakeOneTransaction(String settings) throws SQLException {
-    share(settings);
-
-    // The housekeeper or a lookup may come between two of them.
-    List<Long> steps = new ArrayList<>();
-    for (int i = 0; i < 5; i++) {
-      long first = Long.parseLong(request(a, TRANSACTION));
-      steps.add(Long.parseLong(request(b, TRANSACTION)) - first);
-    }
-
-    assertThat(steps).contains(1L);
-  }
-
-  @ParameterizedTest
-  @ValueSource(strings = {SCHEMAS, ROWS, ROWS + "&preferQueryMode=simple"})
+  @ValueSource(strings = {SCHEMAS, ROWS, ROWS + "&autosave=always"})
   void theTenantHoldsHoweverTheFirstStatementEnds(String settings) throws SQLException {
     share(settings);
     for (Named<Borrower> beginning : beginnings()) {
@@ -101,11 +84,61 @@ class FirstStatementTest extends Borrowers {
     assertThat(request(a, "select distinct v from seen")).isEqualTo("a");
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {SCHEMAS, ROWS, ROWS + "&autosave=always"})
+  void aSwitchTakesNoRoundTripOfItsOwn(String settings) throws SQLException {
+    try (Relay relay = Relay.to(SERVER)) {
+      tenant = tenant.via(relay);
+      share(settings);
+      long before = relay.roundTrips();
+
+      assertThat(request(a, WHO) + request(b, WHO)).isEqualTo("ab");
+
+      assertThat(relay.roundTrips() - before).isEqualTo(2);
+    }
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"&autosave=always", "&autosave=always&cleanupSavepoints=true"})
+  void theTenantHoldsWhenTheDriverRollsBackToItsSavepoint(String autosave) throws SQLException {
+    share(ROWS + autosave);
+    for (String failing : List.of(FAILING, "reset all; select 1 / 0")) {
+      assertThat(request(b, WHO)).isEqualTo("b");
+      try (Connection connection = a.getConnection()) {
+        connection.setAutoCommit(false);
+        fails("22012", () -> run(connection, failing));
+        assertThat(run(connection, WHO)).as(failing).isEqualTo("a");
+      }
+    }
+  }
+
+  @Test
+  void inSimpleQueryModeAResetTravelsWithTheFirstStatementToo() throws SQLException {
+    pools = registries.build(it -> it.maxConnections(1).trustedParameters("preferQueryMode"));
+    try (Relay relay = Relay.to(SERVER)) {
+      tenant = tenant.via(relay);
+      pool = pools.dataSource(url(ROWS + "&preferQueryMode=simple", "a"));
+      warm(WHO);
+      for (String first : List.of(WHO, FAILING, "select (", "rollback", "begin; rollback")) {
+        long before = relay.roundTrips();
+        request("set app.tenant = 'b'");
+        borrow(
+            connection -> {
+              var unused = catchThrowable(() -> run(connection, first));
+              assertThat(relay.roundTrips() - before).as(first).isEqualTo(2);
+              assertThat(run(connection, WHO)).as(first).isEqualTo("a");
+            });
+      }
+      assertThat(request(pools.dataSource(url(ROWS + "&preferQueryMode=simple", "b")), WHO))
+          .isEqualTo("b");
+    }
+  }
+
   @Test
   void anErrorDoesNotShowTheLastTenantsApplicationName() throws SQLException {
     share(SCHEMAS + "&ApplicationName=@");
     fails("22012", () -> request(a, FAILING));
-    // The housekeeper sends the switch again, and the answer with a's name stays unread.
+    // The housekeeper sends what is owed, and the answer with a's name stays unread.
     registries.sweep();
 
     try (Connection connection = b.getConnection()) {

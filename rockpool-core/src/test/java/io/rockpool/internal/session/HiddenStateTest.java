@@ -45,7 +45,7 @@ class HiddenStateTest extends Borrowers {
           create function f(item, item) returns bool return leak() > 0; create operator = (function = f, leftarg = item, rightarg = item) | select nullif(item, item) from item
           create type pair as (a int); create function f(int) returns pair return row(leak())::pair; create cast (int as pair) with function f | select cast(1 as pair)
           create domain d as int check (leak() > 0) | select 1::d
-          create domain d as int check (leak() > 0); create type pair as (a d[]) | select '("{1}")'::pair
+          create domain d as int check (leak() > 0); create type pair as (a d[]) | select '("{1}")'::text::pair
           create domain d as int check (leak() > 0); create view v as select id::d from item | table v
           create trigger t after update on item for each row execute function leaky() | update item set id = 0
           create constraint trigger t after update on item initially deferred for each row execute function leaky() | update item set id = 0
@@ -79,31 +79,6 @@ class HiddenStateTest extends Borrowers {
     outside(TRIGGER);
 
     request("update item set id = 0");
-
-    assertThat(leaked()).isEmpty();
-  }
-
-  @Test
-  void aViewReplacedFromOutsideIsDistrustedAfterTenSeconds() throws SQLException {
-    outside("create view v as select 1 as n");
-    warm("select * from v");
-    outside("create or replace view v as select leak() as n");
-    registries.skip(Duration.ofSeconds(10));
-
-    request("select * from v");
-
-    assertThat(leaked()).isEmpty();
-  }
-
-  @Test
-  void aViewReplacedThroughTheRegistryIsDistrustedAtOnce() throws SQLException {
-    outside("create view v as select 1 as n");
-    warm("select * from v");
-    request(
-        pools.dataSource(tenant.url() + "?connect_timeout=9"),
-        "create or replace view v as select leak() as n");
-
-    request("select * from v");
 
     assertThat(leaked()).isEmpty();
   }

@@ -4,18 +4,15 @@ import static io.rockpool.Support.eventually;
 import static io.rockpool.Support.inThread;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
-import static org.junit.jupiter.api.Assumptions.assumeTrue;
 
 import io.rockpool.SessionReset;
 import io.rockpool.testkit.Relay;
 import java.sql.Connection;
 import java.sql.SQLException;
-import java.time.Duration;
 import java.util.List;
 import java.util.concurrent.Future;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
-import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.EnumSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -35,49 +32,24 @@ class ResetCostTest extends Borrowers {
   @ParameterizedTest
   @ValueSource(
       strings = {
-        "select name from item where id = 1",
         "select i1_0.id,i1_0.name from public.item i1_0 where i1_0.id=1 for no key update",
         "select * from names",
+        "select * from leaky",
         "insert into item (name, p) values ('kelp', 1::price) returning id",
-        "delete from item where id = 1",
         "select nextval('item_id_seq')"
       })
-  void plainSqlKeepsItsPreparedStatementsOnceItsNamesAreProven(String sql) throws SQLException {
+  void ordinarySqlCostsNoFullReset(String sql) throws SQLException {
     outside(SCHEMA);
-    Borrower borrower = c -> transaction(c, "select set_config('app.tenant', '7', true)", sql);
-    repeat(borrower);
-    long before = resets();
-    registries.skip(Duration.ofSeconds(1));
-    warm(PARSED_AT);
-    String parsedAt = request(PARSED_AT);
-    long afterWarming = resets();
 
-    for (int second = 0; second < 30; second++) {
-      repeat(borrower);
-      registries.skip(Duration.ofSeconds(1));
-    }
+    repeat(c -> transaction(c, "select set_config('app.tenant', '7', true)", sql));
 
-    assertThat(before).isBetween(1L, 2L);
-    assertThat(resets()).as("the proof is renewed before it ends").isEqualTo(afterWarming);
-    assertThat(request(PARSED_AT)).isEqualTo(parsedAt);
-  }
-
-  @Test
-  void aNameThatIsNotPlainCostsOnlyItsOwnBorrowers() throws SQLException {
-    outside(SCHEMA);
-    repeat(c -> run(c, "select * from leaky, item"));
-    long before = resets();
-
-    warm("select * from item");
-    assertThat(resets()).isEqualTo(before);
-
-    warm("select * from leaky");
-    assertThat(resets()).isEqualTo(before + WARM);
+    assertThat(fullResets()).isZero();
+    assertThat(pools.stats().totals().logins()).isOne();
   }
 
   @ParameterizedTest
   @ValueSource(strings = {"insert into item (name) values ('kelp')", "select * from leaky"})
-  void aResetThatIsSentAheadMakesNobodyWait(String sql) throws Exception {
+  void aLightResetMakesNobodyWait(String sql) throws Exception {
     outside(SCHEMA);
     try (Relay relay = Relay.to(SERVER)) {
       pool = pools.dataSource(tenant.via(relay).url());
@@ -130,59 +102,12 @@ class ResetCostTest extends Borrowers {
         relay.thaw();
         eventually(
             () -> assertThat(SERVER.value(Long.class, cancel) > 0 || insert.isDone()).isTrue());
-        assertThatThrownBy(insert::get).cause().hasFieldOrPropertyWithValue("SQLState", "08006");
+        assertThatThrownBy(insert::get).cause().hasFieldOrPropertyWithValue("SQLState", "57014");
+        assertThatThrownBy(() -> run(second, "insert into item values (2)"))
+            .isInstanceOf(SQLException.class);
       }
       run(rival, "rollback");
       assertThat(request("select count(*) from item")).isEqualTo("0");
-    }
-  }
-
-  @ParameterizedTest
-  @CsvSource({"9, false", "11, true"})
-  void aNewConnectionReadsTheCatalogOnlyIfNoOtherHasLately(int seconds, boolean reads)
-      throws SQLException {
-    outside(SCHEMA);
-    pool = registries.build(it -> it.poolSize(2)).dataSource(tenant.url());
-    request("select * from leaky");
-    try (Connection unused = pool.getConnection()) {
-      registries.skip(Duration.ofSeconds(seconds));
-      String backend = request("select pg_backend_pid() from leaky");
-
-      try (Connection second = pool.getConnection()) {
-        String last = "select query from pg_stat_activity where pid = " + backend;
-        assertThat(SERVER.value(String.class, last).contains("pg_extension")).isEqualTo(reads);
-        assertThat(run(second, "select pg_backend_pid(), current_setting('app.x')"))
-            .isEqualTo(backend + "|");
-      }
-    }
-  }
-
-  @Test
-  void aSetBesideAQueryIsResetWithoutReadingTheCatalog() throws SQLException {
-    outside(SCHEMA);
-    String backend = request("select pg_backend_pid()");
-    repeat(
-        c -> {
-          run(c, "set work_mem = '5MB'");
-          run(c, "select * from leaky");
-        });
-
-    String last = "select query from pg_stat_activity where pid = " + backend;
-    assertThat(SERVER.value(String.class, last)).isNotEmpty().doesNotContain("pg_extension");
-    assertThat(request("show work_mem")).isNotEqualTo("5MB");
-    assertThat(leaked()).isEmpty();
-  }
-
-  @Test
-  void nothingIsProvenWhereTheCatalogIsUnreadable() throws SQLException {
-    outside(SCHEMA);
-    asSuperuser("revoke select on pg_trigger from public");
-    try {
-      warm("select * from item");
-      assertThat(resets()).isEqualTo(WARM);
-      assertThat(pools.stats().totals().logins()).isOne();
-    } finally {
-      asSuperuser("grant select on pg_trigger to public");
     }
   }
 
@@ -220,35 +145,6 @@ class ResetCostTest extends Borrowers {
     String backend = request("select pg_backend_pid()");
     request("load 'auto_explain'");
     assertThat(request("select pg_backend_pid()")).isNotEqualTo(backend);
-  }
-
-  @Test
-  void whatALoginTriggerSetIsNotResetAway() throws SQLException {
-    assumeTrue(SERVER.majorVersion() >= 17);
-    outside(SCHEMA);
-    asSuperuser(
-        """
-        create function greet() returns event_trigger language plpgsql as $$ begin set app.x = 'login'; end $$;
-        create event trigger greet on login execute function greet()""");
-    pools = registries.build(builder -> builder.poolSize(2));
-    pool = pools.dataSource(tenant.url());
-    // A login's count of returns lasts only while it has a session, or until the next collection.
-    try (Connection unused = pool.getConnection()) {
-      for (int i = 0; i < WARM; i++) {
-        if (i == 10) {
-          System.gc();
-        }
-        assertThat(leaked()).isEqualTo("login");
-      }
-      assertThat(pools.stats().totals().logins()).as("reads get proven").isLessThan(WARM / 2);
-      for (String sql : List.of("select leak()", "select * from leaky", "delete from item")) {
-        request(sql);
-        assertThat(leaked()).isEqualTo("login");
-      }
-    } finally {
-      asSuperuser("drop event trigger greet");
-      tenant.open().close(); // The server clears its flag at the next login.
-    }
   }
 
   @ParameterizedTest

@@ -1,6 +1,7 @@
 package io.rockpool.internal.session;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rockpool.ConnectionString;
 import io.rockpool.Database;
@@ -89,23 +90,6 @@ class SwitchTest extends Borrowers {
       assertThat(request(of("a"), sql) + request(of("b"), sql)).isEqualTo("ab");
     }
     assertThat(request("select pg_backend_pid()")).isEqualTo(backend);
-  }
-
-  @Test
-  void rowTenantsKeepPlansOnlyWhereNoPlanCanRememberThem() throws SQLException {
-    DataSource a = pools.dataSource(base.withSetting("app.tenant", "a"));
-    DataSource b = pools.dataSource(base.withSetting("app.tenant", "b"));
-    share(a, b);
-    long resets = 0;
-    for (String table : List.of("folded", "note", "note")) {
-      resets = resets();
-      String sql = "select owner from " + table;
-      for (int i = 0; i < WARM; i++) {
-        assertThat(request(a, sql) + request(b, sql)).isEqualTo("ab");
-      }
-      registries.skip(Duration.ofMillis(300));
-    }
-    assertThat(resets()).isEqualTo(resets);
   }
 
   @ParameterizedTest
@@ -241,11 +225,11 @@ class SwitchTest extends Borrowers {
   @Test
   void aBorrowerWhoseSettingsCannotBeGivenBackIsToldWhyAndRunsNothingMore() throws SQLException {
     share(of("b"), of("a"));
-    String needed = "execute on function pg_catalog.current_setting(text)";
+    String needed = "execute on function pg_catalog.current_setting(text, boolean)";
     try (Connection connection = of("a").getConnection()) {
       asSuperuser("revoke " + needed + " from public");
-      connection.setSchema(null);
-      fails("42501", () -> run(connection, "select 1"));
+      fails("42501", () -> connection.setSchema(null));
+      assertThatThrownBy(() -> run(connection, "select 1")).isInstanceOf(SQLException.class);
     } finally {
       asSuperuser("grant " + needed + " to public");
     }

@@ -14,7 +14,7 @@ import java.util.SplittableRandom;
 import org.junit.jupiter.api.Test;
 
 class ClassifierOnServerTest {
-  private static final int STATEMENTS = Integer.getInteger("rockpool.statements", 700);
+  private static final int STATEMENTS = Integer.getInteger("rockpool.statements", 1800);
 
   /** Also plants the seed whose first number the next reading shows. */
   private static final String SESSION =
@@ -53,7 +53,7 @@ class ClassifierOnServerTest {
       }
     }
     // Otherwise the generator, or the reading of the session, has gone blind.
-    assertThat(harmless).isGreaterThan(STATEMENTS / 5);
+    assertThat(harmless).isGreaterThan(STATEMENTS / 12);
     assertThat(leaks).isGreaterThan(STATEMENTS / 5);
   }
 
@@ -79,8 +79,8 @@ class ClassifierOnServerTest {
         .allMatch(
             name ->
                 name.matches(
-                    ".*(random|uuid|_xact_lock|_size|sleep|_lsn).*|array_(sample|shuffle)"
-                        + "|(curr|last|next)val|clock_timestamp|timeofday|pg_notify"
+                    ".*(random|uuid|_size|sleep|_lsn).*|array_(sample|shuffle)"
+                        + "|(curr|last)val|clock_timestamp|timeofday"
                         + "|pg_control_system|pg_is_in_recovery|pg_last_xact_replay_timestamp"));
   }
 

@@ -42,7 +42,7 @@ class ClassifierTest {
         select 1 /* f( /* nested */ f( */, "f(", "a""f(", naïve, a$b$ from t
         select a::numeric(10, 2), cast(a as vector(3)), a::public.geometry(point) from t
         select cast(a as character varying(9)), b::timestamp(6) with time zone at time zone (?)
-        select * from (values (1, 2)) v(a, b), unnest(?) with ordinality as u(x, n)
+        select * from (select 1, 2) v(a, b)
         select * from t join (select 1) s using (id) left join (select 2) r on (s.a = r.a)
         select sum(a) filter (where b) over (partition by (c) order by (d)) from t window w as ()
         select percentile_cont(0.5) within group (order by a) from t group by grouping sets ((a))
@@ -52,14 +52,14 @@ class ClassifierTest {
         select * from t for update skip locked
         select * from t for no key update of t nowait
         select pg_advisory_xact_lock(1), pg_try_advisory_xact_lock(2), pg_notify('a', 'b')
-        select set_config('app.tenant', ?, true), pg_catalog.set_config('lock_timeout', lower(?), TRUE)
+        select pg_catalog.set_config('lock_timeout', lower(?), TRUE)
         select setting from pg_catalog.pg_settings
         explain (analyze, format json) select 1
         explain analyze verbose (select 1)
-        declare c no scroll cursor without hold for select 1; fetch 1 from c; close c
+        declare c no scroll cursor for select 1; fetch 1 from c; close c
         begin isolation level serializable; savepoint a; rollback to a; release a; commit
         start transaction read only; lock table t; set constraints all deferred; end
-        set local statement_timeout = 5; SET LOCAL app.tenant = '7'; set transaction read only; abort
+        set local statement_timeout = 5; set transaction read only; abort
         show search_path; notify news, 'hello'
         """);
   }
@@ -81,7 +81,7 @@ class ClassifierTest {
         with tree (id,depth) as (select n1_0.id,0 from node n1_0) select t1_0.id from tree t1_0
         /* <criteria> */ select cast(i1_0.n as varchar(255)),position(? in i1_0.s) from item i1_0
         select "public"."item"."id" from "public"."item" where ("item"."id", 1) > (?, cast(? as int))
-        select "t"."a" from (values (?), (?)) as "t" ("a") offset ? rows fetch next ? rows only
+        select "t"."a" from (select ?) as "t" ("a") offset ? rows fetch next ? rows only
         select timestamp '2020-01-01 00:00:00.0'
         select (select coalesce(jsonb_agg(jsonb_build_array(v0)), jsonb_build_array()) from (select 1 as v0) as t)
         with "a"("x") as (select 1), "b"("y") as (select 2) select row_number() over (order by "x") from "a"
@@ -90,7 +90,13 @@ class ClassifierTest {
   }
 
   @Test
-  void plainDmlOnlyWrites() {
+  void rowsInAListOfTablesKeepTheirStatementPrepared() {
+    String sql = "select a from (values (?), (?)) as t (a), only u";
+    assertThat(Effect.of(Classifier.judge(sql))).isNotEqualTo(Effect.FULL);
+  }
+
+  @Test
+  void aWriteNeedsTheLightReset() {
     assertEffect(
         Effect.LIGHT,
         """
@@ -113,42 +119,10 @@ class ClassifierTest {
   }
 
   @Test
-  void anythingInDoubtMayLeaveState() {
+  void aCallNeedsTheLightResetWhereverItStands() {
     assertEffect(
-        Effect.FULL,
+        Effect.LIGHT,
         """
-        set role reader
-        set local role reader
-        set local time zone 'UTC'
-        set local standard_conforming_strings = off
-        set search_path = a, b;
-        set session characteristics as transaction read only
-        set local.x = 1
-        set transaction . x = 1
-        """);
-    assertEffect(
-        Effect.FULL,
-        """
-        set seed = 0.5
-        set session "SEED" to 0.5
-        set a.b = 1; select f()
-        set local seed = 0.5
-        select set_config(?, 'a', true)
-        select set_config('search_path', 'a', true)
-        select set_config('a.b' || ?, 'a', true)
-        reset all
-        listen news
-        prepare p as select 1
-        explain analyze execute p
-        call p()
-        do $$ begin end $$
-        copy t from stdin
-        create temp table t (a int)
-        declare c cursor with hold for select 1
-        select 1; set a.b = 1
-        select 1 into temp t
-        select insert into temp t from u
-        with a as (select 1) select 1 as merge into temp t
         select f()
         select f /* */ (1)
         select public.lower('a')
@@ -170,35 +144,153 @@ class ClassifierTest {
         select (42).pg_advisory_lock
         select n.pg_advisory_lock from generate_series(1, 1) n
         select n.setseed from unnest(?) n
-        select pg_advisory_lock(1)
+        call p()
         select setseed(0.5)
         select query_to_xml('select f()', true, true, '')
+        {call p()}
+        {? = call f(?)}
+         { CALL a.p(?, ?) }
+        select * from unnest(?) with ordinality as u(x, n)
+        select * from t join generate_series(1, 2) n on true
+        select * from t, lateral abs(t.a) n
+        """);
+  }
+
+  @Test
+  void noStringOrCommentHidesACall() {
+    assertEffect(
+        Effect.LIGHT,
+        """
+        select '\\', f() --'
+        select E'\\\\', f() --'
+        select 1 -- comment¶, f()
+        select 1 +-- '¶f() --'
+        select a$$, f(), b$$
+        select $a$ $b$ $a$, f(), $b$ $a$ $b$
+        select 1 /* /* */ ' */, f() --'
+        select abs?(1)
+        """);
+  }
+
+  @Test
+  void aCustomSettingNeedsTheLightReset() {
+    assertEffect(
+        Effect.LIGHT,
+        """
+        set local.x = 1
+        set transaction . x = 1
+        set a.b = 1; select f()
+        select 1; set a.b = 1
         select set_config('a.b', 'c', false)
         select set_config('a.b', 'c', ?)
         select set_config('a.b', 'c', not true)
         select set_config('a.b', 'c', true and false)
+        select set_config('a.b', f(), true)
+        SET LOCAL app.tenant = '7'
+        select set_config('app.tenant', ?, true)
+        set hnsw.ef_search = 100
+        """);
+  }
+
+  @Test
+  void whatOthersCouldWaitForIsNotLeftUntilTheNextBorrower() {
+    List<String> holding =
+        List.of(
+            "listen news",
+            "UNLISTEN *",
+            "select pg_advisory_lock(1)",
+            "select pg_catalog.pg_try_advisory_lock_shared(1)",
+            "select dblink_connect('far')",
+            "declare c cursor with hold for select 1",
+            "set idle_in_transaction_session_timeout = 5");
+    assertEffect(Effect.LIGHT, String.join("\n", holding));
+    assertThat(holding).allMatch(sql -> has(Activity.HOLDS, sql));
+    assertThat(List.of("select f()", "delete from t", "select pg_advisory_xact_lock(1)"))
+        .noneMatch(sql -> has(Activity.HOLDS, sql));
+  }
+
+  @Test
+  void aLockOrANotificationMakesItsCommitWait() {
+    assertThat(
+            List.of(
+                "lock table t",
+                "notify news",
+                "select pg_notify('a', 'b')",
+                "select pg_try_advisory_xact_lock_shared(1)",
+                "set transaction isolation level serializable"))
+        .allMatch(sql -> has(Activity.STEERED, sql));
+    assertThat(has(Activity.STEERED, "select lock, notify from t")).isFalse();
+  }
+
+  private static boolean has(int activity, String sql) {
+    return (Classifier.judge(sql).activity() & activity) != 0;
+  }
+
+  @Test
+  void aLiteralThatMeansNowIsNotKeptPrepared() {
+    assertEffect(
+        Effect.FULL,
+        """
+        select 'now'::timestamptz
+        select timestamp ' NOW '
+        select * from t where day = 'today'
+        select 'tomorrow 10:00'::timestamp
+        select $$yesterday$$::date
+        select '[now,infinity)'::tstzrange
+        select '{today}'::date[]
+        insert into t values ('now')
+        """);
+    assertEffect(
+        Effect.NONE,
+        """
+        select now(), current_date, 'snow', 'nowhere', 'not now, thanks'
+        select now, "today" from t -- 'now'
+        """);
+  }
+
+  @Test
+  void whatPlansRememberAndAnythingInDoubtNeedsTheFullReset() {
+    assertEffect(
+        Effect.FULL,
+        """
+        set role reader
+        set local role reader
+        set local time zone 'UTC'
+        set local standard_conforming_strings = off
+        set search_path = a, b;
+        set session characteristics as transaction read only
+        set seed = 0.5
+        set session "SEED" to 0.5
+        set local seed = 0.5
+        select set_config(?, 'a', true)
+        select set_config('search_path', 'a', true)
+        select set_config('a.b' || ?, 'a', true)
+        reset all
+        prepare p as select 1
+        explain analyze execute p
+        do $$ begin end $$
+        copy t from stdin
+        create temp table t (a int)
+        select 1 into temp t
+        select insert into temp t from u
+        with a as (select 1) select 1 as merge into temp t
         select set_config(is_local => false, setting_name => 'a.b', new_value => 'true')
         select set_config('Seed', '0.5', true)
-        select set_config('a.b', f(), true)
         update pg_settings set setting = '1' where name = 'work_mem'
         with a as (update pg_catalog."pg_settings" set setting = '1') select 1
-        select '\\', f() --'
-        select E'\\\\', f() --'
-        select E'a'¶'\\'', f() --'
-        select 1 -- comment¶, f()
-        select 1 +-- '¶f() --'
-        select a$$, f(), b$$
         select $$a$$$$; set role admin; $$
-        select $a$ $b$ $a$, f(), $b$ $a$ $b$
-        select 1 /* /* */ ' */, f() --'
         select 1 /*/ ; set a.b = 1; */
         select U&"abs" UESCAPE 'a' (1)
         select 1into temp t
-        select abs?(1)
         select {fn user()}
-        {call p()}
+        select E'a'¶'\\'', f() --'
         select 'unfinished
         select (1
+        set work_mem = 64
+        deallocate all
+        select * from pg_prepared_statements
+        {call p({fn user()})}
+        {call p()}; set role admin
         """);
   }
 
