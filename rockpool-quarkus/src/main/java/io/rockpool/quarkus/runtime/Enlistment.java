@@ -30,6 +30,7 @@ final class Enlistment implements XAResource {
   public void commit(Xid xid, boolean onePhase) throws XAException {
     try {
       connection.commit();
+      restoreAutoCommit();
     } catch (SQLException e) {
       // When the connection breaks, the server may have committed before it did.
       String state = String.valueOf(e.getSQLState());
@@ -55,6 +56,15 @@ final class Enlistment implements XAResource {
   @Override
   public void rollback(Xid xid) {
     release();
+  }
+
+  /** This spares the pool a slower clean-up. The commit has succeeded, whatever happens here. */
+  private void restoreAutoCommit() {
+    try {
+      connection.setAutoCommit(true);
+    } catch (SQLException e) {
+      log.debug("Could not restore auto-commit", e);
+    }
   }
 
   private void release() {

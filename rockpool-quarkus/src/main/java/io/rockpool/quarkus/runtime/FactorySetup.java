@@ -1,8 +1,7 @@
 package io.rockpool.quarkus.runtime;
 
 import io.quarkus.runtime.StartupEvent;
-import io.rockpool.hibernate.TenantOptimizer;
-import io.rockpool.tenant.TenantListener;
+import io.rockpool.hibernate.TenantIntegrator;
 import io.rockpool.tenant.Tenants;
 import jakarta.enterprise.event.Observes;
 import jakarta.enterprise.inject.Any;
@@ -11,7 +10,6 @@ import jakarta.inject.Singleton;
 import org.hibernate.SessionFactory;
 import org.hibernate.boot.internal.SessionFactoryOptionsBuilder;
 import org.hibernate.engine.spi.SessionFactoryImplementor;
-import org.hibernate.id.OptimizableGenerator;
 
 /** Ties the default persistence unit to the tenants, once Quarkus has started it. */
 @Singleton
@@ -26,27 +24,10 @@ public class FactorySetup {
       return; // The application has no entity.
     }
     SessionFactoryImplementor factory = factories.get().unwrap(SessionFactoryImplementor.class);
-    tenants.addListener(new Cleaner(factory));
+    tenants.addListener(new TenantIntegrator.Cleaner(factory));
     // Quarkus's resolver gives the same answers, but searches for our bean at each session.
     if (factory.getSessionFactoryOptions() instanceof SessionFactoryOptionsBuilder options) {
       options.applyCurrentTenantIdentifierResolver(resolver);
-    }
-  }
-
-  /** Empties Hibernate's caches and sequence blocks when a tenant is offboarded. */
-  private record Cleaner(SessionFactoryImplementor factory) implements TenantListener {
-    @Override
-    public void offboarded(String tenant) {
-      factory.getCache().evictAllRegions();
-      factory
-          .getMappingMetamodel()
-          .forEachEntityDescriptor(
-              entity -> {
-                if (entity.getGenerator() instanceof OptimizableGenerator generator
-                    && generator.getOptimizer() instanceof TenantOptimizer optimizer) {
-                  optimizer.reset();
-                }
-              });
     }
   }
 }

@@ -10,14 +10,19 @@ import jakarta.transaction.TransactionSynchronizationRegistry;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.sql.SQLTransactionRollbackException;
+import org.jspecify.annotations.Nullable;
 
 /** Gives each JTA transaction one tenant and one connection, which Hibernate and JDBC share. */
 @Singleton
 public class Transactions {
-  /** The keys under which a transaction keeps the two. */
-  private enum Key {
-    TENANT,
-    CONNECTION
+  /** What a transaction keeps, under this class as its key. */
+  private static final class Claim {
+    final String tenant;
+    @Nullable Enlistment enlistment;
+
+    Claim(String tenant) {
+      this.tenant = tenant;
+    }
   }
 
   private final TransactionManager manager;
@@ -34,17 +39,22 @@ public class Transactions {
    * @throws IllegalStateException if it is another's
    */
   void claim(String tenant) {
-    if (!isOpen(current.getTransactionStatus())) {
-      return;
+    if (isOpen(current.getTransactionStatus())) {
+      claimOpen(tenant);
     }
-    Object owner = current.getResource(Key.TENANT);
-    if (owner == null) {
-      current.putResource(Key.TENANT, tenant);
-    } else if (!owner.equals(tenant)) {
+  }
+
+  private Claim claimOpen(String tenant) {
+    Claim claim = (Claim) current.getResource(Claim.class);
+    if (claim == null) {
+      claim = new Claim(tenant);
+      current.putResource(Claim.class, claim);
+    } else if (!claim.tenant.equals(tenant)) {
       throw new IllegalStateException(
           "This transaction belongs to another tenant. Change tenant outside it, or inside"
               + " QuarkusTransaction.suspendingExisting()");
     }
+    return claim;
   }
 
   /** The transaction's connection, or outside a transaction one of the caller's own. */
@@ -58,12 +68,11 @@ public class Transactions {
     if (!isOpen(status)) {
       throw ended();
     }
-    claim(tenant);
-    Enlistment enlistment = (Enlistment) current.getResource(Key.CONNECTION);
-    if (enlistment == null) {
-      enlistment = enlist(borrow.call());
+    Claim claim = claimOpen(tenant);
+    if (claim.enlistment == null) {
+      claim.enlistment = enlist(borrow.call());
     }
-    return enlistment.newHandle();
+    return claim.enlistment.newHandle();
   }
 
   private Enlistment enlist(Connection connection) throws SQLException {
@@ -75,7 +84,6 @@ public class Transactions {
       if (!enlisted) {
         throw ended();
       }
-      current.putResource(Key.CONNECTION, enlistment);
       return enlistment;
     } catch (RollbackException | SystemException | IllegalStateException e) {
       throw (SQLException) ended().initCause(e);
