@@ -188,7 +188,14 @@ final class Simulation {
             long took = machine.now() - since;
             latency.recordValue(took);
             latencyByTenant.computeIfAbsent(tenant, t -> new LongSummaryStatistics()).accept(took);
-            close(pools.release(slot, machine.now()), this::begin);
+            List<Slot> toClose = pools.release(slot, machine.now());
+            // A waiter that the return has woken comes for the connection at once.
+            waiting.stream()
+                .map(caller -> requireNonNull(caller.request))
+                .filter(waiter -> waiter.pool().equals(slot.pool()))
+                .findFirst()
+                .ifPresent(pools::keepTime);
+            close(toClose, this::begin);
           });
     }
   }

@@ -1,6 +1,7 @@
 package io.rockpool.internal.pool;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.concurrent.TimeUnit.MILLISECONDS;
 
 import io.rockpool.internal.pool.Counters.Event;
 import io.rockpool.internal.pool.Request.Answer;
@@ -12,7 +13,13 @@ import org.jspecify.annotations.Nullable;
  * of its login. Needs the lock.
  */
 final class Lending {
+  /** For this long, a waiter can be overtaken by callers that are already running. */
+  private static final long PATIENCE = MILLISECONDS.toNanos(10);
+
   private final State state;
+
+  /** The waiter that has been woken to come for the connections left idle in its pool, if any. */
+  @Nullable Request scout;
 
   Lending(State state) {
     this.state = state;
@@ -50,13 +57,50 @@ final class Lending {
         && (slot.pool.waiters == null
             || other.longestWait(state.now) > slot.pool.longestWait(state.now))) {
       hand(requireNonNull(tryMove(slot, Slot.BORROWED, other)));
-    } else if (slot.pool.waiters != null) {
+    } else if (slot.pool.waiters == null) {
+      return false;
+    } else if (!tryLeaveIdle(slot)) {
       slot.beginUse(state.now);
       hand(slot);
-    } else {
-      return false;
     }
     return true;
+  }
+
+  /**
+   * A connection that is handed to a parked thread does nothing until that thread runs. So it is
+   * left to whoever comes first, a running caller or the waiter that this wakes. A shared one is
+   * not, since choosing its taker is worth more, and nor is one that another pool might close.
+   */
+  private boolean tryLeaveIdle(Slot slot) {
+    Pool pool = slot.pool;
+    if (slot.isShared()
+        || slot.server.budget.wanted
+        || state.total.wanted
+        || pool.longestWait(state.now) >= PATIENCE
+        || (scout != null && scout.pool != pool)) {
+      return false;
+    }
+    pool.progressAt = state.now;
+    slot.move(Slot.BORROWED, Slot.IDLE);
+    if (scout == null) {
+      scout = pool.firstWaiter();
+      state.waiters.wake(scout);
+    }
+    return true;
+  }
+
+  /**
+   * Gives the connections that were left idle to their pool's waiters, if the scout has come or has
+   * stopped waiting. Every step ends with this, so no waiter sleeps beside an idle connection.
+   *
+   * @param awake the waiter that takes this step, if any
+   */
+  void serveLeftIdle(@Nullable Request awake) {
+    Request expected = scout;
+    if (expected != null && (expected == awake || expected.answer != Answer.WAIT)) {
+      scout = null;
+      serveFromIdle(expected.pool);
+    }
   }
 
   private @Nullable Pool findOtherTaker(Slot slot) {

@@ -197,7 +197,12 @@ public final class Pools<P, C> {
    * milliseconds, so that no timer is needed. If false, it may sleep until it is unparked.
    */
   public boolean keepTime(Request request) {
-    boolean keepsTime = locked(state -> state.waiters.tryKeepTime(request));
+    boolean keepsTime =
+        locked(
+            state -> {
+              state.lending.serveLeftIdle(request);
+              return state.waiters.tryKeepTime(request);
+            });
     if (keepsTime) {
       review();
     }
@@ -528,6 +533,7 @@ public final class Pools<P, C> {
             Repair.run(guarded);
           }
           result = step.apply(guarded);
+          guarded.lending.serveLeftIdle(null);
           woken = guarded.waiters.takeWoken();
           finished = true;
         } finally {

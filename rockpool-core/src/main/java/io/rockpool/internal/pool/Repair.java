@@ -58,6 +58,7 @@ final class Repair {
   private static void clear(State state, List<Slot> slots) {
     state.total.clear();
     state.waiters.clear();
+    state.lending.scout = null;
     state.dispatcher.clear();
     state.published.pools.values().forEach(Repair::clear);
     // A closed registry no longer knows the pools of its last slots and requests.

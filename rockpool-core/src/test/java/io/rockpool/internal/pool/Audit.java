@@ -82,6 +82,8 @@ public final class Audit {
   private void waiters(
       Pools<?, ?> pools, State state, Collection<Pool> all, Collection<Server> servers) {
     int waiting = pools.waiting();
+    Request scout = state.lending.scout;
+    require(scout == null || scout.answer == Request.Answer.WAIT, "a scout is a waiter");
     require(all.stream().mapToInt(Pool::waiting).sum() == waiting, "waiters by pool");
     require(servers.stream().mapToInt(Server::waiting).sum() == waiting, "waiters by server");
     for (Pool pool : all) {

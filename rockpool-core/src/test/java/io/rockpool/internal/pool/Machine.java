@@ -113,6 +113,17 @@ final class Machine {
 
   void release(Slot slot) {
     close(pools.release(slot, now));
+    if (slot.pool.waiters != null) {
+      runScout();
+    }
+  }
+
+  /** Does what the waiter does that a return has woken without an answer. */
+  void runScout() {
+    Request scout = pools.locked(state -> state.lending.scout);
+    if (scout != null) {
+      pools.keepTime(scout);
+    }
   }
 
   void close(List<Slot> slots) {

@@ -158,6 +158,7 @@ class RandomWalkTest {
             closing.addAll(pools.leave(request));
             return;
           }
+          machine.runScout();
         }
         case OPEN -> logIn(request, faults ? random.nextInt(16) : -1);
         default -> {
