@@ -204,7 +204,8 @@ final class State {
     } else if (slot.server.throttles(slot.pool)) {
       timeout = THROTTLED_IDLE;
     } else if (login != null && !slot.isShared() && login.isConnected()) {
-      timeout = UNSHARED_IDLE;
+      // It may hold the place of one that the login's waiters could use.
+      timeout = login.hasWaiters && login.isSharing() ? 0 : UNSHARED_IDLE;
     }
     return Math.min(timeout, limits.idleTimeoutNanos());
   }

@@ -106,6 +106,22 @@ class SharedLoginTest {
     assertThat(machine.pools.sweepConnections()).containsExactly(plain);
   }
 
+  @Test
+  void aConnectionThatCannotMoveMakesRoomForTheWaitersOfItsLogin() {
+    Slot plain = machine.finish(machine.ask(Machine.schema(1, 0), 1, true));
+    machine.finish(machine.ask(Machine.schema(1, 1), 1, true));
+    machine.finish(machine.ask(Machine.schema(1, 2), 1, true));
+    machine.release(plain);
+    Request waiter = machine.ask(Machine.schema(1, 3), 1, true);
+    assertThat(waiter.answer()).isEqualTo(Answer.WAIT);
+
+    List<Slot> closed = machine.pools.sweepConnections();
+    machine.close(closed);
+
+    assertThat(closed).containsExactly(plain);
+    assertThat(machine.finish(waiter).isShared()).isTrue();
+  }
+
   /** Queues a new schema that prefers this many of the connections to the first. */
   private Request askWithRank(int rank, List<Slot> connections) {
     for (int schema = 3; ; schema++) {
