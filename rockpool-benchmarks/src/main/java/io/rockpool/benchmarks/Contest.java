@@ -21,7 +21,7 @@ import java.util.function.Consumer;
  * Rockpool and the best rivals take turns over several rounds.
  */
 final class Contest {
-  /** How many of the fastest rivals are measured again. */
+  /** How many of the fastest rivals, and of Rockpool's sizes, are measured again. */
   static final int FINALISTS = 2;
 
   /** The fixed arrival rate, as a share of the best rival's capacity. */
@@ -178,15 +178,15 @@ final class Contest {
   }
 
   /**
-   * Removes all but the best peers and Rockpool's best size from {@code finalists}, and returns how
-   * the removed ones did.
+   * Removes all but the best peers and Rockpool's best sizes from {@code finalists}, and returns
+   * how the removed ones did.
    */
   private static List<Row> screen(Scenario scenario, List<Entrant> finalists, int rounds, Turn turn)
       throws SQLException, InterruptedException {
     List<Row> losers = new ArrayList<>();
     List<Entrant> peers = finalists.stream().filter(Entrant::isPeer).toList();
     if (peers.size() > FINALISTS
-        || finalists.stream().filter(Entrant::isSizedRockpool).count() > 1) {
+        || finalists.stream().filter(Entrant::isSizedRockpool).count() > FINALISTS) {
       // On warm pools everybody runs, so that no finalist starts with warmer caches than another.
       List<Row> rows = rounds(scenario.steady() ? finalists : peers, rounds, turn);
       Set<Entrant> picked = pick(new Standing(scenario, 0, rows));
@@ -220,7 +220,11 @@ final class Contest {
   private static Set<Entrant> pick(Standing standing) {
     Set<Entrant> picked = new LinkedHashSet<>();
     standing.rivals().stream().limit(FINALISTS).forEach(row -> picked.add(row.entrant()));
-    standing.rockpool().ifPresent(row -> picked.add(row.entrant()));
+    standing.rows().stream()
+        .map(Row::entrant)
+        .filter(Entrant::isSizedRockpool)
+        .limit(FINALISTS)
+        .forEach(picked::add);
     return picked;
   }
 

@@ -31,7 +31,7 @@ record Standing(Scenario scenario, double arrivalRate, List<Row> rows) {
     return rows.stream().filter(row -> row.entrant().equals(entrant)).findFirst();
   }
 
-  /** At the size that won its screening, or with its defaults if it ran at no size. */
+  /** At the fastest size that passed the screening, or with its defaults if it ran at no size. */
   Optional<Row> rockpool() {
     return rows.stream()
         .filter(row -> row.entrant().isSizedRockpool() && !row.screened())
