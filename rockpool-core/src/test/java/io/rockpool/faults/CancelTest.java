@@ -6,6 +6,7 @@ import static io.rockpool.faults.Faults.fails;
 import static io.rockpool.faults.Faults.failure;
 import static io.rockpool.faults.Faults.failureOf;
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.catchThrowable;
 
 import io.rockpool.Database;
 import io.rockpool.PoolRegistry;
@@ -18,7 +19,9 @@ import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.Arrays;
+import java.util.Random;
 import java.util.concurrent.Future;
+import java.util.concurrent.locks.LockSupport;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -42,10 +45,11 @@ class CancelTest {
 
   @BeforeEach
   void createTable() throws SQLException {
+    try (Connection owner = tenant.open()) {
+      owner.createStatement().execute("create table item (id int)");
+    }
+    // Only a connection's first borrower sends the driver's own BEGIN, which is a message apart.
     db = pools.connect(tenant.via(relay).url());
-    db.execute("create table item (id int)");
-    // The first borrow after DDL asks the server, which a frozen relay would hold up.
-    db.execute("table item");
   }
 
   @Test
@@ -86,7 +90,33 @@ class CancelTest {
   }
 
   @Test
-  void aFirstStatementThatIsStillBeingSentCanBeCancelled() throws Exception {
+  void aLaterBorrowersStatementNeverOutlivesItsCancelledBegin() throws Exception {
+    Random delays = new Random(1);
+    for (int round = 0; round < 60; round++) {
+      db.execute("table item");
+      db.execute("table item");
+      try (Connection connection = db.getConnection()) {
+        connection.setAutoCommit(false);
+        Statement statement = connection.createStatement();
+        Future<?> work =
+            inThread(() -> catchThrowable(() -> statement.execute("insert into item values (1)")));
+        LockSupport.parkNanos(delays.nextInt(300_000));
+        statement.cancel();
+        work.get();
+      }
+    }
+    db.close();
+    pools.close();
+
+    assertNothingIsCommitted();
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {0, 2})
+  void aFirstStatementThatIsStillBeingSentCanBeCancelled(int earlierBorrowers) throws Exception {
+    for (int i = 0; i < earlierBorrowers; i++) {
+      db.execute("table item");
+    }
     try (Connection admin = server.admin();
         Connection connection = db.getConnection()) {
       admin.setAutoCommit(false);

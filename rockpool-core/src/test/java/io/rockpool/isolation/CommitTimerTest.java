@@ -20,7 +20,7 @@ class CommitTimerTest extends Neighbours {
   private final CompletableFuture<Void> testOver = new CompletableFuture<>();
 
   @ParameterizedTest
-  @ValueSource(strings = {"", "&autosave=always", "&preferQueryMode=simple"})
+  @ValueSource(strings = {"", "&autosave=conservative", "&preferQueryMode=simple"})
   void aReadOnlyTransactionsLocksGoWithNoFurtherCall(String parameters) throws SQLException {
     outside("create table item ()");
     pools =
@@ -53,7 +53,13 @@ class CommitTimerTest extends Neighbours {
 
   /** A clock that keeps the housekeeper, which would send the commit too, from its next round. */
   private long stopTheHousekeeper() {
-    if (Thread.currentThread().getName().equals("rockpool-housekeeper")) {
+    // At that step it does not hold the pools' lock, which a borrower may need.
+    if (StackWalker.getInstance()
+        .walk(
+            frames ->
+                frames
+                    .limit(4)
+                    .anyMatch(frame -> frame.getMethodName().equals("closeLostSlots")))) {
       housekeeperStopped.complete(null);
       testOver.join();
     }

@@ -95,7 +95,7 @@ class GuardTest extends Neighbours {
 
   /** The server does not tell the driver that its statements, or ours, are gone. */
   @ParameterizedTest
-  @ValueSource(booleans = true)
+  @ValueSource(booleans = {true, false})
   void aFunctionsDeallocateAllFailsNoOtherBorrower(boolean autoCommit) throws SQLException {
     outside(
         NOTES

@@ -58,6 +58,12 @@ class SurveyTest extends Neighbours {
               function.formatted("text immutable", "begin return current_setting('app.x')"),
               "public.odd",
               "Declare it STABLE");
+      case FOLDED_DOMAIN ->
+          new Cause(
+              function.formatted("text immutable", "begin return current_setting('app.x')")
+                  + "create domain mine as text check (value = odd())",
+              "public.odd",
+              "a domain's check");
       case FROZEN_TIME ->
           new Cause(function.formatted("date", "begin return 'today'"), "public.odd", "now()");
       case PREPARES ->

@@ -144,7 +144,7 @@ public final class Borrow {
 
   /** Notes that a call in flight gives out one of the driver's own objects. */
   void exposed() throws SQLException {
-    session.tracker().exposed();
+    session.exposed();
     PooledConnection current = pooled;
     if (current != null) {
       current.unwrapped();

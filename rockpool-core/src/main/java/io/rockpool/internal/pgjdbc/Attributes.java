@@ -3,6 +3,7 @@ package io.rockpool.internal.pgjdbc;
 import java.sql.SQLException;
 import java.util.HashMap;
 import java.util.Set;
+import org.jspecify.annotations.Nullable;
 import org.postgresql.core.QueryExecutor;
 import org.postgresql.jdbc.AutoSave;
 import org.postgresql.jdbc.PgConnection;
@@ -11,43 +12,60 @@ import org.postgresql.jdbc.PreferQueryMode;
 /** The attributes that the driver holds for a connection, as they were at login. */
 public final class Attributes {
 
-  private final DriverConnection driver;
   private final PgConnection raw;
   private final boolean readOnly;
   private final int holdability;
   private final int networkTimeout;
 
-  // Only unwrap reaches these.
-  private final int prepareThreshold;
-  private final int fetchSize;
-  private final int queryTimeout;
-  private final boolean adaptiveFetch;
-  private final boolean forceBinary;
-  private final boolean columnSanitiserDisabled;
+  private @Nullable Extensions extensions;
 
-  private final Set<Integer> binaryReceived;
-  private final Set<Integer> binarySent;
-  private final AutoSave autosave;
-  private final PreferQueryMode queryMode;
+  private record Extensions(
+      int prepareThreshold,
+      int fetchSize,
+      int queryTimeout,
+      boolean adaptiveFetch,
+      boolean forceBinary,
+      boolean columnSanitiserDisabled,
+      AutoSave autosave,
+      PreferQueryMode queryMode,
+      Set<Integer> binaryReceived,
+      Set<Integer> binarySent) {
+    Extensions(PgConnection raw) {
+      this(
+          raw.getPrepareThreshold(),
+          raw.getDefaultFetchSize(),
+          raw.getQueryTimeout(),
+          raw.getAdaptiveFetch(),
+          raw.getForceBinary(),
+          raw.isColumnSanitiserDisabled(),
+          raw.getAutosave(),
+          raw.getPreferQueryMode(),
+          Set.copyOf(raw.getQueryExecutor().getBinaryReceiveOids()),
+          Set.copyOf(raw.getQueryExecutor().getBinarySendOids()));
+    }
+
+    void restore(PgConnection raw) throws SQLException {
+      raw.setPrepareThreshold(prepareThreshold);
+      raw.setDefaultFetchSize(fetchSize);
+      raw.setQueryTimeout(queryTimeout);
+      raw.setAdaptiveFetch(adaptiveFetch);
+      raw.setForceBinary(forceBinary);
+      raw.setDisableColumnSanitiser(columnSanitiserDisabled);
+      raw.setAutosave(autosave);
+      raw.getClientInfo().clear(); // The driver puts the application name back on each read.
+      QueryExecutor executor = raw.getQueryExecutor();
+      executor.setPreferQueryMode(queryMode);
+      executor.setFlushCacheOnDeallocate(true);
+      executor.setBinaryReceiveOids(binaryReceived);
+      executor.setBinarySendOids(binarySent);
+    }
+  }
 
   public Attributes(DriverConnection driver) throws SQLException {
-
-    this.driver = driver;
     raw = driver.raw;
     readOnly = raw.isReadOnly();
     holdability = raw.getHoldability();
     networkTimeout = raw.getNetworkTimeout();
-
-    binaryReceived = Set.copyOf(driver.executor.getBinaryReceiveOids());
-    binarySent = Set.copyOf(driver.executor.getBinarySendOids());
-    prepareThreshold = raw.getPrepareThreshold();
-    fetchSize = raw.getDefaultFetchSize();
-    queryTimeout = raw.getQueryTimeout();
-    adaptiveFetch = raw.getAdaptiveFetch();
-    forceBinary = raw.getForceBinary();
-    columnSanitiserDisabled = raw.isColumnSanitiserDisabled();
-    autosave = raw.getAutosave();
-    queryMode = raw.getPreferQueryMode();
   }
 
   /** Whether {@link #restoreTransactionMode} has nothing to do. */
@@ -55,21 +73,19 @@ public final class Attributes {
     return raw.getAutoCommit() && raw.isReadOnly() == readOnly;
   }
 
-  /** Restores pgjdbc's own attributes. No I/O. */
+  /** Notes pgjdbc's own attributes, which only an unwrapped connection can change. */
+  public void saveExtensions() {
+    if (extensions == null) {
+      extensions = new Extensions(raw);
+    }
+  }
+
+  /** Restores what {@link #saveExtensions} has noted. No I/O. */
   public void restoreExtensions() throws SQLException {
-    raw.setPrepareThreshold(driver.prepares() ? prepareThreshold : 0);
-    raw.setDefaultFetchSize(fetchSize);
-    raw.setQueryTimeout(queryTimeout);
-    raw.setAdaptiveFetch(adaptiveFetch);
-    raw.setForceBinary(forceBinary);
-    raw.setDisableColumnSanitiser(columnSanitiserDisabled);
-    raw.setAutosave(autosave);
-    raw.getClientInfo().clear(); // The driver puts the application name back on each read.
-    QueryExecutor executor = raw.getQueryExecutor();
-    executor.setPreferQueryMode(queryMode);
-    executor.setFlushCacheOnDeallocate(true);
-    executor.setBinaryReceiveOids(binaryReceived);
-    executor.setBinarySendOids(binarySent);
+    if (extensions != null) {
+      extensions.restore(raw);
+      extensions = null;
+    }
   }
 
   /** Restores the JDBC attributes that never need I/O. */

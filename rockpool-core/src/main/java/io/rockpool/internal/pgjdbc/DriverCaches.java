@@ -2,6 +2,7 @@ package io.rockpool.internal.pgjdbc;
 
 import java.lang.reflect.Field;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.locks.Lock;
@@ -54,7 +55,7 @@ public final class DriverCaches {
   /** One of the driver's tables of types, which only grow, and what it held at login. */
   private record Table<K, V>(Map<K, V> live, Map<K, V> atLogin) {
     Table(Map<K, V> live) {
-      this(live, Map.copyOf(live));
+      this(live, new HashMap<>(live));
     }
 
     boolean hasGrown() {

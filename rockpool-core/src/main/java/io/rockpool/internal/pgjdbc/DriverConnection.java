@@ -26,6 +26,7 @@ import org.postgresql.core.ResultHandlerBase;
 import org.postgresql.core.TransactionState;
 import org.postgresql.core.Tuple;
 import org.postgresql.core.v3.QueryExecutorImpl;
+import org.postgresql.jdbc.AutoSave;
 import org.postgresql.jdbc.PgConnection;
 import org.postgresql.jdbc.PreferQueryMode;
 
@@ -162,8 +163,8 @@ public final class DriverConnection {
     return execute(statements, 0);
   }
 
-  void runSimple(String statement) throws SQLException {
-    execute(statement, QueryExecutor.QUERY_EXECUTE_AS_SIMPLE);
+  List<List<String>> runSimple(String statement) throws SQLException {
+    return execute(statement, QueryExecutor.QUERY_EXECUTE_AS_SIMPLE);
   }
 
   private List<List<String>> execute(String statements, int flags) throws SQLException {
@@ -206,10 +207,14 @@ public final class DriverConnection {
     return side;
   }
 
-  /** Whether the driver has begun a transaction as read-only, and no error has aborted it. */
+  /**
+   * Whether the driver has begun a transaction as read-only, and no error has aborted it. Under
+   * {@code autosave=always} it may also hold a RELEASE back, which has to reach that transaction.
+   */
   public boolean isInReadOnlyTransaction() throws SQLException {
     return executor.getTransactionState() == TransactionState.OPEN
         && raw.hintReadOnly()
+        && raw.getAutosave() != AutoSave.ALWAYS
         && !raw.getAutoCommit();
   }
 
@@ -287,7 +292,7 @@ public final class DriverConnection {
 
   /** Whether a BEGIN may be on its way. The field is read because the getter throws once closed. */
   boolean mayBeBeginning() {
-    return !isInTransaction() && !(boolean) read(AUTO_COMMIT, raw);
+    return !isInTransaction() && !(boolean) read(AUTO_COMMIT, raw) && !side.hasBegun();
   }
 
   /** Whether some thread is sending a statement or reading its answer. */

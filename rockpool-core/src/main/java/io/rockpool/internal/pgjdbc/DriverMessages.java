@@ -21,12 +21,13 @@ final class DriverMessages {
 
   private static final int HEADER = 5;
 
-  /** The texts that change a transaction or a setting are far shorter than this. */
-  private static final int MOST_HELD = 4096;
+  /** The names in a message come first. Only a text is held whole, and never a value. */
+  private static final int MOST_HELD = 1024;
 
   private final Frames out;
   private final Listener listener;
-  private final ByteBuffer held = ByteBuffer.allocate(MOST_HELD).limit(HEADER);
+  private final ByteBuffer usual = ByteBuffer.allocate(MOST_HELD).limit(HEADER);
+  private ByteBuffer held = usual;
 
   /** The texts of the driver's named statements, which it runs without sending them again. */
   private final Map<String, String> texts = new HashMap<>();
@@ -57,11 +58,14 @@ final class DriverMessages {
         rest -= count;
       } else if (!held.put(bytes, at, count).hasRemaining()) {
         long size = 1L + held.getInt(1);
-        if (!held.limit((int) Math.min(size, MOST_HELD)).hasRemaining()) {
+        if (size > held.capacity() && (held.get(0) == 'P' || held.get(0) == 'Q')) {
+          held = ByteBuffer.allocate((int) size).put(held.flip());
+        }
+        if (!held.limit((int) Math.min(size, held.capacity())).hasRemaining()) {
           announce(held.get(0));
           out.raw(held.array(), 0, held.limit());
           rest = size - held.limit();
-          held.clear().limit(HEADER);
+          held = usual.clear().limit(HEADER);
         }
       }
       at += count;

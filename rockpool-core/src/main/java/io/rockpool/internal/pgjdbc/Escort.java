@@ -8,6 +8,9 @@ public interface Escort {
   /** Starts the message of an error that a statement of ours raises on purpose. */
   String OWN_ERROR = "Rockpool: ";
 
+  /** While this is false the escort adds nothing, and the driver's bytes go out as they are. */
+  boolean isEscorting();
+
   /**
    * Adds what must come first in an exchange.
    *
@@ -27,7 +30,7 @@ public interface Escort {
   /**
    * Adds what must come before one statement of the driver's.
    *
-   * @param sql the start of its text, or empty if that is not known
+   * @param sql its text, or empty if that is not known
    * @param simple whether it is a simple query, which no Sync follows
    */
   void beforeStatement(String sql, boolean simple, OwnStatements out);

@@ -14,7 +14,7 @@ import org.postgresql.util.ServerErrorMessage;
 /**
  * The server's stream as the driver sees it: without the answers to what the {@link Pipeline} sent.
  * The server answers in order, so a queue of the messages that are due tells whose each answer is.
- * Reports of changed settings pass through. Needs the driver's lock.
+ * Reports of changed settings and notifications pass through. Needs the driver's lock.
  */
 final class OwnAnswers extends BulkInputStream {
   /** A message that is due, and with it the owner of all that comes before it. */
@@ -54,6 +54,9 @@ final class OwnAnswers extends BulkInputStream {
   private int bytesOfAnswer;
   private boolean amongDrivers;
   private boolean failed;
+
+  /** Whether an UNLISTEN of ours is on its way, so that notifications are an earlier borrower's. */
+  boolean dropsNotifications;
 
   /** Whether the next answer is ours. The thread that sends a cancel reads this too. */
   private volatile boolean awaiting;
@@ -103,7 +106,7 @@ final class OwnAnswers extends BulkInputStream {
 
   @Override
   public int read(byte[] into, int offset, int length) throws IOException {
-    while (passing == 0 && !due.isEmpty() && !failed) {
+    while (!forDriver.hasRemaining() && passing == 0 && !due.isEmpty() && !failed) {
       takeMessage();
     }
     if (forDriver.hasRemaining()) {
@@ -155,7 +158,7 @@ final class OwnAnswers extends BulkInputStream {
     int start = unread.position();
     unread.position(start + size);
     bytesOfAnswer += size;
-    if (type == 'S') {
+    if (type == 'S' || (type == 'A' && !dropsNotifications)) {
       giveToDriver(unread.array(), start, size);
     } else if (type == 'E') {
       var error =
@@ -169,6 +172,7 @@ final class OwnAnswers extends BulkInputStream {
       amongDrivers = due.remove() == Due.OWN_START;
       noteHead();
       bytesOfAnswer = 0;
+      dropsNotifications &= awaiting;
     }
   }
 
@@ -185,7 +189,8 @@ final class OwnAnswers extends BulkInputStream {
     }
   }
 
-  private void giveToDriver(byte[] bytes, int offset, int length) {
+  /** Has the driver read these whole messages next. */
+  void giveToDriver(byte[] bytes, int offset, int length) {
     ByteBuffer more = ByteBuffer.allocate(forDriver.remaining() + length);
     forDriver = more.put(forDriver).put(bytes, offset, length).flip();
   }

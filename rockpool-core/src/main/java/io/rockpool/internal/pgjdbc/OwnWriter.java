@@ -3,6 +3,7 @@ package io.rockpool.internal.pgjdbc;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.rockpool.internal.pgjdbc.OwnAnswers.Due;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -24,6 +25,8 @@ final class OwnWriter implements OwnStatements {
   /** The names of the prepared statements, by their SQL. */
   private final Map<String, byte[]> prepared = new HashMap<>();
 
+  private final List<byte[]> forgotten = new ArrayList<>(0);
+
   /** Starts at random, so that no other session's backend has a statement of the same name. */
   private long lastName = ThreadLocalRandom.current().nextLong();
 
@@ -39,6 +42,9 @@ final class OwnWriter implements OwnStatements {
   /** Starts a run, which is {@code amongDrivers} if answers to the driver will come before it. */
   OwnWriter start(boolean amongDrivers) {
     this.amongDrivers = amongDrivers;
+    if (prepared.size() > MOST_PREPARED) {
+      forgetPrepared();
+    }
     keeps = false;
     hasWritten = false;
     return this;
@@ -56,9 +62,17 @@ final class OwnWriter implements OwnStatements {
     }
   }
 
-  /** To be called if some may be missing on the server. Those that are not stay there unused. */
-  void forgetPrepared() {
+  /** Has the next run close all that are prepared. After an error we cannot tell which are. */
+  private void forgetPrepared() {
+    forgotten.addAll(prepared.values());
     prepared.clear();
+  }
+
+  /** Starts a run that takes the place of one that has failed, and so has only one answer. */
+  OwnWriter startAgain() {
+    forgetPrepared();
+    start(false).hasWritten = true;
+    return this;
   }
 
   @Override
@@ -79,13 +93,14 @@ final class OwnWriter implements OwnStatements {
         prepared.clear();
       }
     }
+    answers.dropsNotifications |= sql.equals("UNLISTEN *");
     frames.execute(name, values);
   }
 
   @Override
   public boolean addProbe() {
     // Describing a query would plan it, and take the snapshot of the borrower's transaction.
-    byte[] name = prepared.size() > MOST_PREPARED ? null : prepared.get("COMMIT");
+    byte[] name = prepared.get("COMMIT");
     if (name != null) {
       open();
       frames.describe(name);
@@ -98,10 +113,10 @@ final class OwnWriter implements OwnStatements {
       frames.mark();
       answers.expect(Due.OWN_START);
     }
-    if (!hasWritten && !amongDrivers && prepared.size() > MOST_PREPARED) {
+    if (!hasWritten && !amongDrivers && !forgotten.isEmpty()) {
       hasWritten = true;
-      prepared.values().forEach(this::close);
-      prepared.clear();
+      forgotten.forEach(this::close);
+      forgotten.clear();
     }
     hasWritten = true;
   }

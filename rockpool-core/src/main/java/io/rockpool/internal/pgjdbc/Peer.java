@@ -5,6 +5,7 @@ import com.github.benmanes.caffeine.cache.Caffeine;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
+import java.util.Optional;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -140,7 +141,8 @@ public final class Peer {
     } else if (who.get(1).equals(Integer.toString(driver.side().localPort()))) {
       return declaredPooler ? Kind.POOLER : Kind.SERVER;
     }
-    List<String> backend = driver.rows(BACKEND).get(0);
+    List<String> backend =
+        unlessRefused(driver, () -> driver.rows(BACKEND).get(0)).orElse(List.of("", ""));
     // The factor allows for two clocks that run at different speeds.
     double ourAge = (System.nanoTime() - dialledAt) * 1.001e-9;
     boolean reused = !backend.get(0).isEmpty() && Double.parseDouble(backend.get(0)) > ourAge;
@@ -149,7 +151,9 @@ public final class Peer {
     if (seen == null) {
       seen = isPgpool(driver) ? Kind.BALANCER : Kind.RELAY;
       // A borrower's own SET would change the source too, so this is not remembered for others.
-      reused |= seen == Kind.RELAY && !driver.run(ARRIVED).contains("client");
+      reused |=
+          seen == Kind.RELAY
+              && unlessRefused(driver, () -> !driver.run(ARRIVED).contains("client")).orElse(false);
       if (!reused) {
         memory.relays.put(relay, seen);
       }
@@ -159,14 +163,19 @@ public final class Peer {
 
   /** Pgpool-II answers this itself, but only as a simple query. Nothing else gives it away. */
   private static boolean isPgpool(DriverConnection driver) throws SQLException {
+    String show = "SHOW pool_version -- Rockpool is looking for Pgpool-II; an error means no";
+    return unlessRefused(driver, () -> driver.runSimple(show)).isPresent();
+  }
+
+  private static <T> Optional<T> unlessRefused(
+      DriverConnection driver, PhysicalConnection.Task<T> question) throws SQLException {
     try {
-      driver.runSimple("SHOW pool_version -- Rockpool is looking for Pgpool-II; an error means no");
-      return true;
-    } catch (SQLException unknown) {
+      return Optional.of(question.run());
+    } catch (SQLException refused) {
       if (driver.isClosed()) {
-        throw unknown;
+        throw refused;
       }
-      return false;
+      return Optional.empty();
     }
   }
 }

@@ -43,6 +43,10 @@ final class Pipeline extends ForwardingSocket implements DriverMessages.Listener
   // These describe the latest exchange.
   private boolean writing;
   private boolean follows;
+  private @Nullable Begin begin;
+
+  /** The thread that sends a cancel reads this too. */
+  private volatile boolean begun;
 
   /** Where the driver's messages start in {@link #frames}, or -1 if there can be no second try. */
   private int driversFrom = -1;
@@ -81,7 +85,9 @@ final class Pipeline extends ForwardingSocket implements DriverMessages.Listener
 
   private void write(byte[] bytes, int offset, int length) throws IOException {
     if (!writing) {
-      start(bytes[offset]);
+      int taken = start(bytes, offset, length);
+      offset += taken;
+      length -= taken;
     }
     if (follows && messages != null) {
       messages.follow(bytes, offset, length);
@@ -95,7 +101,9 @@ final class Pipeline extends ForwardingSocket implements DriverMessages.Listener
     }
   }
 
-  private void start(byte firstType) throws IOException {
+  /** Starts an exchange, and returns how many of its first bytes have been dealt with. */
+  private int start(byte[] bytes, int offset, int length) throws IOException {
+    byte firstType = bytes[offset];
     // A pooler gives up its server connection if its client leaves with a reset in flight.
     if (awaitsBeforeWriting || firstType == 'X') {
       answers.await();
@@ -103,19 +111,36 @@ final class Pipeline extends ForwardingSocket implements DriverMessages.Listener
     }
     writing = true;
     // The data of a COPY continues an exchange, and Terminate starts none.
-    if ("dcfX".indexOf(firstType) >= 0) {
+    if ("dcfX".indexOf(firstType) >= 0 || !escort().isEscorting()) {
       frames.clear();
       driversFrom = -1;
       follows = false;
-      return;
+      return 0;
     }
     clear();
     follows = escort().beforeExchange(own.start(false));
+    Begin found = Begin.at(bytes, offset, length);
+    begin = found;
+    begun = found != null;
+    if (found != null) {
+      own.add(found.sql);
+      answers.giveToDriver(Begin.ANSWER, 0, Begin.ANSWER.length);
+    }
     own.end();
     driversFrom = own.hasWritten() ? frames.size() : -1;
-    if (follows && messages == null) {
-      messages = new DriverMessages(frames, this);
+    // What the driver closes while we do not follow it would otherwise be remembered for good.
+    messages = !follows ? null : messages != null ? messages : new DriverMessages(frames, this);
+    if (follows && found != null) {
+      beforeStatement(found.sql, false);
     }
+    return found == null ? 0 : found.length();
+  }
+
+  /**
+   * Whether an exchange is being written that cannot run outside the transaction that it begins.
+   */
+  boolean hasBegun() {
+    return begun;
   }
 
   private void spill() throws IOException {
@@ -138,6 +163,7 @@ final class Pipeline extends ForwardingSocket implements DriverMessages.Listener
       frames.writeTo(out, 0, frames.size());
     }
     writing = false;
+    begun = false;
     out.flush();
   }
 
@@ -169,8 +195,11 @@ final class Pipeline extends ForwardingSocket implements DriverMessages.Listener
       frames.clear();
       frames.sync();
       driversFrom = -1;
-      own.forgetPrepared();
-      if (escort().retry(String.valueOf(error.getSQLState()), own.start(false))) {
+      if (escort().retry(String.valueOf(error.getSQLState()), own.startAgain())) {
+        Begin again = begin;
+        if (again != null) {
+          own.add(again.sql);
+        }
         frames.mark().raw(drivers, 0, drivers.length).writeTo(out, 0, frames.size());
         out.flush();
         return true;

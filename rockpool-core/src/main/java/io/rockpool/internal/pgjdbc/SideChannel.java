@@ -65,6 +65,11 @@ public final class SideChannel {
     return own != null && own.answers.isAwaiting();
   }
 
+  boolean hasBegun() {
+    Pipeline own = pipeline;
+    return own != null && own.hasBegun();
+  }
+
   /** Reads the answers to what was sent ahead. False if the server has sent more than those. */
   public boolean await() throws SQLException {
     Pipeline own = pipeline;

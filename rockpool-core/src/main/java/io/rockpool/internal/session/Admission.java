@@ -138,8 +138,7 @@ public final class Admission {
 
   private boolean mayServeTenants() throws Refusal {
     Findings findings = facts.findings();
-    Finding obstacle =
-        setsTenant ? findings.againstSharing(tracker.namespace.path() != null) : null;
+    Finding obstacle = setsTenant ? findings.againstSharing(tracker.namespace.isTenants()) : null;
     if (obstacle != null && reset.isBehindPooler()) {
       throw new Refusal(
           "Tenants cannot be kept apart behind this pooler, whose backends they share: "

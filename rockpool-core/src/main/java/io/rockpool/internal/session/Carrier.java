@@ -3,8 +3,10 @@ package io.rockpool.internal.session;
 import static io.rockpool.internal.target.SessionSettings.ROLE;
 import static io.rockpool.internal.target.SessionSettings.SEARCH_PATH;
 
+import io.rockpool.internal.pgjdbc.Escort;
 import io.rockpool.internal.pgjdbc.OwnStatements;
 import io.rockpool.internal.sql.Commands;
+import io.rockpool.internal.sql.Lexer;
 import io.rockpool.internal.sql.Tokens;
 import io.rockpool.internal.sql.TransactionControl;
 import io.rockpool.internal.sql.Vocabulary;
@@ -17,6 +19,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -38,6 +41,19 @@ final class Carrier {
   private static final Set<String> DDL = Vocabulary.of("alter create drop");
   private static final Set<String> DDL_OUTSIDE =
       Vocabulary.of("concurrently database subscription system tablespace");
+
+  /** These take no snapshot, so the borrower may still choose an isolation level after them. */
+  private static final Set<String> WITHOUT_SNAPSHOT = Vocabulary.of("lock set show");
+
+  private static final Set<String> QUERIES = Vocabulary.of("delete insert select update with");
+
+  /** Other words by which a text can reach one of the settings. */
+  private static final Set<String> OTHER_NAMES = Set.of("schema", "set_config", "zone", "show all");
+
+  private static final String NO_COPY =
+      "SELECT '"
+          + Escort.OWN_ERROR
+          + "behind a pooler, COPY needs a transaction. Call setAutoCommit(false) first.'::int";
 
   private Map<String, String> settings = Map.of();
 
@@ -74,15 +90,15 @@ final class Carrier {
   /** Notes a text that may set session state, which is null if we cannot see it. */
   void setsState(@Nullable String sql) {
     setsState = true;
-    String text = sql == null ? "schema" : sql.toLowerCase(Locale.ROOT);
-    if (owner.isEmpty()
-        && !settings.isEmpty()
-        && (text.contains("schema")
-            || text.contains("set_config")
-            || settings.keySet().stream().anyMatch(text::contains))) {
+    if (owner.isEmpty() && !settings.isEmpty() && (sql == null || mayNameASetting(sql))) {
       owner = UUID.randomUUID().toString();
       hasSettings = false;
     }
+  }
+
+  private boolean mayNameASetting(String sql) {
+    String text = sql.toLowerCase(Locale.ROOT);
+    return Stream.concat(OTHER_NAMES.stream(), settings.keySet().stream()).anyMatch(text::contains);
   }
 
   boolean borrowerKeepsState() {
@@ -99,7 +115,7 @@ final class Carrier {
   }
 
   boolean mayHaveLeftSettings() {
-    return mayHaveLeft || sessionWide;
+    return mayHaveLeft;
   }
 
   /** Returns whether there is anything to carry. */
@@ -126,13 +142,15 @@ final class Carrier {
     if (settings.isEmpty()) {
       return;
     }
-    Tokens words = new Tokens(sql.length() > 200 && isQuery(sql) ? "select" : sql);
+    Lexer start = new Lexer(sql, true);
+    boolean query = start.next() && start.token().isOneOf(QUERIES);
+    Tokens words = new Tokens(query ? "" : sql);
     if (words.get(0).is("begin")
         || words.get(0).is("start")
         || (words.get(0).is("set") && words.get(1).is("transaction"))) {
       inBlock |= !words.get(0).is("set");
       hasModes |= mentions(words, Set.of("isolation"));
-    } else if (TransactionControl.endsTransaction(sql, true)) {
+    } else if (!query && TransactionControl.endsTransaction(sql, true)) {
       giveBack(out);
       endTransaction();
       aborted = false;
@@ -144,17 +162,15 @@ final class Carrier {
       boolean outside =
           words.get(0).isOneOf(OUTSIDE)
               || (words.get(0).isOneOf(DDL) && mentions(words, DDL_OUTSIDE));
-      if (!inBlock && (outside || simple) && !sessionWide) {
+      if (!inBlock && simple) {
+        out.add(NO_COPY); // No Sync follows it, before which the settings could be taken back.
+      } else if (!inBlock && outside && !sessionWide) {
         setSessionWide(out);
       } else if (!hasSettings && !sessionWide) {
-        setLocally(words.get(0).is("lock"), out);
+        setLocally(words.get(0).isOneOf(WITHOUT_SNAPSHOT) && !mayNameASetting(sql), out);
       }
-      wasReset = !isQuery(sql) && new Commands(sql).resetsSettings;
+      wasReset = (!query || sql.contains("set_config")) && new Commands(sql).resetsSettings;
     }
-  }
-
-  private static boolean isQuery(String sql) {
-    return sql.regionMatches(true, 0, "select", 0, 6) && !sql.contains("set_config");
   }
 
   private static boolean mentions(Tokens words, Set<String> any) {
@@ -168,8 +184,8 @@ final class Carrier {
     wasReset = false;
   }
 
-  /** A LOCK must come before the transaction's snapshot, which our SELECT would take. */
-  private void setLocally(boolean forLock, OwnStatements out) {
+  /** Our SELECT takes the transaction's snapshot, and the SETs that can stand in for it do not. */
+  private void setLocally(boolean beforeSnapshot, OwnStatements out) {
     String level = settings.get(Reset.DEFAULT_ISOLATION);
     if (level != null && !hasModes) {
       out.add("SET LOCAL transaction_isolation = " + Literals.quote(level));
@@ -179,7 +195,7 @@ final class Carrier {
       out.add("SET LOCAL transaction_read_only = on");
     }
     hasModes = true;
-    if (!forLock || !owner.isEmpty()) {
+    if (!beforeSnapshot || !owner.isEmpty()) {
       assign(LOCAL, out);
       hasSettings = true;
       return;

@@ -70,6 +70,9 @@ final class Reset implements Escort {
   private boolean mayHaveLostSettings;
   private int paying;
 
+  /** Whether something unseen has dropped the backend's statements, and the driver's with ours. */
+  volatile boolean lostStatements;
+
   Reset(DriverConnection driver, LoginFacts facts, SessionSettings atLogin, boolean shared)
       throws SQLException {
     this.driver = driver;
@@ -87,7 +90,8 @@ final class Reset implements Escort {
     return driver.side().isAvailable() && driver.peer().kind() != Peer.Kind.BALANCER;
   }
 
-  boolean isEscorting() {
+  @Override
+  public boolean isEscorting() {
     return escorts;
   }
 
@@ -183,9 +187,6 @@ final class Reset implements Escort {
 
   @Override
   public boolean beforeExchange(OwnStatements out) {
-    if (!escorts) {
-      return false;
-    }
     int debts = handover.takeAll() | (resetsBackend ? LIGHT : 0);
     resetsBackend = false;
     paying = debts;
@@ -276,6 +277,8 @@ final class Reset implements Escort {
     }
     if (guard) {
       findings.distrust();
+    } else {
+      lostStatements = true;
     }
     out.add("ROLLBACK");
     if (!isBehindPooler()) {

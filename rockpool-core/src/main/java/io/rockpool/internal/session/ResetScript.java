@@ -16,6 +16,7 @@ import java.security.SecureRandom;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Arrays;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.StringJoiner;
@@ -42,10 +43,13 @@ final class ResetScript {
   private static final List<String> TRACKED =
       List.of("client_encoding", "DateStyle", "TimeZone", "application_name");
 
+  /** The minor releases of November 2024, by their major version. */
+  private static final Map<Integer, Integer> FIXED_IN = Map.of(13, 18, 14, 15, 15, 10, 16, 6);
+
   private static final SecureRandom SEEDS = new SecureRandom();
 
   private final DriverConnection driver;
-  private final List<String> setByPooler = new ArrayList<>();
+  private final Map<String, String> tracked = new HashMap<>();
   private final boolean readOnlyBySetting;
 
   /** The light reset's SELECT by the guards in it, as built for {@link #selectsFor}. */
@@ -57,10 +61,7 @@ final class ResetScript {
     this.driver = driver;
     readOnlyBySetting = driver.isReadOnlyBySetting();
     for (String name : TRACKED) {
-      String value = driver.reportedSettings().get(name);
-      if (value != null) {
-        setByPooler.add("SET " + name + " = " + Literals.quote(value));
-      }
+      tracked.compute(name, (same, none) -> driver.reportedSettings().get(name));
     }
   }
 
@@ -82,8 +83,9 @@ final class ResetScript {
   /** The part of a reset that can change what another statement reads. */
   void resetSettings(int debts, boolean sequences, OwnStatements out) {
     out.add("SET SESSION AUTHORIZATION DEFAULT");
-    if (driver.serverVersion() < 170_002) {
-      // Until the minor releases of November 2024, that statement dropped the login's default role.
+    int version = driver.serverVersion();
+    if (version < 170_002 && version % 10_000 < FIXED_IN.getOrDefault(version / 10_000, 99)) {
+      // Until those releases, that statement dropped the login's default role.
       out.add("RESET ROLE");
     }
     out.add("RESET ALL");
@@ -116,7 +118,7 @@ final class ResetScript {
 
   private void restoreLogin(OwnStatements out) {
     if (!driver.peer().isDirect()) {
-      setByPooler.forEach(out::add);
+      tracked.forEach((name, value) -> out.add("SET " + name + " = " + Literals.quote(value)));
     }
     if (readOnlyBySetting) {
       out.add("SET " + ReportedSettings.READ_ONLY + " = on");
@@ -131,7 +133,7 @@ final class ResetScript {
   /** Fails unless the backend is the one that we logged in to. */
   void checkBackend(OwnStatements out) {
     out.add(
-        "SELECT pg_catalog.concat('%s (now ', pid, ').')::int FROM pg_catalog.pg_backend_pid() pid WHERE pid <> %d"
+        "SELECT pg_catalog.concat('%s (now ', pid, ').')::int FROM pg_catalog.pg_backend_pid() pid WHERE pid <> %s"
             .formatted(OTHER_BACKEND, driver.backendPid()));
   }
 

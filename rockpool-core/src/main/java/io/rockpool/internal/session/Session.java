@@ -138,6 +138,12 @@ public final class Session {
     return admission;
   }
 
+  /** Notes that one of the driver's own objects is going out, after which anything may happen. */
+  public void exposed() throws SQLException {
+    attributes.saveExtensions();
+    tracker.exposed();
+  }
+
   /** When the login finished, by {@link System#nanoTime}. */
   public long loginNanos() {
     return loginNanos;
@@ -286,7 +292,10 @@ public final class Session {
     } else {
       reset.handover.oweToOthers(debts);
     }
-    if (tracker.footprint != null && ((did & BEYOND_READING) != 0 || debts != 0)) {
+    if (reset.findings.haveHideable(admission.laterSchemas)) {
+      reset.handover.oweToOthers(PLANS);
+    }
+    if (tracker.namespace.isTenants() && ((did & BEYOND_READING) != 0 || debts != 0)) {
       reset.handover.oweToOthers(CHECK_NAMES);
     }
     if ((did & (WROTE | FAILED)) == WROTE && !watch.facts.everWritable) {
@@ -322,6 +331,9 @@ public final class Session {
       driver.dropMessages();
       if ((did & SET_ATTRIBUTE) != 0) {
         attributes.restoreLocal();
+      }
+      if (!driver.isReadOnlyBySetting()) {
+        driver.jdbc().setAutoCommit(true); // No transaction is open, so this sends nothing.
       }
       return attributes.isTransactionModeIntact();
     } catch (SQLException closed) {

@@ -16,6 +16,7 @@ import static io.rockpool.internal.sql.Activity.READ_SEQUENCE;
 import static io.rockpool.internal.sql.Activity.RUINED;
 import static io.rockpool.internal.sql.Activity.SET_ATTRIBUTE;
 import static io.rockpool.internal.sql.Activity.SET_AUTO_COMMIT;
+import static io.rockpool.internal.sql.Activity.SET_CUSTOM;
 import static io.rockpool.internal.sql.Activity.SET_PLANNED;
 import static io.rockpool.internal.sql.Activity.SET_SESSION;
 import static io.rockpool.internal.sql.Activity.STALE;
@@ -74,6 +75,9 @@ public final class Tracker {
 
   private final Set<String> changedLogins = ConcurrentHashMap.newKeySet(0);
 
+  private boolean altering;
+  private boolean hasTemporary;
+
   /** Spares repeated texts the shared cache. Entries are immutable, so a race only loses one. */
   private final @Nullable Seen[] recent = new Seen[32];
 
@@ -129,14 +133,15 @@ public final class Tracker {
       cachedVersion = version;
       invalidate();
     }
-    if (driver.hasNamedAStatement()) {
+    if (driver.hasNamedAStatement() || reset.lostStatements) {
+      reset.lostStatements = false;
       caches.exclusively(caches::invalidateStatements);
     }
     if (footprint != null) {
       int path = Objects.hashCode(namespace.path());
       footprint.visit(path, verdict.tables(), reset.findings.partitions(), sql);
     }
-    if ((verdict.activity() & (READ_SEQUENCE | READ_PREPARED)) != 0) {
+    if ((verdict.activity() & (READ_SEQUENCE | READ_PREPARED | SET_CUSTOM | CALLED)) != 0) {
       hideWhatWasKept(verdict.activity() & ~activity.get());
     }
     // Without standard strings, the server may end a string elsewhere than the classifier did.
@@ -146,9 +151,17 @@ public final class Tracker {
     if ((bits & (SET_SESSION | HOLDS | RAN_OTHER)) != 0 && !commands.changesSchema) {
       reset.carrier.setsState(sql);
     }
-    if (commands.changesSchema) {
-      changes.begin(driver);
+    hasTemporary |= commands.createsTemporary;
+    // A borrower that drops a table after it has made a temporary one is taken to drop that.
+    if (commands.changesSchema && !(hasTemporary && commands.onlyDropsTables)) {
       bits |= RAN_DDL | DDL_UNPUBLISHED;
+      altering |= commands.altersSchema;
+      if (altering) {
+        changes.begin(driver);
+      }
+    }
+    if ((bits & HOLDS) != 0 && sql.contains("dblink") && !reset.findings.has(Finding.LINKS)) {
+      bits |= LASTING; // No survey has told us how to close its sessions.
     }
     if (commands.resetsSettings) {
       reset.watchForResets();
@@ -171,6 +184,11 @@ public final class Tracker {
     if ((reads & READ_SEQUENCE) != 0 && reset.findings.has(Finding.CACHED_SEQUENCE)) {
       driver.run("DISCARD SEQUENCES");
     }
+    if ((reads & (SET_CUSTOM | CALLED)) != 0
+        && reset.findings.has(Finding.FALSELY_IMMUTABLE)
+        && !reset.carriesTenant()) {
+      driver.run("DISCARD PLANS");
+    }
     if ((reads & READ_PREPARED) != 0 && !reset.isBehindPooler()) {
       driver.run("DEALLOCATE ALL");
     }
@@ -178,6 +196,11 @@ public final class Tracker {
 
   /** Called when a call that may have executed SQL or ended a transaction is over. */
   public void ran() {
+    if (altering) {
+      // From now on its locks make others wait, and they parse their statements once it has ended.
+      altering = false;
+      changes.end(driver);
+    }
     if (driver.isInTransaction()) {
       return;
     }
@@ -221,8 +244,7 @@ public final class Tracker {
     }
   }
 
-  /** Notes that one of the driver's own objects is going out, after which anything may happen. */
-  public void exposed() throws SQLException {
+  void exposed() throws SQLException {
     note(EXPOSED);
     reset.watchForResets();
     if (reset.isEscorting() && !driver.isInTransaction() && reset.handover.isInDebt()) {
@@ -272,7 +294,8 @@ public final class Tracker {
       changes.end(driver);
     } else if ((state.equals("42P05") || state.equals("26000"))
         && String.valueOf(cause.getMessage()).contains("S_")
-        && (activity.get() & (RAN_OTHER | EXPOSED)) == 0) {
+        && (activity.get() & (CALLED | RAN_OTHER | EXPOSED)) == 0
+        && !reset.lostStatements) {
       driver.peer().suspectPooler();
     }
   }
@@ -286,6 +309,8 @@ public final class Tracker {
       changingLogins = Set.of();
       changedLogins.clear();
     }
+    altering = false;
+    hasTemporary = false;
     activity.clear();
     return did;
   }

@@ -100,7 +100,7 @@ final class Classifier {
       query = afterExplainOptions(tokens, start + 1, end);
     } else if (first.is("declare")) {
       do {
-        activity |= tokens.get(query++).is("hold") ? HOLDS : 0;
+        activity |= tokens.get(query++).is("with") ? HOLDS : 0;
       } while (query < end && !tokens.get(query - 1).is("for"));
     }
     if (query >= end || !(tokens.get(query).isOneOf(QUERIES) || tokens.get(query).is("("))) {

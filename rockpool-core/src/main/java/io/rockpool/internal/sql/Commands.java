@@ -25,6 +25,12 @@ public final class Commands {
   /** Whether it may change the catalog. */
   public boolean changesSchema;
 
+  /** Whether it may change what exists, and so fail the statements that others have prepared. */
+  public boolean altersSchema;
+
+  public boolean createsTemporary;
+  public boolean onlyDropsTables = true;
+
   /** Whether it may leave state that only the end of the session clears. */
   public boolean lasts;
 
@@ -55,10 +61,17 @@ public final class Commands {
       verb = afterVerb ? token : verb;
       changesSchema |=
           second && (before.isOneOf(CHANGES) || (before.is("create") && !token.isOneOf(TEMPORARY)));
+      altersSchema |=
+          second && (before.isOneOf(CHANGES) || (before.is("create") && token.is("or")));
+      createsTemporary |= second && before.is("create") && token.isOneOf(TEMPORARY);
+      onlyDropsTables &= !second || (before.is("drop") && token.is("table"));
       lasts |= second && before.is("load") && (token.kind() == Token.Kind.STRING || token.is("%"));
       lasts |= token.isName() && LASTING_CALLS.contains(token.text());
       setsConfig |= token.isName() && token.text().equals("set_config");
-      resetsSettings |= isReset(verb, token) || (setsConfig && token.is("null"));
+      resetsSettings |=
+          isReset(depth > 0 ? token : verb, token)
+              || isReset(verb, token)
+              || (setsConfig && token.is("null"));
       if (second && before.isOneOf(CHANGES) && token.isOneOf(LOGINS)) {
         readLogins(lexer, before.is("drop"), depth > 0);
       } else if (token.kind() == Token.Kind.STRING

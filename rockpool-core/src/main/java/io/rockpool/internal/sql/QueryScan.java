@@ -43,7 +43,7 @@ public final class QueryScan {
           "zone", Vocabulary.of("time"));
 
   private static final Set<String> AFTER_FROM =
-      Vocabulary.of("group having into limit order returning select set union where window");
+      Vocabulary.of("group having into limit order returning select set union values where window");
 
   /**
    * The server works these out once, as it parses a statement, wherever it takes them for a time.
@@ -73,7 +73,6 @@ public final class QueryScan {
   public final List<Integer> tables = new ArrayList<>();
 
   private final Tokens tokens;
-  private final int end;
   private final Deque<Group> open = new ArrayDeque<>();
   private final Deque<String> settings = new ArrayDeque<>();
 
@@ -93,7 +92,6 @@ public final class QueryScan {
 
   public QueryScan(Tokens tokens, int start, int end) {
     this.tokens = tokens;
-    this.end = end;
     verb = start;
     for (at = start; at < end; at++) {
       step(tokens.get(at), tokens.get(at - 1));
@@ -126,6 +124,7 @@ public final class QueryScan {
         && (lead.is("from")
             || lead.is("join")
             || lead.is("lateral")
+            || lead.is("only")
             || lead.is(",")
             || lead.is("("));
   }
@@ -138,10 +137,14 @@ public final class QueryScan {
       inFrom.clear(open.size());
     }
     boolean target = before.is("into") || before.is("update") || before.is("table");
-    if ((target && (activity & WROTE) != 0) || (startsTable(at) && !token.is("lateral"))) {
+    if ((target && (activity & WROTE) != 0)
+        || (startsTable(at)
+            && !token.is("lateral")
+            && !token.is("only")
+            && !token.isOneOf(Vocabulary.SUBQUERIES))) {
       int last = tokens.get(at + 1).is(".") ? at + 2 : at;
       if (!target && (tokens.get(last + 1).is("(") || token.isOneOf(Vocabulary.NEVER_FUNCTIONS))) {
-        activity |= token.is("select") ? 0 : CALLED; // In "select n.f from abs(1) n", f is a call.
+        activity |= CALLED; // In "select n.f from abs(1) n", f is a call.
       } else {
         tables.add(tokens.get(last).text().hashCode());
       }

@@ -7,7 +7,7 @@ import java.util.concurrent.atomic.AtomicLong;
 
 /** Counts the DDL that goes through the registry, for one database or role of one server. */
 public final class Changes {
-  /** The version while some DDL is running or may be committed at any time. */
+  /** The version while a statement runs that alters or drops something. */
   public static final long CHANGING = -1;
 
   private final AtomicLong version = new AtomicLong();

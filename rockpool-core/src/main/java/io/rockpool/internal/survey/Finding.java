@@ -8,6 +8,9 @@ public enum Finding {
   FALSELY_IMMUTABLE(
       "%s is IMMUTABLE but may read a setting or a table, so plans are dropped whenever a custom"
           + " setting changes. Declare it STABLE"),
+  FOLDED_DOMAIN(
+      "%s is IMMUTABLE but may read a setting, and a domain's check keeps its result while a backend"
+          + " lives, so connections are not shared. Declare it STABLE"),
   FROZEN_TIME("%s has a literal such as 'now', so plans are dropped for each borrower. Call now()"),
   PREPARES(
       "%s makes or lists prepared statements, so every reset is a full one."
@@ -17,7 +20,7 @@ public enum Finding {
           + " schemas cannot share connections. Declare it as record, or give each schema the function"),
   HIDEABLE(
       "%s lies in a later schema of a path, where a tenant's new one could hide it, so plans are"
-          + " dropped for each borrower. Move it to a schema off the path, and qualify its name"),
+          + " dropped whenever the tenant changes. Move it to a schema off the path, and qualify its name"),
   LOGIN_TRIGGER(
       "the login trigger %s sets up what no reset can, so connections are not shared, and each reset"
           + " costs a login. Put its settings on the role or in the string"),

@@ -9,7 +9,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What one {@link Survey} has found. Without its details, each of them takes the safe answer. */
@@ -18,7 +17,7 @@ public final class Findings {
    * The answers to the costly questions.
    *
    * @param fingerprint changes with anything in the catalog that they depend on
-   * @param bareSchemas the later schemas of paths that have nothing to hide
+   * @param hideable the later schemas of paths, and whether each has a table to hide
    * @param planGuard null if there are too many functions to check
    * @param typeCheck fails if a function that the {@code nameGuard} covers has a foreign type
    * @param partitions how many tables a name stands for, by its hash code
@@ -26,7 +25,7 @@ public final class Findings {
   record Details(
       String fingerprint,
       Map<Finding, String> found,
-      Set<String> bareSchemas,
+      Map<String, Boolean> hideable,
       @Nullable String planGuard,
       String nameGuard,
       String typeCheck,
@@ -105,7 +104,14 @@ public final class Findings {
   public boolean plansGoStale(List<String> laterSchemas) {
     return details == null
         || has(Finding.FROZEN_TIME)
-        || !details.bareSchemas.containsAll(laterSchemas);
+        || !details.hideable.keySet().containsAll(laterSchemas);
+  }
+
+  /** Whether a tenant's table could take the place of one in these schemas by a mere renaming. */
+  public boolean haveHideable(List<String> laterSchemas) {
+    return details != null
+        && !laterSchemas.isEmpty()
+        && laterSchemas.stream().anyMatch(later -> details.hideable.getOrDefault(later, true));
   }
 
   /** Whether only a new login gives a session what a reset is meant to. */
@@ -116,7 +122,11 @@ public final class Findings {
   /** Returns the finding that keeps targets from sharing a backend, if there is one. */
   public @Nullable Finding againstSharing(boolean amongSchemas) {
     for (Finding finding :
-        List.of(Finding.LOGIN_TRIGGER, Finding.NO_RESET, Finding.NO_SET_CONFIG)) {
+        List.of(
+            Finding.LOGIN_TRIGGER,
+            Finding.NO_RESET,
+            Finding.NO_SET_CONFIG,
+            Finding.FOLDED_DOMAIN)) {
       if (has(finding)) {
         return finding;
       }

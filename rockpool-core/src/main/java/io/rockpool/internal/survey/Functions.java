@@ -38,6 +38,7 @@ final class Functions {
       String shown,
       boolean reached,
       boolean immutable,
+      boolean inDomain,
       boolean inDoubt,
       boolean readsSession,
       Set<String> calls) {}
@@ -61,7 +62,7 @@ final class Functions {
     boolean reached = row.get(3).equals("t") || namesake;
     if (row.get(2).equals("t")) {
       boolean inDoubt = row.get(1).equals("v") && !namesake;
-      return new Function(name, row.get(4), reached, false, inDoubt, false, Set.of());
+      return new Function(name, row.get(4), reached, false, false, inDoubt, false, Set.of());
     }
     Tokens body = new Tokens(row.get(5));
     QueryScan scan = new QueryScan(body, 0, body.size());
@@ -76,6 +77,7 @@ final class Functions {
         row.get(4),
         reached,
         row.get(1).equals("i"),
+        row.get(6).equals("t"),
         body.size() == 0 || !body.areCertain() || mentions.test(Set.of("execute")),
         !scan.tables.isEmpty() || mentions.test(READS_SESSION),
         calls);
@@ -91,6 +93,9 @@ final class Functions {
       }
       if (function.immutable && varying.contains(function)) {
         found.putIfAbsent(Finding.FALSELY_IMMUTABLE, function.shown);
+        if (function.inDomain) {
+          found.putIfAbsent(Finding.FOLDED_DOMAIN, function.shown);
+        }
       }
     }
     if (all.size() == MOST) {

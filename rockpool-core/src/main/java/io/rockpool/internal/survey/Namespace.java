@@ -18,6 +18,11 @@ public record Namespace(@Nullable String path, @Nullable String role) {
         settings.values().get(SessionSettings.ROLE));
   }
 
+  /** Whether its names can mean other things than those of another target of the login. */
+  public boolean isTenants() {
+    return path != null || role != null;
+  }
+
   /** Whether the server is sure to take the path and the role. */
   boolean isSurelyValid() {
     return role == null && (path == null || !SessionSettings.schemasOf(path).isEmpty());

@@ -16,12 +16,10 @@ import java.util.ArrayList;
 import java.util.Collection;
 import java.util.EnumMap;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import java.util.concurrent.TimeUnit;
-import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -29,9 +27,6 @@ import org.jspecify.annotations.Nullable;
  * session with no open transaction, and takes no lock that would hold a migration up.
  */
 public final class Survey {
-  /** A function may commit after a later one, so the guards reach this far below the newest. */
-  private static final int RECENT_FUNCTIONS = 16;
-
   /** Beyond these, a guard would cost as much as it saves. */
   private static final int MOST_FOR_PLANS = 200;
 
@@ -71,11 +66,21 @@ public final class Survey {
       }
       if (thorough || found.containsKey(Finding.LOGIN_TRIGGER)) {
         String fingerprint =
-            ask(question("fingerprint", question("newest names"))).get(0) + " " + laterSchemas;
+            ask(question(
+                        "fingerprint",
+                        array(laterSchemas),
+                        question("newest names"),
+                        question("newest function")))
+                    .get(0)
+                + " "
+                + laterSchemas;
         details = last != null && last.fingerprint().equals(fingerprint) ? last : read(fingerprint);
       }
     } catch (SQLException e) {
       giveUp(e, found);
+      if (found.containsKey(Finding.LINKS) && disconnects.isEmpty()) {
+        found.put(Finding.NO_RESET, "a query on the catalog");
+      }
       // The guards of the last answers still show what has changed since.
       Findings stale = new Findings(found, disconnects, last, version);
       stale.distrust();
@@ -104,15 +109,8 @@ public final class Survey {
       List<Long> newest = ask(question("newest names")).get(0).stream().map(Long::valueOf).toList();
       newNames = ", " + question("new names", Escort.OWN_ERROR, newest.get(0), newest.get(1));
     }
-    List<List<String>> recent = new ArrayList<>();
-    String floor = "16383";
-    for (List<String> row : ask(question("recent functions", RECENT_FUNCTIONS + 1))) {
-      if (row.get(2).equals("t") || recent.size() == RECENT_FUNCTIONS) {
-        floor = row.get(0);
-        break;
-      }
-      recent.add(row);
-    }
+    List<String> function = ask(question("newest function")).get(0);
+    long floor = Long.parseLong(function.get(0));
     String foldable = "prorettype <> 'trigger'::regtype";
     var forPlans = ask(question("older functions", floor, foldable, MOST_FOR_PLANS + 1));
     var forTypes = ask(question("older functions", floor, common, MOST_FOR_TYPES + 1));
@@ -123,9 +121,10 @@ public final class Survey {
     new Functions(ask(question("functions", body, Functions.MOST))).judge(found);
     note(ask(question("bodies")), found);
     note(ask(question("foreign types", common, "true")), found);
-    Set<String> bare = new HashSet<>(laterSchemas);
+    Map<String, Boolean> hideable = new HashMap<>();
+    laterSchemas.forEach(schema -> hideable.put(schema, false));
     for (List<String> row : ask(question("hideable", array(laterSchemas)))) {
-      bare.remove(row.get(0));
+      hideable.put(row.get(0), true);
       found.put(Finding.HIDEABLE, row.get(1));
     }
     Map<Integer, Integer> partitions = new HashMap<>();
@@ -148,27 +147,27 @@ public final class Survey {
     return new Details(
         fingerprint,
         found,
-        bare,
-        forPlans.size() > MOST_FOR_PLANS ? null : guard(floor, recent, forPlans),
-        guard(floor, recent, forTypes) + newNames,
+        hideable,
+        forPlans.size() > MOST_FOR_PLANS || function.get(1).equals("t")
+            ? null
+            : guard(floor, forPlans),
+        guard(floor, forTypes) + newNames,
         typeCheck,
         partitions);
   }
 
-  /** A function's row gets a new xmin when it is replaced. Literals keep the plan a generic one. */
-  private static String guard(String floor, List<List<String>> recent, List<List<String>> older) {
-    long sum =
-        Stream.concat(recent.stream(), older.stream())
-            .mapToLong(row -> Long.parseLong(row.get(1)))
-            .sum();
+  /**
+   * A function's row gets a new xmin when it is replaced. Literals keep the plan a generic one, and
+   * the numbers are parsed, since they come from the server.
+   */
+  private static String guard(long floor, List<List<String>> older) {
+    long sum = older.stream().mapToLong(row -> Long.parseLong(row.get(1))).sum();
     return question("guard", Escort.OWN_ERROR, covering(floor, older), sum);
   }
 
-  /** The numbers are parsed, since they come from the server and go into SQL. */
-  private static String covering(String floor, List<List<String>> older) {
+  private static String covering(long floor, List<List<String>> older) {
     String oids = older.stream().map(row -> "" + Long.parseLong(row.get(0))).collect(joining(","));
-    return "oid > '%d'".formatted(Long.parseLong(floor))
-        + (older.isEmpty() ? "" : " OR oid = ANY ('{" + oids + "}')");
+    return "oid > '" + floor + "'" + (older.isEmpty() ? "" : " OR oid = ANY ('{" + oids + "}')");
   }
 
   private List<List<String>> ask(String question) throws SQLException {

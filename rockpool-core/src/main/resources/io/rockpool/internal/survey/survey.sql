@@ -5,7 +5,7 @@
 --: transaction
 -- The driver would take the words "search_path" for a reason to drop its statements.
 BEGIN ISOLATION LEVEL READ COMMITTED; SET LOCAL SCHEMA 'pg_catalog'; SET LOCAL jit = off;
-SET LOCAL standard_conforming_strings = on; SET LOCAL statement_timeout = %d; %s; ROLLBACK
+SET LOCAL standard_conforming_strings = on; SET LOCAL statement_timeout = %s; %s; ROLLBACK
 
 --: basics
 -- Each table that a new backend reads costs it about as much as a query, so these are few.
@@ -33,7 +33,9 @@ SELECT (SELECT sum(xmin::text::int8) FROM pg_proc WHERE oid >= 16384),
   (SELECT sum(xmin::text::int8) FROM pg_operator WHERE oid >= 16384),
   (SELECT sum(xmin::text::int8) FROM pg_cast WHERE oid >= 16384),
   (SELECT sum(xmin::text::int8) FROM pg_constraint WHERE contypid >= 16384),
-  newest.* FROM (%s) newest
+  (SELECT sum(oid::int8) FROM pg_class WHERE relname IN (
+    SELECT relname FROM pg_class WHERE relnamespace IN (SELECT oid FROM pg_namespace WHERE nspname = ANY (%s)))),
+  names.*, function.* FROM (%s) names, (%s) function
 
 --: newest names
 SELECT (SELECT max(oid) FROM pg_class WHERE relpersistence <> 't' AND relkind NOT IN ('i', 't')),
@@ -41,22 +43,24 @@ SELECT (SELECT max(oid) FROM pg_class WHERE relpersistence <> 't' AND relkind NO
 
 --: new names
 (SELECT pg_catalog.concat('%1$sthere is a new table, so plans are made again (', pg_catalog.count(*), ').')::int
-  FROM pg_catalog.pg_class WHERE oid > '%2$d' AND relpersistence <> 't' AND relkind <> 'i' AND relkind <> 't' HAVING pg_catalog.count(*) > 0),
+  FROM pg_catalog.pg_class WHERE oid > '%2$s' AND relpersistence <> 't' AND relkind <> 'i' AND relkind <> 't' HAVING pg_catalog.count(*) > 0),
 (SELECT pg_catalog.concat('%1$sthere is a new type, so plans are made again (', pg_catalog.count(*), ').')::int
-  FROM pg_catalog.pg_type WHERE oid > '%3$d' AND NOT pg_catalog.pg_is_other_temp_schema(typnamespace)
+  FROM pg_catalog.pg_type WHERE oid > '%3$s' AND NOT pg_catalog.pg_is_other_temp_schema(typnamespace)
     AND typnamespace <> pg_catalog.pg_my_temp_schema() HAVING pg_catalog.count(*) > 0)
 
---: recent functions
-SELECT oid, xmin, EXISTS (SELECT FROM pg_depend WHERE classid = p.tableoid AND objid = p.oid AND deptype = 'e')
-FROM pg_proc p WHERE oid >= 16384 ORDER BY oid DESC LIMIT %d
+--: newest function
+-- A transaction that was open beside the newest function's may yet commit one with a lower OID.
+SELECT coalesce(max(oid), 16383), coalesce(bool_or(age(xmin) >= 0 AND EXISTS (
+    SELECT FROM pg_locks WHERE locktype = 'transactionid' AND age(transactionid) > age(p.xmin) - 100)), false)
+FROM (SELECT oid, xmin FROM pg_proc WHERE oid >= 16384 ORDER BY oid DESC LIMIT 1) p
 
 --: older functions
 SELECT oid, xmin FROM pg_proc p WHERE oid BETWEEN 16384 AND '%s' AND %s
-  AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = p.tableoid AND objid = p.oid AND deptype = 'e') LIMIT %d
+  AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = p.tableoid AND objid = p.oid AND deptype = 'e') LIMIT %s
 
 --: guard
 (SELECT pg_catalog.concat('%sfunctions have changed, so plans are made again (', pg_catalog.count(*), ').')::int
-  FROM pg_catalog.pg_proc WHERE %s HAVING coalesce(pg_catalog.sum(xmin::text::int8), 0) <> %d)
+  FROM pg_catalog.pg_proc WHERE %s HAVING coalesce(pg_catalog.sum(xmin::text::int8), 0) <> %s)
 
 --: functions
 -- A read reaches what a view, policy, cast, operator or domain calls, and a function of one row,
@@ -65,27 +69,30 @@ WITH own AS (
   SELECT proname, CASE WHEN prokind = 'a' AND NOT trusted THEN 'v' ELSE provolatile END AS volatility, trusted,
     CASE WHEN NOT trusted AND provolatile <> 'v' AND prolang IN (SELECT oid FROM pg_language WHERE lanname IN ('sql', 'plpgsql'))
       THEN coalesce(%s, prosrc) END AS body,
-    min(oid) AS oid, bool_or(reached) AS reached
+    min(oid) AS oid, bool_or(reached OR in_domain) AS reached, bool_or(in_domain) AS in_domain
   FROM (SELECT *, prolang = 13 OR (prolang = 12 AND prosrc ~ '^(multi)?range_constructor')
         OR oid IN (SELECT objid FROM pg_depend WHERE classid = 'pg_proc'::regclass AND deptype = 'e') AS trusted,
       (pronargs > 0 AND pronargs - pronargdefaults <= 1
           AND proargtypes[0] IN (SELECT oid FROM pg_type WHERE typtype IN ('c', 'p') AND typname <> 'internal'))
         OR oid IN (SELECT refobjid FROM pg_depend WHERE refclassid = 'pg_proc'::regclass AND refobjid >= 16384
-          AND (classid = ANY ('{pg_rewrite,pg_policy,pg_cast,pg_operator,pg_amproc}'::regclass[])
-            OR (classid = 'pg_constraint'::regclass AND objid IN (SELECT oid FROM pg_constraint WHERE contypid >= 16384)))) AS reached
+          AND (classid = ANY ('{pg_policy,pg_cast,pg_operator,pg_amproc}'::regclass[])
+            OR (classid = 'pg_rewrite'::regclass AND objid IN (SELECT oid FROM pg_rewrite WHERE oid >= 16384
+              AND ev_class NOT IN (SELECT objid FROM pg_depend WHERE classid = 'pg_class'::regclass AND deptype = 'e'))))) AS reached,
+      oid IN (SELECT refobjid FROM pg_depend WHERE refclassid = 'pg_proc'::regclass AND classid = 'pg_constraint'::regclass
+        AND objid IN (SELECT oid FROM pg_constraint WHERE contypid >= 16384)) AS in_domain
     FROM pg_proc WHERE oid >= 16384 AND prokind <> 'p' AND prorettype <> 'trigger'::regtype) p
   GROUP BY 1, 2, 3, 4)
 -- The bodies that do not fit into an answer are in doubt.
 SELECT proname, volatility, trusted, reached, oid::regproc,
-  CASE WHEN sum(octet_length(body)) OVER (ORDER BY volatility, NOT reached ROWS UNBOUNDED PRECEDING) < 300000 THEN body END
-FROM own LIMIT %d
+  CASE WHEN sum(octet_length(body)) OVER (ORDER BY volatility, NOT reached ROWS UNBOUNDED PRECEDING) < 300000 THEN body END, in_domain
+FROM own LIMIT %s
 
 --: bodies
 WITH own AS MATERIALIZED (SELECT prosrc, min(oid) AS oid FROM pg_proc WHERE oid >= 16384 AND prolang > 13
   AND oid NOT IN (SELECT objid FROM pg_depend WHERE classid = 'pg_proc'::regclass AND deptype = 'e') GROUP BY 1)
 (SELECT 'FROZEN_TIME', oid::regproc::text FROM own WHERE prosrc ~* '''\s*(now|today|tomorrow|yesterday)[\s\d:]*''' LIMIT 1)
 UNION ALL (SELECT 'PREPARES', oid::regproc::text FROM own
-  WHERE prosrc ~* '(^|[;''$]|\m(begin|then|else|loop))\s*prepare\s+\S+\s*(\(|as\M|'')|pg_prepared_statement' LIMIT 1)
+  WHERE prosrc ~* '(^|[;''$]|\m(begin|then|else|loop))\s*prepare\s+\S+\s*(\(|as\M|'')|\mdeallocate\s|pg_prepared_statement' LIMIT 1)
 UNION ALL (SELECT 'PREPARES', ev_class::regclass::text FROM pg_depend JOIN pg_rewrite r ON classid = r.tableoid AND objid = r.oid
   WHERE refclassid = 'pg_class'::regclass AND refobjid = 'pg_prepared_statements'::regclass AND r.oid >= 16384 LIMIT 1)
 
@@ -133,6 +140,7 @@ WITH stateful AS MATERIALIZED (SELECT ':funcid (' || string_agg(oid::text, '|') 
   WHERE oid < 16384 AND (provolatile = 'v' OR proname ~ '_to_xml|^pg_prepared_statement$') AND proname <> ALL (%s))
 SELECT 'STATEFUL_READ', pg_describe_object(class, oid, 0) FROM stateful, (
   SELECT tableoid, oid, ev_action::text FROM pg_rewrite WHERE oid >= 16384 AND ev_type = '1'
+    AND ev_class NOT IN (SELECT objid FROM pg_depend WHERE classid = 'pg_class'::regclass AND deptype = 'e')
   UNION ALL SELECT tableoid, oid, polqual::text FROM pg_policy
   UNION ALL SELECT tableoid, oid, conbin::text FROM pg_constraint WHERE contypid >= 16384) trees (class, oid, tree)
 WHERE CASE WHEN strpos(tree, ':funcid') > 0 THEN tree ~ call END LIMIT 1

@@ -50,6 +50,12 @@ final class Backend {
     return new Wire(new Socket(Tenant.HOST, port));
   }
 
+  void forgetPath() throws IOException {
+    if (believed.remove("search_path") != null) {
+      exchange(Message.of('Q', "RESET search_path"));
+    }
+  }
+
   int pid() {
     return key.intAt(0);
   }

@@ -65,6 +65,8 @@ final class Client {
     }
     wire.write(Message.ofInts('K', pooler.processId(first, secret), secret));
     if (pooler.isPooling()) {
+      // A real pooler answers a login from memory, and sets nothing on a backend until a query.
+      first.forgetPath();
       pooler.free(login, first);
     } else {
       attach(first);
