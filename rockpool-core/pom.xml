@@ -6,7 +6,7 @@
   <parent>
     <groupId>io.rockpool</groupId>
     <artifactId>rockpool-parent</artifactId>
-    <version>0.2.0</version>
+    <version>0.3.0</version>
   </parent>
 
   <artifactId>rockpool-core</artifactId>
@@ -188,7 +188,7 @@
   </build>
 
   <profiles>
-    <!-- Runs one Jazzer target; docs/guarantees.md has the command. -->
+    <!-- Runs one Jazzer target; docs/internals/tests.md has the command. -->
     <profile>
       <id>fuzz</id>
       <properties>
