@@ -53,6 +53,12 @@ final class Reset implements Escort {
   /** Whether a reset has gone out, which has undone whatever a login trigger did. */
   volatile boolean hasRun;
 
+  /**
+   * Whether the transaction whose commit is owed sees new rows, as the guards must. The reset then
+   * runs in it, and needs none of its own. Needs the driver's lock.
+   */
+  boolean endsReadCommitted;
+
   /** The level that the borrower has chosen, if we are the ones to set it. */
   @Nullable String isolation;
 
@@ -232,11 +238,13 @@ final class Reset implements Escort {
 
   private void pay(int debts, OwnStatements out) {
     out.keepPrepared(escorts && driver.peer().isDirect() && (debts & STATEMENTS) == 0);
-    commitIfOwed(debts, out);
     if ((debts & ~COMMIT) == 0) {
+      commitIfOwed(debts, out);
       return;
+    } else if ((debts & COMMIT) == 0 || !endsReadCommitted) {
+      commitIfOwed(debts, out);
+      out.add(ResetScript.BEGIN);
     }
-    out.add(ResetScript.BEGIN);
     if ((debts & ~(COMMIT | ISOLATION)) != 0) {
       Findings known = findings;
       int unguarded =

@@ -1,5 +1,6 @@
 package io.rockpool.internal.session;
 
+import java.nio.ByteBuffer;
 import static io.rockpool.internal.session.Handover.CHECK_NAMES;
 import static io.rockpool.internal.session.Handover.CHECK_PLANS;
 import static io.rockpool.internal.session.Handover.PLANS;
@@ -48,6 +49,9 @@ final class ResetScript {
 
   private static final SecureRandom SEEDS = new SecureRandom();
 
+  /** Seeds are drawn many at a time, since each draw takes a lock that all sessions share. */
+  private final ByteBuffer seeds = ByteBuffer.allocate(64 * Long.BYTES).limit(0);
+
   private final DriverConnection driver;
   private final Map<String, String> tracked = new HashMap<>();
   private final boolean readOnlyBySetting;
@@ -76,7 +80,10 @@ final class ResetScript {
     findings.disconnects().forEach(out::add);
     List<String> values = valuesOf(settings);
     // No reset clears the seed of random(), which a borrower may have chosen.
-    values.add("0." + (SEEDS.nextLong() >>> 1));
+    if (!seeds.hasRemaining()) {
+      SEEDS.nextBytes(seeds.clear().array());
+    }
+    values.add("0." + (seeds.getLong() >>> 1));
     out.add(select(debts, findings, settings.size()), values);
   }
 

@@ -110,6 +110,7 @@ public final class Transactions {
         return false;
       }
       driver.assumeCommitted();
+      reset.endsReadCommitted = level.equals("read committed");
       reset.handover.owe(COMMIT);
       int serial = commits + 1;
       commits = serial;
