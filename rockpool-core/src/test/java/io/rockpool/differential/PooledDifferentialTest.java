@@ -20,10 +20,12 @@ class PooledDifferentialTest {
   private static final int BACKENDS = 3;
 
   /**
-   * In these a borrower expects what a function has set to outlast its transaction. Behind any
-   * pooler the next transaction resets that.
+   * In most of these a borrower expects what a function has set to outlast its transaction. Behind
+   * any pooler the next transaction resets that. A role's new default does not reach a pooler's
+   * backends.
    */
-  private static final Set<String> NEED_A_SESSION = Set.of("trigger", "errors", "memoizing-policy");
+  private static final Set<String> NEED_A_SESSION =
+      Set.of("trigger", "errors", "memoizing-policy", "role-default");
 
   abstract static class BehindPgBouncer extends DifferentialTest {
     @TempDir Path directory;

@@ -115,6 +115,14 @@ class ReadOnlyCommitTest extends Neighbours {
   }
 
   @Test
+  void aCallOfAFunctionThatOnlyReadsAddsNoRoundTrip() throws SQLException {
+    outside("create function twice(int, int) returns int stable return $1 * $2");
+
+    assertThat(roundTripsPerRequest(List.of(url), transactional(true, null, "select twice(2, 3)")))
+        .isEqualTo(1);
+  }
+
+  @Test
   void theCommitAndTheReturnNeedNoAnswer() throws SQLException {
     try (Connection connection = borrowReadOnly(url)) {
       connection.setNetworkTimeout(Runnable::run, 1000);

@@ -1,6 +1,5 @@
 package io.rockpool.internal.session;
 
-import java.nio.ByteBuffer;
 import static io.rockpool.internal.session.Handover.CHECK_NAMES;
 import static io.rockpool.internal.session.Handover.CHECK_PLANS;
 import static io.rockpool.internal.session.Handover.PLANS;
@@ -13,6 +12,7 @@ import io.rockpool.internal.pgjdbc.Peer;
 import io.rockpool.internal.survey.Finding;
 import io.rockpool.internal.survey.Findings;
 import io.rockpool.internal.target.Literals;
+import java.nio.ByteBuffer;
 import java.security.SecureRandom;
 import java.sql.SQLException;
 import java.util.ArrayList;

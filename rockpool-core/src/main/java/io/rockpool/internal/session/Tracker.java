@@ -7,6 +7,7 @@ import static io.rockpool.internal.sql.Activity.EXPOSED;
 import static io.rockpool.internal.sql.Activity.FAILED;
 import static io.rockpool.internal.sql.Activity.HOLDS;
 import static io.rockpool.internal.sql.Activity.LASTING;
+import static io.rockpool.internal.sql.Activity.NAMED;
 import static io.rockpool.internal.sql.Activity.NEEDS_FULL_RESET;
 import static io.rockpool.internal.sql.Activity.NOT_FOUND;
 import static io.rockpool.internal.sql.Activity.RAN_DDL;
@@ -141,12 +142,13 @@ public final class Tracker {
       int path = Objects.hashCode(namespace.path());
       footprint.visit(path, verdict.tables(), reset.findings.partitions(), sql);
     }
-    if ((verdict.activity() & (READ_SEQUENCE | READ_PREPARED | SET_CUSTOM | CALLED)) != 0) {
-      hideWhatWasKept(verdict.activity() & ~activity.get());
-    }
     // Without standard strings, the server may end a string elsewhere than the classifier did.
     boolean misread = !driver.hasStandardStrings() && sql.indexOf('\\') >= 0;
     int bits = verdict.activity() | (misread ? RAN_OTHER : 0);
+    bits |= (bits & NAMED) != 0 && !reset.findings.arePlain(verdict.calls()) ? CALLED : 0;
+    if ((bits & (READ_SEQUENCE | READ_PREPARED | SET_CUSTOM | CALLED)) != 0) {
+      hideWhatWasKept(bits & ~activity.get());
+    }
     Commands commands = verdict.commands();
     if ((bits & (SET_SESSION | HOLDS | RAN_OTHER)) != 0 && !commands.changesSchema) {
       reset.carrier.setsState(sql);
@@ -177,7 +179,7 @@ public final class Tracker {
   private void hideWhatWasKept(int reads) throws SQLException {
     if (!resets
         || !reset.isEscorting()
-        || (activity.get() & BEYOND_READING) != 0
+        || (activity.get() & BEYOND_READING & ~NAMED) != 0
         || driver.isAborted()) {
       return;
     }

@@ -2,6 +2,7 @@ package io.rockpool.internal.session;
 
 import static io.rockpool.internal.session.Handover.COMMIT;
 import static io.rockpool.internal.sql.Activity.BEYOND_READING;
+import static io.rockpool.internal.sql.Activity.NAMED;
 import static io.rockpool.internal.sql.Activity.SET_ATTRIBUTE;
 import static io.rockpool.internal.sql.Activity.SET_ISOLATION;
 import static io.rockpool.internal.sql.Activity.STEERED;
@@ -65,7 +66,8 @@ public final class Transactions {
 
   /** Null unless we know the level of the borrower's transactions. */
   private @Nullable String level() {
-    boolean known = tracker.resets && (tracker.activity.get() & (BEYOND_READING | STEERED)) == 0;
+    boolean known =
+        tracker.resets && (tracker.activity.get() & (BEYOND_READING | STEERED) & ~NAMED) == 0;
     return !known ? null : reset.isolation != null ? reset.isolation : usualLevel;
   }
 

@@ -20,6 +20,12 @@ public final class Activity {
   // These need the light reset.
   public static final int WROTE = 1 << 6;
   public static final int CALLED = 1 << 7;
+
+  /**
+   * It called a function by its name. Unless it is {@link #CALLED} too, that function only reads.
+   */
+  public static final int NAMED = 1 << 23;
+
   public static final int SET_CUSTOM = 1 << 8;
   public static final int SET_ISOLATION = 1 << 9;
 
@@ -56,7 +62,8 @@ public final class Activity {
   public static final int NEEDS_FULL_RESET = SET_PLANNED | RAN_DDL | RAN_OTHER | EXPOSED | STALE;
 
   /** With any of these, anything may have happened to the session. */
-  public static final int BEYOND_READING = WROTE | CALLED | SET_SESSION | HOLDS | NEEDS_FULL_RESET;
+  public static final int BEYOND_READING =
+      WROTE | CALLED | NAMED | SET_SESSION | HOLDS | NEEDS_FULL_RESET;
 
   public static final int NEEDS_RESET = BEYOND_READING | SET_CUSTOM | SET_ISOLATION;
 

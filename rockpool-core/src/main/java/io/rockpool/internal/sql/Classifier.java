@@ -13,6 +13,7 @@ import static io.rockpool.internal.sql.Activity.STEERED;
 import io.rockpool.internal.sql.Token.Kind;
 import io.rockpool.internal.target.SessionSettings;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
@@ -51,21 +52,22 @@ final class Classifier {
   static Verdict judge(String sql) {
     Commands commands = new Commands(sql);
     if (sql.length() > MAX_LENGTH) {
-      return new Verdict(RAN | RAN_OTHER, List.of(), commands, false);
+      return new Verdict(RAN | RAN_OTHER, List.of(), Set.of(), commands, false);
     }
     var escape = CALL_ESCAPE.matcher(sql);
     Tokens tokens = new Tokens(escape.matches() ? escape.group(1) : sql);
     int activity = tokens.areCertain() ? RAN : RAN | RAN_OTHER;
     List<Integer> tables = new ArrayList<>();
+    Set<String> calls = new HashSet<>();
     for (int start = 0, end; start < tokens.size(); start = end + 1) {
       for (end = start; !tokens.get(end).is(";"); ) {
         end++;
       }
-      activity |= statement(tokens, start, end, tables);
+      activity |= statement(tokens, start, end, tables, calls);
     }
     // DDL may spell a password as a quoted name.
     boolean secretFree = !tokens.haveFreeText() && !commands.changesSchema;
-    return new Verdict(activity, List.copyOf(tables), commands, secretFree);
+    return new Verdict(activity, List.copyOf(tables), Set.copyOf(calls), commands, secretFree);
   }
 
   /** The activity of changing a setting. Plans remember most, even after a local change. */
@@ -81,7 +83,8 @@ final class Classifier {
     return scope | (!UNPLANNED.contains(lower) ? SET_PLANNED : local ? 0 : HOLDS);
   }
 
-  private static int statement(Tokens tokens, int start, int end, List<Integer> tables) {
+  private static int statement(
+      Tokens tokens, int start, int end, List<Integer> tables, Set<String> calls) {
     Token first = tokens.get(start);
     if (start == end || first.isOneOf(INERT)) {
       return 0;
@@ -108,6 +111,7 @@ final class Classifier {
     }
     QueryScan scan = new QueryScan(tokens, query, end);
     tables.addAll(scan.tables);
+    calls.addAll(scan.calls);
     return activity | scan.activity;
   }
 

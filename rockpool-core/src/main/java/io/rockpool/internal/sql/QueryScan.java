@@ -2,6 +2,7 @@ package io.rockpool.internal.sql;
 
 import static io.rockpool.internal.sql.Activity.CALLED;
 import static io.rockpool.internal.sql.Activity.HOLDS;
+import static io.rockpool.internal.sql.Activity.NAMED;
 import static io.rockpool.internal.sql.Activity.RAN_OTHER;
 import static io.rockpool.internal.sql.Activity.READ_PREPARED;
 import static io.rockpool.internal.sql.Activity.READ_SEQUENCE;
@@ -202,8 +203,7 @@ public final class QueryScan {
       calls.add(name);
       boolean locks = name.startsWith("pg_") && name.contains("advisory");
       boolean signals = name.equals("pg_notify") || (locks && name.contains("xact"));
-      activity |=
-          builtIn && signals ? STEERED : locks || name.startsWith("dblink") ? HOLDS : CALLED;
+      activity |= builtIn && signals ? STEERED : locks || name.startsWith("dblink") ? HOLDS : NAMED;
     }
   }
 

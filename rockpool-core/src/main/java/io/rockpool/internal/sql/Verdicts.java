@@ -8,7 +8,7 @@ public final class Verdicts {
   private static final int MAX_KEPT_LENGTH = 16 * 1024;
   private static final int MAX_KEPT_CHARS = 2 * 1024 * 1024;
   private static final int ENTRY_OVERHEAD_CHARS = 128;
-  private static final int CHARS_PER_TABLE = 12;
+  private static final int CHARS_PER_NAME = 40;
 
   /** Texts with no room for a secret. */
   private final Cache<String, Verdict> byText =
@@ -40,7 +40,8 @@ public final class Verdicts {
   }
 
   private static int weight(Verdict verdict) {
-    return ENTRY_OVERHEAD_CHARS + CHARS_PER_TABLE * verdict.tables().size();
+    return ENTRY_OVERHEAD_CHARS
+        + CHARS_PER_NAME * (verdict.tables().size() + verdict.calls().size());
   }
 
   private static boolean mayKeep(String sql, Verdict verdict) {

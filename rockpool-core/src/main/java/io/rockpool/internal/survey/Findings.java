@@ -9,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /** What one {@link Survey} has found. Without its details, each of them takes the safe answer. */
@@ -25,6 +26,7 @@ public final class Findings {
   record Details(
       String fingerprint,
       Map<Finding, String> found,
+      Set<String> plainFunctions,
       Map<String, Boolean> hideable,
       @Nullable String planGuard,
       String nameGuard,
@@ -98,6 +100,11 @@ public final class Findings {
         && !distrusted
         && !has(Finding.STATEFUL_READ)
         && !has(Finding.LINKS);
+  }
+
+  /** Whether all functions of these names only read. */
+  public boolean arePlain(Set<String> functions) {
+    return details != null && details.plainFunctions.containsAll(functions);
   }
 
   /** Whether a plan may differ from the one that a new connection would make. */

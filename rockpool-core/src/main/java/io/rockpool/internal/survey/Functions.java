@@ -83,7 +83,8 @@ final class Functions {
         calls);
   }
 
-  void judge(Map<Finding, String> found) {
+  /** Adds what it finds, and returns the names under which every function only reads. */
+  Set<String> judge(Map<Finding, String> found) {
     Set<String> known = new HashSet<>(all.stream().map(Function::name).toList());
     Set<Function> stateful = withCallers(each -> each.inDoubt || !known.containsAll(each.calls));
     Set<Function> varying = withCallers(each -> each.readsSession || stateful.contains(each));
@@ -101,7 +102,10 @@ final class Functions {
     if (all.size() == MOST) {
       found.putIfAbsent(Finding.STATEFUL_READ, "one of more functions than can be checked");
       found.putIfAbsent(Finding.FALSELY_IMMUTABLE, "one of more functions than can be checked");
+      return Set.of();
     }
+    stateful.forEach(function -> known.remove(function.name));
+    return known;
   }
 
   private Set<Function> withCallers(Predicate<Function> test) {

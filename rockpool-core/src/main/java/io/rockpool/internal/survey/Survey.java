@@ -118,7 +118,8 @@ public final class Survey {
 
     Map<Finding, String> found = new EnumMap<>(Finding.class);
     String body = driver.serverVersion() < 140_000 ? "NULL" : "pg_get_function_sqlbody(oid)";
-    new Functions(ask(question("functions", body, Functions.MOST))).judge(found);
+    Set<String> plain =
+        new Functions(ask(question("functions", body, Functions.MOST))).judge(found);
     note(ask(question("bodies")), found);
     note(ask(question("foreign types", common, "true")), found);
     Map<String, Boolean> hideable = new HashMap<>();
@@ -147,6 +148,7 @@ public final class Survey {
     return new Details(
         fingerprint,
         found,
+        plain,
         hideable,
         forPlans.size() > MOST_FOR_PLANS || function.get(1).equals("t")
             ? null

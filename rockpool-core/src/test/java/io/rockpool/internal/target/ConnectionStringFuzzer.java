@@ -10,7 +10,7 @@ import java.util.Objects;
 import java.util.Set;
 
 /**
- * A Jazzer target; docs/guarantees.md has the command. {@link RandomStringsTest} runs the same
+ * A Jazzer target; docs/internals/tests.md has the command. {@link RandomStringsTest} runs the same
  * check on seeded input in every build.
  */
 public final class ConnectionStringFuzzer {
