@@ -330,7 +330,8 @@ final class Dispatcher {
       pool.preparedAt = now;
       state.waiters.answer(request, Answer.PREPARE, now);
     } else if (victim == null || victim.move(victimState, Slot.CLOSING)) {
-      SharedLogin login = pool.login != null && pool.login.isSharing() ? pool.login : null;
+      SharedLogin login =
+          pool.login != null && pool.login.triesSharing(state.now) ? pool.login : null;
       Slot slot =
           new Slot(pool, request.gate(), login, victim == null ? Slot.OPENING : Slot.RESERVED, now);
       if (victim != null) {

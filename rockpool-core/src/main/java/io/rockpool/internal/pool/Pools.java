@@ -358,7 +358,7 @@ public final class Pools<P, C> {
         request,
         state -> {
           request.gate().finished();
-          requireNonNull(request.slot().login).refused = true;
+          requireNonNull(request.slot().login).refuse(state.now);
         });
   }
 

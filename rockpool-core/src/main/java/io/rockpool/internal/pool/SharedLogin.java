@@ -34,6 +34,9 @@ final class SharedLogin extends Supply {
 
   private static final long GROWTH_WINDOW = SECONDS.toNanos(1);
 
+  /** The cause of a refusal may pass: a survey that was late, or a function that gets mended. */
+  private static final long RETRY_SHARING = SECONDS.toNanos(60);
+
   /** The pools with waiters. One that has been served goes to the end. */
   final Set<Pool> waitingPools = new LinkedHashSet<>();
 
@@ -45,8 +48,10 @@ final class SharedLogin extends Supply {
   /** Whether it has ever had two pools at once. */
   boolean hasSeveralTargets;
 
-  /** Whether a login has shown that its sessions cannot be switched. */
-  boolean refused;
+  /** Whether a login has lately shown that its sessions cannot be switched. */
+  private boolean refused;
+
+  private long refusedAt;
 
   private final boolean amongSchemas;
 
@@ -79,6 +84,17 @@ final class SharedLogin extends Supply {
   /** Whether new connections log in with neutral settings. */
   boolean isSharing() {
     return hasSeveralTargets && !refused;
+  }
+
+  void refuse(long now) {
+    refused = true;
+    refusedAt = now;
+  }
+
+  /** As {@link #isSharing}, for a login that is about to start. */
+  boolean triesSharing(long now) {
+    refused &= now - refusedAt < RETRY_SHARING;
+    return isSharing();
   }
 
   /** Whether a connection shows that the login works, so that a new target need not try it. */

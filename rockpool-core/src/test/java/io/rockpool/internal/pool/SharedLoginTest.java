@@ -66,6 +66,15 @@ class SharedLoginTest {
     assertThat(machine.pools.slots()).hasSize(3);
   }
 
+  @ParameterizedTest
+  @CsvSource({"59000, false", "61000, true"})
+  void aLoginThatCouldNotShareTriesAgainAfterAMinute(int millis, boolean shares) {
+    machine.pools.cannotShare(ask(0));
+    machine.pass(millis);
+
+    assertThat(ask(1).slot().isShared()).isEqualTo(shares);
+  }
+
   @Test
   void aQuietLoginDoesNotGrow() {
     for (int i = 0; i < 300; i++) {
