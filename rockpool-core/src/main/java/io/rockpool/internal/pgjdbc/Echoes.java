@@ -3,7 +3,10 @@ package io.rockpool.internal.pgjdbc;
 import io.rockpool.ConnectionReport.Step;
 import java.sql.SQLException;
 import java.sql.SQLTransientConnectionException;
+import java.util.Collections;
+import java.util.IdentityHashMap;
 import java.util.Properties;
+import java.util.Set;
 import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.jspecify.annotations.Nullable;
@@ -33,7 +36,12 @@ final class Echoes {
 
   /** Searches the error, its causes, and the errors that are suppressed by or chained to it. */
   boolean areIn(@Nullable Throwable error) {
-    if (error == null || password == null) {
+    return areIn(error, Collections.newSetFromMap(new IdentityHashMap<>()));
+  }
+
+  /** The driver can chain an error to its own cause. */
+  private boolean areIn(@Nullable Throwable error, Set<Throwable> seen) {
+    if (error == null || password == null || !seen.add(error)) {
       return false;
     }
     ServerErrorMessage server =
@@ -43,9 +51,9 @@ final class Echoes {
     return Stream.concat(
                 Stream.of(error.getMessage()), server == null ? Stream.empty() : fields(server))
             .anyMatch(text -> text != null && password.matcher(text).find())
-        || areIn(error.getCause())
-        || (error instanceof SQLException e && areIn(e.getNextException()))
-        || Stream.of(error.getSuppressed()).anyMatch(this::areIn);
+        || areIn(error.getCause(), seen)
+        || (error instanceof SQLException e && areIn(e.getNextException(), seen))
+        || Stream.of(error.getSuppressed()).anyMatch(other -> areIn(other, seen));
   }
 
   /** Returns the error, or one without the server's words if they hold the password. */
