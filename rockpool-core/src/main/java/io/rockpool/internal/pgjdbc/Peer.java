@@ -92,9 +92,11 @@ public final class Peer {
 
   /** Whether the login itself has given a sign. PgBouncer's process ids are random numbers. */
   boolean looksPooled(DriverConnection driver) {
-    return expectsPooler()
-        || Integer.compareUnsigned(driver.backendPid(), HIGHEST_PID) > 0
-        || isPgagroal(driver);
+    return expectsPooler() || hasImpossiblePid(driver) || isPgagroal(driver);
+  }
+
+  private static boolean hasImpossiblePid(DriverConnection driver) {
+    return Integer.compareUnsigned(driver.backendPid(), HIGHEST_PID) > 0;
   }
 
   private static boolean isPgagroal(DriverConnection driver) {
@@ -136,9 +138,11 @@ public final class Peer {
 
   private Kind ask(DriverConnection driver) throws SQLException {
     List<String> who = driver.rows(WHO).get(0);
-    if (!who.get(0).equals(Integer.toString(driver.backendPid())) || isPgagroal(driver)) {
+    boolean otherPid = !who.get(0).equals(Integer.toString(driver.backendPid()));
+    // Pgpool-II gives a real process id, but may send our question to another of its servers.
+    if ((otherPid && hasImpossiblePid(driver)) || isPgagroal(driver)) {
       return Kind.POOLER;
-    } else if (who.get(1).equals(Integer.toString(driver.side().localPort()))) {
+    } else if (!otherPid && who.get(1).equals(Integer.toString(driver.side().localPort()))) {
       return declaredPooler ? Kind.POOLER : Kind.SERVER;
     }
     List<String> backend =
@@ -146,7 +150,7 @@ public final class Peer {
     // The factor allows for two clocks that run at different speeds.
     double ourAge = (System.nanoTime() - dialledAt) * 1.001e-9;
     boolean reused = !backend.get(0).isEmpty() && Double.parseDouble(backend.get(0)) > ourAge;
-    String relay = server + '\0' + backend.get(1);
+    String relay = server + '\0' + otherPid + backend.get(1);
     Kind seen = memory.relays.getIfPresent(relay);
     if (seen == null) {
       seen = isPgpool(driver) ? Kind.BALANCER : Kind.RELAY;
@@ -154,11 +158,11 @@ public final class Peer {
       reused |=
           seen == Kind.RELAY
               && unlessRefused(driver, () -> !driver.run(ARRIVED).contains("client")).orElse(false);
-      if (!reused) {
+      if (otherPid || !reused) {
         memory.relays.put(relay, seen);
       }
     }
-    return seen == Kind.RELAY && (reused || expectsPooler()) ? Kind.POOLER : seen;
+    return seen == Kind.RELAY && (otherPid || reused || expectsPooler()) ? Kind.POOLER : seen;
   }
 
   /** Pgpool-II answers this itself, but only as a simple query. Nothing else gives it away. */
