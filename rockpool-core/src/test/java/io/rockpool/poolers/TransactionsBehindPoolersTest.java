@@ -1,22 +1,28 @@
 package io.rockpool.poolers;
 
 import static io.rockpool.poolers.Fronts.assertServes;
+import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
 import io.rockpool.PoolRegistry;
 import io.rockpool.poolers.Customer.Kind;
 import io.rockpool.testkit.Tenant;
+import java.io.StringWriter;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.PreparedStatement;
+import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
+import javax.sql.DataSource;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
 import org.junit.jupiter.params.provider.MethodSource;
+import org.postgresql.PGConnection;
+import org.postgresql.copy.CopyManager;
 
 /** Every transaction has its tenant, however it begins and ends. */
 class TransactionsBehindPoolersTest extends BehindPoolers {
@@ -52,6 +58,37 @@ class TransactionsBehindPoolersTest extends BehindPoolers {
 
     assertThatThrownBy(() -> trusting.connect(url.withSchema("t1")))
         .hasMessageContainingAll("search_path", "preferQueryMode");
+  }
+
+  @ParameterizedTest
+  @MethodSource(TYPICAL)
+  void checkingAConnectionDoesNotEndIt(Front front) throws Exception {
+    DataSource tenant = pools.dataSource(Kind.ROW.customer(1).in(fronts.url(front)));
+    for (int i = 0; i < 3; i++) {
+      try (Connection connection = tenant.getConnection()) {
+        assertThat(connection.isValid(5)).isTrue();
+      }
+      registries.skip(Duration.ofSeconds(1));
+    }
+
+    assertThat(pools.stats().totals().discards()).isZero();
+  }
+
+  @Test
+  void aCopyRunsAsItsTenantInATransactionAndIsRefusedOutsideOne() throws Exception {
+    String copy = "copy (select current_setting('app.tenant')) to stdout";
+    var url = Kind.ROW.customer(1).in(fronts.url(Front.PGBOUNCER_TRANSACTION));
+    try (Connection connection = pools.dataSource(url).getConnection()) {
+      CopyManager copies = connection.unwrap(PGConnection.class).getCopyAPI();
+      StringWriter rows = new StringWriter();
+      connection.setAutoCommit(false);
+      copies.copyOut(copy, rows);
+      connection.setAutoCommit(true);
+
+      assertThat(rows).hasToString("t1\n");
+      assertThatThrownBy(() -> copies.copyOut(copy, rows))
+          .hasStackTraceContaining("Call setAutoCommit(false)");
+    }
   }
 
   /** PgBouncer before 1.21 leaves a named statement on the backend, for any client to run. */

@@ -274,7 +274,7 @@ public final class DriverConnection {
    */
   public boolean tryLock() {
     if (connectionLock.tryLock()) {
-      if (executorLock.tryLock()) {
+      if (executorLock.tryLock() || side.tryLockDriver()) {
         if (read(COPY, executor) == null) {
           return true;
         }

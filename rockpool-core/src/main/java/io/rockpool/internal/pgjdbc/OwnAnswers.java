@@ -55,6 +55,9 @@ final class OwnAnswers extends BulkInputStream {
   private boolean amongDrivers;
   private boolean failed;
 
+  /** In a COPY the driver reports only this, and not the error that it has read before. */
+  private String failure = "The session could not be prepared, so the statement did not run";
+
   /** Whether an UNLISTEN of ours is on its way, so that notifications are an earlier borrower's. */
   boolean dropsNotifications;
 
@@ -184,6 +187,7 @@ final class OwnAnswers extends BulkInputStream {
       giveToDriver(unread.array(), start, size);
     } else {
       String text = message.substring(own, Math.max(own, message.lastIndexOf('.')));
+      failure = text;
       byte[] bytes = new Frames().error("08006", text).copyFrom(0);
       giveToDriver(bytes, 0, bytes.length);
     }
@@ -211,7 +215,7 @@ final class OwnAnswers extends BulkInputStream {
 
   private void checkNotFailed() throws SocketException {
     if (failed) {
-      throw new SocketException("The session could not be prepared, so the statement did not run");
+      throw new SocketException(failure);
     }
   }
 }

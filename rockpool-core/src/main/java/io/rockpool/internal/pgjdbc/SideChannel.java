@@ -45,7 +45,8 @@ public final class SideChannel {
    *
    * @return false if another thread is inside the driver
    */
-  public boolean trySendAhead(Escort escort, Consumer<OwnStatements> statements, boolean awaited) {
+  public synchronized boolean trySendAhead(
+      Escort escort, Consumer<OwnStatements> statements, boolean awaited) {
     if (!driver.executorLock.tryLock()) {
       return false;
     }
@@ -57,6 +58,11 @@ public final class SideChannel {
       driver.executorLock.unlock();
     }
     return true;
+  }
+
+  /** Tries the driver's lock at a moment when nobody holds it only to send ahead. */
+  synchronized boolean tryLockDriver() {
+    return driver.executorLock.tryLock();
   }
 
   /** Whether the answer to something of ours is still unread. Any thread may ask. */

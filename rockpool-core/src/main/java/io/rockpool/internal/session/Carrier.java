@@ -139,7 +139,8 @@ final class Carrier {
   }
 
   void beforeStatement(String sql, boolean simple, OwnStatements out) {
-    if (settings.isEmpty()) {
+    // The driver checks a connection with an empty simple query, which needs no tenant.
+    if (settings.isEmpty() || (simple && sql.isEmpty())) {
       return;
     }
     Lexer start = new Lexer(sql, true);
