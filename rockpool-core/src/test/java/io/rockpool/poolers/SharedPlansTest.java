@@ -1,7 +1,9 @@
 package io.rockpool.poolers;
 
 import static org.assertj.core.api.Assertions.assertThat;
+import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
+import io.rockpool.ConnectionString;
 import io.rockpool.PoolRegistry;
 import io.rockpool.Registries;
 import io.rockpool.testkit.Tenant;
@@ -13,6 +15,7 @@ import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.sql.Statement;
 import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.extension.RegisterExtension;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -88,6 +91,43 @@ class SharedPlansTest {
     }
 
     assertEachReadsItsOwn(front, read);
+  }
+
+  @Test
+  void aNewFunctionGivesNoSchemaAnothersColumn() throws Exception {
+    ConnectionString url = fronts.url(Front.PGBOUNCER_TRANSACTION);
+    Shop.server.execute(
+        DATABASE,
+        """
+        create schema x; create table x.item as select 'x' as name, 'cost' as cost;
+        create schema y; create table y.item as select 'cost' as cost, 'y' as name;
+        grant usage on schema x, y to public; grant select on x.item, y.item to public""");
+    try (Connection y = pools.dataSource(url.withSchema("y")).getConnection()) {
+      value(y, "select 1");
+    }
+    Shop.server.execute(
+        DATABASE,
+        """
+        create function name_of() returns text language plpgsql
+          as $$ declare r item%rowtype; begin select * into r from item; return r.name; end $$""");
+    try (Connection other =
+            DriverManager.getConnection(
+                fronts.login(Front.PGBOUNCER_TRANSACTION).jdbcUrl() + "&prepareThreshold=0");
+        Statement statement = other.createStatement()) {
+      for (int backend = 0; backend < Front.BACKENDS; backend++) {
+        statement.execute("begin; set local search_path = x; select public.name_of(); commit");
+      }
+
+      assertThatThrownBy(
+              () -> {
+                try (Connection y = pools.dataSource(url.withSchema("y")).getConnection()) {
+                  value(y, "select public.name_of()");
+                }
+              })
+          .hasMessageContaining("name_of");
+    } finally {
+      Shop.server.execute(DATABASE, "drop function name_of");
+    }
   }
 
   /** Each reads often enough for the driver to name the statement on every backend. */

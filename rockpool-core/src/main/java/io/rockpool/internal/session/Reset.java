@@ -17,6 +17,7 @@ import io.rockpool.internal.pgjdbc.Peer;
 import io.rockpool.internal.sql.Commands;
 import io.rockpool.internal.survey.Findings;
 import io.rockpool.internal.survey.LoginFacts;
+import io.rockpool.internal.survey.Namespace;
 import io.rockpool.internal.target.Literals;
 import io.rockpool.internal.target.SessionSettings;
 import java.sql.SQLException;
@@ -226,9 +227,14 @@ final class Reset implements Escort {
   }
 
   private void payBehindPooler(int debts, boolean idle, OwnStatements out) {
-    // The guards know nothing of the plans that other clients have made on a backend.
-    int plans = carrier.hasMoreThanPath() && carriesTenant() ? PLANS : 0;
-    pay((debts & LIGHT) == 0 ? debts : (debts | plans) & ~CHECK_PLANS, out);
+    // A guard knows nothing of the plans that other clients have made on a backend, and costs more
+    // than they do, since it cannot stay prepared. Only the one for functions' types has no
+    // stand-in.
+    int plans =
+        (carrier.hasMoreThanPath() && carriesTenant) || (debts & CHECK_NAMES) != 0 ? PLANS : 0;
+    int types = carriesTenant && Namespace.of(handover.applied()).isTenants() ? CHECK_NAMES : 0;
+    paying = (debts & LIGHT) == 0 ? debts : (debts | plans | types) & ~CHECK_PLANS;
+    pay(paying, out);
     if (idle && (debts & LIGHT) == 0 && carriesTenant() && !carrier.borrowerKeepsState()) {
       inTransaction(out, own -> script.resetSettings(plans, false, own));
     } else if (idle && carrier.mayHaveLeftSettings()) {

@@ -164,7 +164,7 @@ final class ResetScript {
       StringJoiner items = items(SET, settings);
       items.add("pg_catalog.setseed($" + (2 * settings + 1) + ")");
       items.add("pg_catalog.pg_advisory_unlock_all()");
-      findings.guards(plans, names).forEach(items::add);
+      findings.guards(plans, names, driver.peer().kind() != Peer.Kind.POOLER).forEach(items::add);
       select = items.toString();
       selects[index] = select;
     }

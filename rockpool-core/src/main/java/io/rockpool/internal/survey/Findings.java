@@ -20,6 +20,7 @@ public final class Findings {
    * @param fingerprint changes with anything in the catalog that they depend on
    * @param hideable the later schemas of paths, and whether each has a table to hide
    * @param planGuard null if there are too many functions to check
+   * @param newNames what follows the {@code nameGuard} where plans are kept, with its comma
    * @param typeCheck fails if a function that the {@code nameGuard} covers has a foreign type
    * @param partitions how many tables a name stands for, by its hash code
    */
@@ -30,6 +31,7 @@ public final class Findings {
       Map<String, Boolean> hideable,
       @Nullable String planGuard,
       String nameGuard,
+      String newNames,
       String typeCheck,
       Map<Integer, Integer> partitions) {}
 
@@ -158,13 +160,13 @@ public final class Findings {
   }
 
   /** Expressions that fail if a function has changed. */
-  public List<String> guards(boolean plans, boolean names) {
+  public List<String> guards(boolean plans, boolean names, boolean keepsPlans) {
     List<String> guards = new ArrayList<>(2);
     if (details != null && plans && details.planGuard != null) {
       guards.add(details.planGuard);
     }
     if (details != null && names) {
-      guards.add(details.nameGuard);
+      guards.add(details.nameGuard + (keepsPlans ? details.newNames : ""));
     }
     return guards;
   }

@@ -153,7 +153,8 @@ public final class Survey {
         forPlans.size() > MOST_FOR_PLANS || function.get(1).equals("t")
             ? null
             : guard(floor, forPlans),
-        guard(floor, forTypes) + newNames,
+        guard(floor, forTypes),
+        newNames,
         typeCheck,
         partitions);
   }
