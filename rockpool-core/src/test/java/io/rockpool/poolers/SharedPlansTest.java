@@ -108,6 +108,7 @@ class SharedPlansTest {
     Shop.server.execute(
         DATABASE,
         """
+        set local check_function_bodies = off;
         create function name_of() returns text language plpgsql
           as $$ declare r item%rowtype; begin select * into r from item; return r.name; end $$""");
     try (Connection other =
