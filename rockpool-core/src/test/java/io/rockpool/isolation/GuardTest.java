@@ -9,6 +9,7 @@ import java.io.StringReader;
 import java.io.UncheckedIOException;
 import java.sql.Connection;
 import java.sql.PreparedStatement;
+import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.ArrayList;
@@ -45,6 +46,7 @@ class GuardTest extends Neighbours {
             named("a statement of over 64 KiB", new Write(200_000, c -> insert(c, 1, 200_000))),
             named("a batch", new Write(27, c -> insert(c, 3, 9))),
             named("a batch of over 64 KiB", new Write(150_000, c -> insert(c, 500, 300))),
+            named("a statement that closes others", new Write(9, GuardTest::insertAfterClosing)),
             named("a COPY", new Write(100_000, GuardTest::copy)));
     List<Arguments> all = new ArrayList<>();
     for (Named<Write> write : writes) {
@@ -123,6 +125,15 @@ class GuardTest extends Neighbours {
       }
     }
     return "";
+  }
+
+  /**
+   * An updatable result has the driver close its statements. It puts a Sync between those messages
+   * and its BEGIN, and the server stops skipping there.
+   */
+  private static String insertAfterClosing(Connection connection) throws SQLException {
+    connection.createStatement(ResultSet.TYPE_FORWARD_ONLY, ResultSet.CONCUR_UPDATABLE).close();
+    return insert(connection, 1, 9);
   }
 
   private static String copy(Connection connection) throws SQLException {

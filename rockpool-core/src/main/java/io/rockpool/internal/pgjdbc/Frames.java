@@ -65,6 +65,16 @@ final class Frames {
     return this;
   }
 
+  /** Whether the messages from this offset on hold a Sync that is not the last of them. */
+  boolean goOnAfterSync(int offset) {
+    for (int at = offset; at + 1 + Integer.BYTES < size(); at += 1 + bytes.getInt(at + 1)) {
+      if (bytes.get(at) == 'S') {
+        return true;
+      }
+    }
+    return false;
+  }
+
   int size() {
     return bytes.position();
   }

@@ -20,7 +20,8 @@ import org.postgresql.util.ServerErrorMessage;
  * <p>A borrower's statement is sent before we know that ours worked. It can still never run after a
  * failure: there is no Sync between them, and after an error the server skips every message up to
  * the next Sync. For the same reason the exchange can be sent again, behind other statements of
- * ours. A reset that is sent ahead has a Sync, so its answer is read before anything else is sent.
+ * ours. An exchange that goes on after a Sync of the driver's waits for our answer instead. A reset
+ * that is sent ahead has a Sync, so its answer is read before anything else is sent.
  *
  * <p>Like the driver's own streams, this needs the driver's lock.
  */
@@ -143,6 +144,7 @@ final class Pipeline extends ForwardingSocket implements DriverMessages.Listener
     return begun;
   }
 
+  /** Sends what has been kept: ours first, and the rest only once ours has worked. */
   private void spill() throws IOException {
     byte[] drivers = frames.copyFrom(Math.max(0, driversFrom));
     if (driversFrom >= 0) {
@@ -159,7 +161,9 @@ final class Pipeline extends ForwardingSocket implements DriverMessages.Listener
   }
 
   private void flush() throws IOException {
-    if (writing && frames.size() > 0) {
+    if (writing && driversFrom >= 0 && frames.goOnAfterSync(driversFrom)) {
+      spill();
+    } else if (writing && frames.size() > 0) {
       frames.writeTo(out, 0, frames.size());
     }
     writing = false;
