@@ -55,7 +55,8 @@ class LayeringTest {
               resideInAnyPackage(
                       Stream.concat(Stream.of("io.rockpool"), TOP_DOWN.stream().limit(layer))
                           .toArray(String[]::new))
-                  // These two enums depend on nothing, and each layer names its own failures.
+                  // These enums depend on nothing, and each layer names its own reasons.
+                  .and(not(type(ResetReason.class)))
                   .and(not(type(ConnectionReport.Reason.class)))
                   .and(not(type(ConnectionReport.Step.class))))
           .check(classes);

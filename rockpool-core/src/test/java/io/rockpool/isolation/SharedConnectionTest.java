@@ -115,6 +115,40 @@ class SharedConnectionTest extends Neighbours {
         batch(sql("select author from entry order by id desc limit 1"), reset, insert));
   }
 
+  /** Each text is a borrower's statements, of which one takes back less than the session's all. */
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "set search_path = x | set local search_path to default",
+        "set app.tenant = x | begin | set local app.tenant = default | commit",
+        "set app.tenant = x | begin | set local app.tenant = default",
+        "set app.tenant = x | select set_config('app.tenant', null, true) is null",
+        "set app.tenant = x | do 'begin set local app.tenant to default; end'",
+        "set app.tenant = x | do 'begin set app.tenant to default; end'",
+        "set app.tenant = '' | reset work_mem",
+        "set app.tenant = '' | reset search_path | select",
+        "set app.tenant = '' | discard plans",
+        "set search_path = \"$user\", public | reset \"App.Tenant\"",
+        "begin | reset app.tenant | set app.tenant = '' | commit",
+        "set role none | reset all",
+        "set role none | reset role",
+        "set role none | reset session authorization",
+        "set role none | discard all"
+      })
+  void aResetGivesBackOnlyWhatItTookAndForAsLong(String statements) throws SQLException {
+    asSuperuser("grant pg_monitor to " + LOGIN.user());
+    pools = registries.build(builder -> builder.maxConnections(1).shareAcrossRoles(true));
+    List<String> tenants =
+        NAMES.stream()
+            .map(name -> target("search_path=" + name, "app.tenant=" + name, "role=pg_monitor"))
+            .toList();
+    Request state =
+        sql("select current_setting('search_path'), current_setting('app.tenant'), current_user");
+    rounds(2, tenants, state, Duration.ZERO);
+
+    assertAnswersAsFresh(tenants, c -> sql(statements.split(" \\| ", -1)).on(c) + state.on(c));
+  }
+
   /** Also answers with the update counts, of which there must be one for each statement. */
   private static Request batch(Request then, String... statements) {
     return connection -> {

@@ -10,7 +10,6 @@ import io.rockpool.internal.pool.Counters.Event;
 import io.rockpool.internal.pool.Pool;
 import io.rockpool.internal.pool.Server;
 import io.rockpool.internal.pool.Slot;
-import io.rockpool.internal.session.Knowledge;
 import io.rockpool.internal.target.Access;
 import java.time.Duration;
 import java.time.temporal.ChronoUnit;
@@ -123,8 +122,8 @@ public final class Snapshots {
   private static Totals totals(Registry registry, Collection<Slot> slots) {
     Counters counters = registry.pools.counters();
     Map<ResetReason, Long> resets = new EnumMap<>(ResetReason.class);
-    for (Knowledge.Reason reason : Knowledge.Reason.values()) {
-      resets.put(ResetReason.valueOf(reason.name()), registry.knowledge.fullResets(reason));
+    for (ResetReason reason : ResetReason.values()) {
+      resets.put(reason, registry.knowledge.fullResets(reason));
     }
     SortedMap<Duration, Long> within = new TreeMap<>();
     long waits = 0;

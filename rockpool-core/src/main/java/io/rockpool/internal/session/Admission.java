@@ -7,10 +7,10 @@ import static io.rockpool.internal.target.SessionSettings.APPLICATION_NAME;
 import static io.rockpool.internal.target.SessionSettings.NO_ROLE;
 import static io.rockpool.internal.target.SessionSettings.ROLE;
 
+import io.rockpool.ResetReason;
 import io.rockpool.internal.pgjdbc.DriverCaches;
 import io.rockpool.internal.pgjdbc.DriverConnection;
 import io.rockpool.internal.pgjdbc.Peer;
-import io.rockpool.internal.session.Knowledge.Reason;
 import io.rockpool.internal.session.Session.Mode;
 import io.rockpool.internal.session.Session.Refusal;
 import io.rockpool.internal.survey.Changes;
@@ -64,7 +64,7 @@ public final class Admission {
 
   // These describe what borrowers have left under NEVER, which no other target may get.
   private boolean hasLastingState;
-  private @Nullable Reason leftovers;
+  private @Nullable ResetReason leftovers;
 
   Admission(
       DriverConnection driver,
@@ -156,7 +156,7 @@ public final class Admission {
         || !zoneAtLogin.equals(TimeZone.getDefault().getID());
   }
 
-  void keepsLeftovers(boolean lasting, @Nullable Reason reason) {
+  void keepsLeftovers(boolean lasting, @Nullable ResetReason reason) {
     hasLastingState |= lasting;
     leftovers = reason != null ? reason : leftovers;
   }

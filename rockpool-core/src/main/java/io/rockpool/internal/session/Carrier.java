@@ -1,12 +1,13 @@
 package io.rockpool.internal.session;
 
+import static io.rockpool.internal.session.ResetScript.LOCAL;
 import static io.rockpool.internal.target.SessionSettings.ROLE;
 import static io.rockpool.internal.target.SessionSettings.SEARCH_PATH;
 
 import io.rockpool.internal.pgjdbc.Escort;
 import io.rockpool.internal.pgjdbc.OwnStatements;
-import io.rockpool.internal.sql.Commands;
 import io.rockpool.internal.sql.Lexer;
+import io.rockpool.internal.sql.Resets;
 import io.rockpool.internal.sql.Tokens;
 import io.rockpool.internal.sql.TransactionControl;
 import io.rockpool.internal.sql.Vocabulary;
@@ -28,7 +29,6 @@ import org.jspecify.annotations.Nullable;
  * borrower's calls, which the driver's lock orders.
  */
 final class Carrier {
-  private static final String LOCAL = "pg_catalog.set_config(#n, #v, true)";
   private static final String UNSET = "pg_catalog.set_config(#n, NULL, false)";
 
   /** Marks a backend on which this borrower has set one of the settings itself. */
@@ -67,7 +67,7 @@ final class Carrier {
   private boolean aborted;
   private boolean hasModes;
   private boolean hasSettings;
-  private boolean wasReset;
+  private Map<String, String> taken = Map.of();
 
   /** Whether the session itself has the settings, for a statement that needs them there. */
   private boolean sessionWide;
@@ -135,7 +135,7 @@ final class Carrier {
   private void endTransaction() {
     hasModes = false;
     hasSettings = false;
-    wasReset = false;
+    taken = Map.of();
   }
 
   void beforeStatement(String sql, boolean simple, OwnStatements out) {
@@ -170,7 +170,7 @@ final class Carrier {
       } else if (!hasSettings && !sessionWide) {
         setLocally(words.get(0).isOneOf(WITHOUT_SNAPSHOT) && !mayNameASetting(sql), out);
       }
-      wasReset = (!query || sql.contains("set_config")) && new Commands(sql).resetsSettings;
+      taken = Resets.of(sql).among(settings);
     }
   }
 
@@ -179,10 +179,10 @@ final class Carrier {
   }
 
   private void giveBack(OwnStatements out) {
-    if (wasReset && !aborted) {
-      assignWhereReset(sessionWide ? ResetScript.SET : LOCAL, out);
+    if (!aborted) {
+      ResetScript.restore(sessionWide ? ResetScript.SET : LOCAL, taken, out);
     }
-    wasReset = false;
+    taken = Map.of();
   }
 
   /** Our SELECT takes the transaction's snapshot, and the SETs that can stand in for it do not. */
@@ -238,12 +238,7 @@ final class Carrier {
         settings,
         out);
     ResetScript.assign(ResetScript.SET, Map.of(OWNER, owner), out);
-    assignWhereReset(template, out);
-  }
-
-  private void assignWhereReset(String template, OwnStatements out) {
-    ResetScript.assign(
-        "CASE WHEN " + ResetScript.IS_RESET + " THEN " + template + " END", settings, out);
+    ResetScript.restore(template, settings, out);
   }
 
   void beforeSync(OwnStatements out) {

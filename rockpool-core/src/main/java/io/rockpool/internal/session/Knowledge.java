@@ -2,6 +2,7 @@ package io.rockpool.internal.session;
 
 import com.github.benmanes.caffeine.cache.Cache;
 import com.github.benmanes.caffeine.cache.Caffeine;
+import io.rockpool.ResetReason;
 import io.rockpool.internal.net.Network;
 import io.rockpool.internal.pgjdbc.DriverConnection;
 import io.rockpool.internal.sql.Commands;
@@ -16,17 +17,6 @@ import java.util.concurrent.ConcurrentHashMap;
 
 /** What the sessions of one registry share. Bounded and thread-safe, with no thread of its own. */
 public final class Knowledge {
-  /** Why a reset had to be a full one. The API's enum has the same names, and explains them. */
-  public enum Reason {
-    SETTING,
-    DDL,
-    UNWRAP,
-    ERROR,
-    OTHER_SQL,
-    DATABASE,
-    ALWAYS
-  }
-
   /** A database's catalog, or else what new logins of a role or to a database of this name get. */
   private record Subject(Share server, boolean catalog, String name) {}
 
@@ -34,7 +24,7 @@ public final class Knowledge {
 
   final Verdicts verdicts = new Verdicts();
   final CommitTimer commits;
-  private final Map<Reason, Long> fullResets = new ConcurrentHashMap<>();
+  private final Map<ResetReason, Long> fullResets = new ConcurrentHashMap<>();
 
   /** Only sessions and facts hold these, so a name that nobody watches takes no memory. */
   private final Cache<Subject, Changes> changes =
@@ -97,11 +87,11 @@ public final class Knowledge {
     }
   }
 
-  void countFullReset(Reason reason) {
+  void countFullReset(ResetReason reason) {
     fullResets.merge(reason, 1L, Long::sum);
   }
 
-  public long fullResets(Reason reason) {
+  public long fullResets(ResetReason reason) {
     return fullResets.getOrDefault(reason, 0L);
   }
 }

@@ -8,13 +8,13 @@ import static io.rockpool.internal.session.Handover.ISOLATION;
 import static io.rockpool.internal.session.Handover.LIGHT;
 import static io.rockpool.internal.session.Handover.PLANS;
 import static io.rockpool.internal.session.Handover.STATEMENTS;
+import static io.rockpool.internal.session.ResetScript.inTransaction;
 import static io.rockpool.internal.target.SessionSettings.APPLICATION_NAME;
 
 import io.rockpool.internal.pgjdbc.DriverConnection;
 import io.rockpool.internal.pgjdbc.Escort;
 import io.rockpool.internal.pgjdbc.OwnStatements;
 import io.rockpool.internal.pgjdbc.Peer;
-import io.rockpool.internal.sql.Commands;
 import io.rockpool.internal.survey.Findings;
 import io.rockpool.internal.survey.LoginFacts;
 import io.rockpool.internal.survey.Namespace;
@@ -42,6 +42,7 @@ final class Reset implements Escort {
 
   final Handover handover;
   final Carrier carrier = new Carrier();
+  private final Restorer restorer = new Restorer();
   private final DriverConnection driver;
   private final LoginFacts facts;
   private final ResetScript script;
@@ -66,15 +67,10 @@ final class Reset implements Escort {
   /** False until we know the peer and the database, and so what a reset has to look like. */
   private boolean escorts;
 
-  /** Whether this borrower has a text that resets settings, which must then be given back. */
-  private boolean watches;
-
   /** Whether the next transaction is a borrower's first, on a backend that anyone may have had. */
   private boolean resetsBackend;
 
-  // These follow the borrower's statements, under the driver's lock.
-  private boolean justReset;
-  private boolean mayHaveLostSettings;
+  /** The debts that travel with the latest exchange. Needs the driver's lock. */
   private int paying;
 
   /** Whether something unseen has dropped the backend's statements, and the driver's with ours. */
@@ -133,12 +129,11 @@ final class Reset implements Escort {
 
   void endBorrow() {
     isolation = null;
-    watches = false;
     begin();
   }
 
   void watchForResets() {
-    watches = escorts && (shared || !driver.carried().isEmpty());
+    restorer.watches = escorts && (shared || !driver.carried().isEmpty());
   }
 
   void setIsolation(String level) {
@@ -206,7 +201,7 @@ final class Reset implements Escort {
     handover.assertInvariant();
     return isBehindPooler()
         ? carrier.beforeExchange(idle, driver.isAborted()) || !driver.prepares()
-        : watches;
+        : restorer.watches;
   }
 
   private void payDirectly(int debts, OwnStatements out) {
@@ -217,13 +212,7 @@ final class Reset implements Escort {
       inTransaction(out, script::checkBackend);
     }
     pay(debts, out);
-    if (mayHaveLostSettings && (debts & LIGHT) == 0) {
-      // An error or a rollback may have undone what gave them back, and not the reset itself.
-      out.keepPrepared(false);
-      inTransaction(out, own -> ResetScript.restore(sessionSettings(), own));
-    }
-    mayHaveLostSettings = false;
-    justReset = false;
+    restorer.settle((debts & LIGHT) != 0, out);
   }
 
   private void payBehindPooler(int debts, boolean idle, OwnStatements out) {
@@ -275,13 +264,6 @@ final class Reset implements Escort {
     }
   }
 
-  /** Ours commit by themselves, so that they hold when the borrower rolls back. */
-  private static void inTransaction(OwnStatements out, Consumer<OwnStatements> statements) {
-    out.add(ResetScript.BEGIN);
-    statements.accept(out);
-    out.add("COMMIT");
-  }
-
   /** A guard fails with 22P02, and a statement of ours that is gone from the backend with 26000. */
   @Override
   public boolean retry(String sqlState, OwnStatements out) {
@@ -315,9 +297,7 @@ final class Reset implements Escort {
     if (isBehindPooler()) {
       carrier.beforeStatement(sql, simple, out);
     } else {
-      beforeSync(out);
-      justReset = new Commands(sql).resetsSettings;
-      mayHaveLostSettings |= justReset;
+      restorer.beforeStatement(sql, sessionSettings(), out);
     }
   }
 
@@ -325,9 +305,8 @@ final class Reset implements Escort {
   public boolean beforeSync(OwnStatements out) {
     if (isBehindPooler()) {
       carrier.beforeSync(out);
-    } else if (justReset) {
-      justReset = false;
-      ResetScript.restore(sessionSettings(), out);
+    } else {
+      restorer.giveBack(out);
     }
     return !driver.prepares();
   }

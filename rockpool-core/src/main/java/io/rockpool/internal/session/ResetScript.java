@@ -34,8 +34,10 @@ final class ResetScript {
   /** In these templates, {@code #n} is a setting's name and {@code #v} its value. */
   static final String SET = "pg_catalog.set_config(#n, #v, false)";
 
+  static final String LOCAL = "pg_catalog.set_config(#n, #v, true)";
+
   /** Whether a setting has the value that RESET gives it. */
-  static final String IS_RESET =
+  private static final String IS_RESET =
       """
       coalesce((SELECT setting = reset_val FROM pg_catalog.pg_settings WHERE pg_catalog.lower(name) = #n),
         pg_catalog.current_setting(#n, true) = CASE #n WHEN 'role' THEN 'none' ELSE '' END, true)""";
@@ -120,7 +122,7 @@ final class ResetScript {
     out.add("RESET search_path");
     out.add("RESET application_name");
     restoreLogin(out);
-    restore(settings, out);
+    restore(SET, settings, out);
   }
 
   private void restoreLogin(OwnStatements out) {
@@ -132,9 +134,18 @@ final class ResetScript {
     }
   }
 
-  /** Gives back those settings that a borrower's own RESET has taken. */
-  static void restore(Map<String, String> settings, OwnStatements out) {
-    assign("CASE WHEN " + IS_RESET + " THEN " + SET + " END", settings, out);
+  /** Evaluates the template for those settings that a RESET has taken. */
+  static void restore(String template, Map<String, String> settings, OwnStatements out) {
+    if (!settings.isEmpty()) {
+      assign("CASE WHEN " + IS_RESET + " THEN " + template + " END", settings, out);
+    }
+  }
+
+  /** Ours commit by themselves, so that they hold when the borrower rolls back. */
+  static void inTransaction(OwnStatements out, Consumer<OwnStatements> statements) {
+    out.add(BEGIN);
+    statements.accept(out);
+    out.add("COMMIT");
   }
 
   /** Fails unless the backend is the one that we logged in to. */

@@ -29,10 +29,10 @@ import static io.rockpool.internal.sql.Activity.STALE;
 import static io.rockpool.internal.sql.Activity.WRITE_REFUSED;
 import static io.rockpool.internal.sql.Activity.WROTE;
 
+import io.rockpool.ResetReason;
 import io.rockpool.internal.pgjdbc.Attributes;
 import io.rockpool.internal.pgjdbc.DriverCaches;
 import io.rockpool.internal.pgjdbc.DriverConnection;
-import io.rockpool.internal.session.Knowledge.Reason;
 import io.rockpool.internal.survey.Finding;
 import io.rockpool.internal.survey.Findings;
 import io.rockpool.internal.survey.Survey;
@@ -304,19 +304,19 @@ public final class Session {
     }
   }
 
-  private Reason reasonFor(int did) {
+  private ResetReason reasonFor(int did) {
     if (admission.mode == Mode.ALWAYS) {
-      return Reason.ALWAYS;
+      return ResetReason.ALWAYS;
     } else if ((did & RAN_DDL) != 0) {
-      return Reason.DDL;
+      return ResetReason.DDL;
     } else if ((did & EXPOSED) != 0) {
-      return Reason.UNWRAP;
+      return ResetReason.UNWRAP;
     } else if ((did & RAN_OTHER) != 0) {
-      return Reason.OTHER_SQL;
+      return ResetReason.OTHER_SQL;
     }
     return (did & SET_PLANNED) != 0
-        ? Reason.SETTING
-        : (did & STALE) != 0 ? Reason.ERROR : Reason.DATABASE;
+        ? ResetReason.SETTING
+        : (did & STALE) != 0 ? ResetReason.ERROR : ResetReason.DATABASE;
   }
 
   private boolean isWornOut() {

@@ -44,16 +44,13 @@ public final class Commands {
     scan(sql, 0);
   }
 
-  private static boolean isReset(Token verb, Token token) {
-    return verb.is("reset") || verb.is("discard") || (verb.is("set") && token.is("default"));
-  }
-
   /** Inside a string, a command may start anywhere: after BEGIN, THEN or LOOP, for instance. */
   private void scan(String sql, int depth) {
     Lexer lexer = new Lexer(sql, true);
     Token verb = Token.END;
     boolean afterVerb = false;
     boolean setsConfig = false;
+    boolean sets = false;
     for (Token before = Token.END; lexer.next(); before = lexer.token()) {
       Token token = lexer.token();
       boolean second = afterVerb || depth > 0;
@@ -68,9 +65,11 @@ public final class Commands {
       lasts |= second && before.is("load") && (token.kind() == Token.Kind.STRING || token.is("%"));
       lasts |= token.isName() && LASTING_CALLS.contains(token.text());
       setsConfig |= token.isName() && token.text().equals("set_config");
+      boolean isVerb = afterVerb || depth > 0;
+      sets = (isVerb && token.is("set")) || (sets && !afterVerb);
       resetsSettings |=
-          isReset(depth > 0 ? token : verb, token)
-              || isReset(verb, token)
+          (isVerb && (token.is("reset") || token.is("discard")))
+              || (sets && token.is("default"))
               || (setsConfig && token.is("null"));
       if (second && before.isOneOf(CHANGES) && token.isOneOf(LOGINS)) {
         readLogins(lexer, before.is("drop"), depth > 0);
