@@ -70,7 +70,7 @@ public final class Commands {
       resetsSettings |=
           (isVerb && (token.is("reset") || token.is("discard")))
               || (sets && token.is("default"))
-              || (setsConfig && token.is("null"));
+              || (setsConfig && token.is("null") && before.kind() == Token.Kind.SYMBOL);
       if (second && before.isOneOf(CHANGES) && token.isOneOf(LOGINS)) {
         readLogins(lexer, before.is("drop"), depth > 0);
       } else if (token.kind() == Token.Kind.STRING
