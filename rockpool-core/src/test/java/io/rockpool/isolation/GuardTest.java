@@ -11,6 +11,7 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.Statement;
 import java.time.Duration;
 import java.util.ArrayList;
 import java.util.List;
@@ -53,6 +54,7 @@ class GuardTest extends Neighbours {
       all.add(arguments(write, "", true));
       all.add(arguments(write, "", false));
       all.add(arguments(write, "&autosave=always", false));
+      all.add(arguments(write, "&preferQueryMode=extendedForPrepared", true));
       all.add(arguments(write, "&preferQueryMode=simple", true));
       all.add(arguments(write, "&preferQueryMode=simple", false));
     }
@@ -65,7 +67,7 @@ class GuardTest extends Neighbours {
       Write write, String parameters, boolean autoCommit) throws SQLException {
     List<String> tenants = rowTenants().stream().map(url -> url + parameters).toList();
     // Simple queries share no connection, so there the guard follows a borrower's own setting.
-    boolean shares = !parameters.contains("simple");
+    boolean shares = !parameters.contains("preferQueryMode");
     String last = tenants.get(shares ? 2 : 0);
     rounds(
         shares ? 2 : WARM, shares ? tenants : List.of(last), c -> insert(c, 1, 0), Duration.ZERO);
@@ -129,11 +131,13 @@ class GuardTest extends Neighbours {
 
   /**
    * An updatable result has the driver close its statements. It puts a Sync between those messages
-   * and its BEGIN, and the server stops skipping there.
+   * and a simple query, such as its BEGIN, and the server stops skipping there.
    */
   private static String insertAfterClosing(Connection connection) throws SQLException {
     connection.createStatement(ResultSet.TYPE_FORWARD_ONLY, ResultSet.CONCUR_UPDATABLE).close();
-    return insert(connection, 1, 9);
+    try (Statement statement = connection.createStatement()) {
+      return "" + statement.executeUpdate(INSERT.replace("?", "'123456789'"));
+    }
   }
 
   private static String copy(Connection connection) throws SQLException {

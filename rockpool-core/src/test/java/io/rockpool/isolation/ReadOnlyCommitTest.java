@@ -13,6 +13,7 @@ import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.Duration;
 import java.util.List;
+import java.util.stream.IntStream;
 import org.assertj.core.api.ThrowableAssert.ThrowingCallable;
 import org.junit.jupiter.api.AutoClose;
 import org.junit.jupiter.api.BeforeEach;
@@ -98,6 +99,22 @@ class ReadOnlyCommitTest extends Neighbours {
 
     assertThat(roundTripsPerRequest(targets, transactional(true, null, READ))).isEqualTo(1);
     assertThat(roundTripsPerRequest(targets, transactional(false, null, WRITE))).isEqualTo(2);
+  }
+
+  @Test
+  void closingStatementsBeforeATransactionAddsNoRoundTrip() throws SQLException {
+    pools =
+        registries.build(
+            it ->
+                it.maxConnections(1)
+                    .trustedParameters("preparedStatementCacheQueries", "prepareThreshold"));
+    // Each schema's statement pushes another's off the shelves.
+    String small = url + "&preparedStatementCacheQueries=1&prepareThreshold=1";
+    List<String> targets =
+        IntStream.range(0, 12).mapToObj(i -> small + options("search_path=s" + i)).toList();
+    Request read = transactional(true, null, "select id from public.item");
+
+    assertThat(roundTripsPerRequest(targets, read)).isEqualTo(1);
   }
 
   @Test

@@ -124,17 +124,20 @@ final class Pipeline extends ForwardingSocket implements DriverMessages.Listener
     begin = found;
     begun = found != null;
     if (found != null) {
-      own.add(found.sql);
-      answers.giveToDriver(Begin.ANSWER, 0, Begin.ANSWER.length);
+      own.add(found.sql());
+      found.answer(answers);
     }
     own.end();
     driversFrom = own.hasWritten() ? frames.size() : -1;
     // What the driver closes while we do not follow it would otherwise be remembered for good.
     messages = !follows ? null : messages != null ? messages : new DriverMessages(frames, this);
-    if (follows && found != null) {
-      beforeStatement(found.sql, false);
+    if (found == null) {
+      return 0;
+    } else if (follows) {
+      beforeStatement(found.sql(), false);
     }
-    return found == null ? 0 : found.length();
+    write(bytes, offset, found.closing());
+    return found.length();
   }
 
   /**
@@ -202,7 +205,7 @@ final class Pipeline extends ForwardingSocket implements DriverMessages.Listener
       if (escort().retry(String.valueOf(error.getSQLState()), own.startAgain())) {
         Begin again = begin;
         if (again != null) {
-          own.add(again.sql);
+          own.add(again.sql());
         }
         frames.mark().raw(drivers, 0, drivers.length).writeTo(out, 0, frames.size());
         out.flush();
