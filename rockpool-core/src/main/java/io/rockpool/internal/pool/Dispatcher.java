@@ -222,6 +222,17 @@ final class Dispatcher {
 
   private Outcome takeVictim(Request request, Need need) {
     Pool pool = request.pool;
+    SharedLogin login = pool.login;
+    boolean ofRegistry = need.budget() == total;
+    Outcome exhausted = ofRegistry ? Outcome.REGISTRY_EXHAUSTED : Outcome.SERVER_EXHAUSTED;
+    if (login != null
+        && login.slots.length == need.budget().slots.size()
+        && need.budget().isFilledBy(login)
+        && login.waiting()
+            == (ofRegistry ? state.published.waiting.get() : request.server().waiting())) {
+      // Every waiter can use every connection as it is, so none is wanted as a victim.
+      return exhausted;
+    }
     Victims victims = state.victims;
     victims.update(pool.supply(), state.now);
     double worthLimit = victims.worthLimit(pool, request.gate(), state.now);
@@ -234,7 +245,7 @@ final class Dispatcher {
         candidates
             .computeIfAbsent(need, n -> Optional.ofNullable(victims.findCheapest(n, state.now)))
             .orElse(null);
-    Outcome waits = need.budget() == total ? Outcome.WAITS_FOR_REGISTRY : Outcome.WAITS;
+    Outcome waits = ofRegistry ? Outcome.WAITS_FOR_REGISTRY : Outcome.WAITS;
     if (cheapest == null) {
       boolean urgent = worthLimit == Double.POSITIVE_INFINITY;
       Slot overdue = urgent ? Victims.findOverdue(need, request.gate(), false, state.now) : null;
@@ -245,9 +256,7 @@ final class Dispatcher {
           !need.extraOnly()
               && need.ceilings().stream().allMatch(Ceiling::coversServer)
               && (urgent || pool.supply() != pool);
-      return !forAll
-          ? waits
-          : need.budget() == total ? Outcome.REGISTRY_EXHAUSTED : Outcome.SERVER_EXHAUSTED;
+      return forAll ? exhausted : waits;
     }
     Slot slot = cheapest.slot();
     if (!slot.retired && (slot.pool == pool || slot.supply() == pool.login)) {

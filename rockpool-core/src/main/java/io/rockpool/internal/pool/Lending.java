@@ -16,10 +16,15 @@ final class Lending {
   /** For this long, a waiter can be overtaken by callers that are already running. */
   private static final long PATIENCE = MILLISECONDS.toNanos(10);
 
+  static final long NAP = MILLISECONDS.toNanos(1);
+
   private final State state;
 
-  /** The waiter that has been woken to come for the connections left idle in its pool, if any. */
+  /** The waiter that is due to come for the connections left idle in its supply, if any. */
   @Nullable Request scout;
+
+  /** Whether a connection has been left idle since the scout last looked. */
+  private boolean leftIdle;
 
   Lending(State state) {
     this.state = state;
@@ -38,7 +43,8 @@ final class Lending {
     // The pools that are passed over hold slots, so there are few of them.
     for (Iterator<Pool> pools = login.waitingPools.iterator(); pools.hasNext(); ) {
       Pool next = pools.next();
-      slot = tryMoveTo(next);
+      slot = next.take(state.now);
+      slot = slot != null ? slot : tryMoveTo(next);
       if (slot != null) {
         hand(slot);
         pools = login.waitingPools.iterator();
@@ -52,6 +58,9 @@ final class Lending {
    * Gives a returned slot, which is still BORROWED, to a waiter. Returns false if none wants it.
    */
   boolean tryPass(Slot slot) {
+    if (tryLeaveIdle(slot)) {
+      return true;
+    }
     Pool other = findOtherTaker(slot);
     if (other != null
         && (slot.pool.waiters == null
@@ -59,7 +68,7 @@ final class Lending {
       hand(requireNonNull(tryMove(slot, Slot.BORROWED, other)));
     } else if (slot.pool.waiters == null) {
       return false;
-    } else if (!tryLeaveIdle(slot)) {
+    } else {
       slot.beginUse(state.now);
       hand(slot);
     }
@@ -68,23 +77,24 @@ final class Lending {
 
   /**
    * A connection that is handed to a parked thread does nothing until that thread runs. So it is
-   * left to whoever comes first, a running caller or the waiter that this wakes. A shared one is
-   * not, since choosing its taker is worth more, and nor is one that another pool might close.
+   * left to whoever comes first, a running caller or the scout. One that another pool might close
+   * is not.
    */
   private boolean tryLeaveIdle(Slot slot) {
-    Pool pool = slot.pool;
-    if (slot.isShared()
+    Request first = slot.supply().longestWaiter();
+    if (first == null
         || slot.server.budget.wanted
         || state.total.wanted
-        || pool.longestWait(state.now) >= PATIENCE
-        || (scout != null && scout.pool != pool)) {
+        || state.now - first.since >= PATIENCE
+        || (scout != null && scout.pool != slot.pool && scout.pool.login != slot.supply())) {
       return false;
     }
-    pool.progressAt = state.now;
+    slot.supply().progressAt = state.now;
     slot.move(Slot.BORROWED, Slot.IDLE);
+    leftIdle = true;
     if (scout == null) {
-      scout = pool.firstWaiter();
-      state.waiters.wake(scout);
+      scout = first;
+      state.waiters.wake(first);
     }
     return true;
   }
@@ -93,22 +103,31 @@ final class Lending {
    * Gives the connections that were left idle to their pool's waiters, if the scout has come or has
    * stopped waiting. Every step ends with this, so no waiter sleeps beside an idle connection.
    *
+   * <p>A scout that has been overtaken would likely be so again, and each wake-up costs about as
+   * much as a short query. So it stays the scout, and looks again after a {@link #NAP}.
+   *
    * @param awake the waiter that takes this step, if any
    */
   void serveLeftIdle(@Nullable Request awake) {
     Request expected = scout;
     if (expected != null && (expected == awake || expected.answer != Answer.WAIT)) {
-      scout = null;
+      int before = state.published.waiting.get();
       serveFromIdle(expected.pool);
+      boolean overtaken = leftIdle && state.published.waiting.get() == before;
+      scout = overtaken && expected.answer == Answer.WAIT ? expected : null;
+      leftIdle = false;
     }
   }
 
   private @Nullable Pool findOtherTaker(Slot slot) {
-    SharedLogin login = slot.login;
-    return login == null
-        ? null
-        : login.findTaker(
-            slot, pool -> pool != slot.pool && hasRoom(pool) && mayMove(slot, pool), state.now);
+    if (slot.login != null) {
+      for (Pool pool : slot.login.waitingPools) {
+        if (pool != slot.pool && hasRoom(pool) && mayMove(slot, pool)) {
+          return pool;
+        }
+      }
+    }
+    return null;
   }
 
   /** Borrows an idle connection of the pool's login for it, or returns null if there is none. */

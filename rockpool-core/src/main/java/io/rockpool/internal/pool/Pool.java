@@ -107,6 +107,11 @@ public final class Pool extends Supply {
     return queue == null ? 0 : queue.size();
   }
 
+  @Override
+  @Nullable Request longestWaiter() {
+    return waiters == null ? null : firstWaiter();
+  }
+
   Request firstWaiter() {
     return requireNonNull(waiters).getFirst();
   }

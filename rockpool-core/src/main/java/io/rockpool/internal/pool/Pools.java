@@ -32,6 +32,9 @@ import org.jspecify.annotations.Nullable;
  * @param <C> the connection in a slot
  */
 public final class Pools<P, C> {
+  /** How often the timekeeper wakes, and how long any other waiter stays ready to become it. */
+  public static final long TICK = MILLISECONDS.toNanos(5);
+
   private static final long REVIEW_EVERY = MILLISECONDS.toNanos(2);
 
   private final Limits limits;
@@ -193,20 +196,23 @@ public final class Pools<P, C> {
   }
 
   /**
-   * A waiter calls this when it wakes without an answer. If true, it is to wake again within
-   * milliseconds, so that no timer is needed. If false, it may sleep until it is unparked.
+   * A waiter calls this when it wakes without an answer, and learns how long it may park. Some must
+   * wake again within milliseconds, so that no timer is needed.
    */
-  public boolean keepTime(Request request) {
-    boolean keepsTime =
+  public long keepTime(Request request) {
+    long nap =
         locked(
             state -> {
               state.lending.serveLeftIdle(request);
-              return state.waiters.tryKeepTime(request);
+              boolean keepsTime = state.waiters.tryKeepTime(request);
+              return state.lending.scout == request
+                  ? Lending.NAP
+                  : keepsTime ? TICK : Long.MAX_VALUE;
             });
-    if (keepsTime) {
+    if (nap <= TICK) {
       review();
     }
-    return keepsTime;
+    return nap;
   }
 
   /** Stops waiting. Returns false if the request has just got an answer that must be acted on. */

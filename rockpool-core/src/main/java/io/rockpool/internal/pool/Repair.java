@@ -84,7 +84,7 @@ final class Repair {
     if (login != null) {
       login.slots = Supply.NONE;
       login.waitingPools.clear();
-      login.waiters = 0;
+      login.waiters.clear();
       login.hasWaiters = false;
     }
   }

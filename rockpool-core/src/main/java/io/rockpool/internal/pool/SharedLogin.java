@@ -1,6 +1,5 @@
 package io.rockpool.internal.pool;
 
-import static java.util.concurrent.TimeUnit.MILLISECONDS;
 import static java.util.concurrent.TimeUnit.SECONDS;
 
 import io.rockpool.internal.target.SessionSettings;
@@ -20,17 +19,11 @@ import org.jspecify.annotations.Nullable;
  * connections, and a busy login keeps some spare, so that one of those is likely to be idle.
  */
 final class SharedLogin extends Supply {
-  /** About as many schemas of an ordinary application as one connection keeps the plans of. */
+  /** With more schemas for each spare connection, an ordinary application gets slower. */
   private static final int SCHEMAS_PER_SPARE = 16;
 
   /** A login costs about as much as this many moves. */
   private static final int MOVES_PER_LOGIN = 64;
-
-  /** How much longer than a pool that passes it the first waiting pool may have waited. */
-  private static final long PASS_WITHIN = MILLISECONDS.toNanos(10);
-
-  /** Bounds the pairs of a waiting pool and a connection that one return compares. */
-  private static final int MOST_WEIGHED = 4096;
 
   private static final long GROWTH_WINDOW = SECONDS.toNanos(1);
 
@@ -40,8 +33,10 @@ final class SharedLogin extends Supply {
   /** The pools with waiters. One that has been served goes to the end. */
   final Set<Pool> waitingPools = new LinkedHashSet<>();
 
+  /** Their waiters, in the order in which they came. */
+  final Set<Request> waiters = new LinkedHashSet<>();
+
   volatile boolean hasWaiters;
-  int waiters;
   int pools;
   int admittedPools;
 
@@ -78,7 +73,12 @@ final class SharedLogin extends Supply {
 
   @Override
   int waiting() {
-    return waiters;
+    return waiters.size();
+  }
+
+  @Override
+  @Nullable Request longestWaiter() {
+    return waiters.isEmpty() ? null : waiters.iterator().next();
   }
 
   /** Whether new connections log in with neutral settings. */
@@ -118,7 +118,7 @@ final class SharedLogin extends Supply {
     for (Slot slot : slots) {
       if (slot.state() == Slot.IDLE && !slot.retired) {
         leftIdle++;
-        long fit = amongSchemas ? Affinity.liking(to, slot) : 0;
+        long fit = amongSchemas ? liking(to, slot) : 0;
         if ((best == null || fit > bestFit) && mayMove.test(slot)) {
           best = slot;
           bestFit = fit;
@@ -129,8 +129,19 @@ final class SharedLogin extends Supply {
     return best;
   }
 
-  private int usefulSpare() {
-    return amongSchemas ? admittedPools / SCHEMAS_PER_SPARE : 0;
+  /**
+   * Gives each pool a fixed order of preference among the connections, so that it meets the same
+   * few each time. The higher, the better the connection suits the pool.
+   */
+  private static long liking(Pool pool, Slot slot) {
+    // The moment of its login tells a connection apart, and stays with it when it moves.
+    long mixed = (pool.key.hashCode() * 0x9E3779B97F4A7C15L ^ slot.openedAt) * 0xC2B2AE3D27D4EB4FL;
+    return Integer.toUnsignedLong(Long.hashCode(mixed));
+  }
+
+  /** Each backend has caches of its own to fill, which few callers would leave cold. */
+  private int usefulSpare(int idle) {
+    return amongSchemas ? Math.min(admittedPools / SCHEMAS_PER_SPARE, slots.length - idle) : 0;
   }
 
   /**
@@ -142,38 +153,13 @@ final class SharedLogin extends Supply {
       return;
     }
     if (fewestIdle < slots.length) {
-      int enough = toClose.size() + fewestIdle - usefulSpare();
+      int enough = toClose.size() + fewestIdle - usefulSpare(fewestIdle);
       for (int i = slots.length - 1; i >= 0 && toClose.size() < enough; i--) {
         slots[i].claim(Slot.IDLE, toClose);
       }
     }
     fewestIdle = Integer.MAX_VALUE;
     spareSince = now;
-  }
-
-  /**
-   * Finds the waiting pool to give a returned connection to, among those that may have it. Among
-   * schemas, a pool that it suits better may pass the first, if that has not waited much longer.
-   */
-  @Nullable Pool findTaker(Slot slot, Predicate<Pool> mayTake, long now) {
-    Slot[] all = slots;
-    int candidates = amongSchemas ? Math.min(all.length, MOST_WEIGHED / all.length + 1) : 1;
-    Pool best = null;
-    int bestRank = 0;
-    long leastWait = 0;
-    for (Pool pool : waitingPools) {
-      if (best != null
-          && (--candidates == 0 || bestRank == 0 || pool.longestWait(now) < leastWait)) {
-        break;
-      }
-      int rank = Affinity.rank(pool, slot, all);
-      if ((best == null || rank < bestRank) && mayTake.test(pool)) {
-        leastWait = best == null ? pool.longestWait(now) - PASS_WITHIN : leastWait;
-        best = pool;
-        bestRank = rank;
-      }
-    }
-    return best;
   }
 
   void replace(Slot old, Slot moved, long now) {
@@ -184,7 +170,8 @@ final class SharedLogin extends Supply {
       countingSince = now;
       poorMoves = 0;
     }
-    poorMoves += moved.pool.lostAConnection && Math.max(0, leftIdle) < usefulSpare() ? 1 : 0;
+    int idle = Math.max(0, leftIdle);
+    poorMoves += moved.pool.lostAConnection && idle < usefulSpare(idle) ? 1 : 0;
     old.pool.lostAConnection = true;
   }
 

@@ -1,6 +1,7 @@
 package io.rockpool.internal.pool;
 
 import java.util.Arrays;
+import org.jspecify.annotations.Nullable;
 
 /**
  * Slots that serve the same callers: those of a {@link Pool}, or of a {@link SharedLogin}. The
@@ -19,6 +20,9 @@ abstract class Supply {
 
   /** Counts the callers that wait for one of these slots. */
   abstract int waiting();
+
+  /** Returns the first of those callers, or null if there is none. */
+  abstract @Nullable Request longestWaiter();
 
   void add(Slot slot) {
     Slot[] grown = Arrays.copyOf(slots, slots.length + 1);

@@ -104,13 +104,15 @@ final class Waiters {
     SharedLogin login = pool.login;
     if (login != null) {
       if (change < 0) {
+        login.waiters.remove(request);
         login.waitingPools.remove(pool);
+      } else {
+        login.waiters.add(request);
       }
       if (first != null) {
         login.waitingPools.add(pool);
       }
-      login.waiters += change;
-      login.hasWaiters = login.waiters > 0;
+      login.hasWaiters = !login.waiters.isEmpty();
     }
   }
 

@@ -23,9 +23,6 @@ import org.jspecify.annotations.Nullable;
  * that to wait or to log in, until it has a connection or an error. Belongs to one thread.
  */
 final class Acquisition {
-  /** How often the timekeeper wakes, and how long any other waiter stays ready to become it. */
-  private static final long TICK = MILLISECONDS.toNanos(5);
-
   /** The least time between a waiter's looks at its other hosts. */
   private static final long HOST_CHECK = MILLISECONDS.toNanos(50);
 
@@ -141,9 +138,9 @@ final class Acquisition {
   /** Parks until there is an answer, the caller must stop, or another host is a better choice. */
   private void await(Request request, Connector connector) throws SQLException {
     long failOverAt = time.elapsed() + connector.nanosForHost();
-    boolean keepsTime = true;
+    long nap = Pools.TICK;
     while (request.answer() == Answer.WAIT) {
-      long park = keepsTime ? Math.min(TICK, time.remaining()) : time.remaining();
+      long park = Math.min(nap, time.remaining());
       if (park <= 0 || Thread.currentThread().isInterrupted() || handleClosed.getAsBoolean()) {
         pools.withdraw(request);
         return;
@@ -161,7 +158,7 @@ final class Acquisition {
         park = Math.min(park, untilFailOver > 0 ? Math.min(untilFailOver, check) : check);
       }
       LockSupport.parkNanos(this, park);
-      keepsTime = request.answer() == Answer.WAIT && pools.keepTime(request);
+      nap = request.answer() == Answer.WAIT ? pools.keepTime(request) : 0;
     }
   }
 

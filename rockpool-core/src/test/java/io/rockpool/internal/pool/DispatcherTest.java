@@ -12,6 +12,7 @@ import java.util.List;
 import java.util.Random;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
@@ -126,11 +127,12 @@ class DispatcherTest {
   void oneWaiterKeepsTimeAndTheNewestTakesOverFromIt() {
     List<Slot> held = IntStream.range(0, 10).mapToObj(i -> machine.borrow(0)).toList();
     List<Request> waiters = IntStream.range(0, 3).mapToObj(i -> machine.ask(0)).toList();
-    assertThat(waiters).map(pools::keepTime).containsExactly(true, false, false);
+    Function<Request, Boolean> keepsTime = waiter -> pools.keepTime(waiter) == Pools.TICK;
+    assertThat(waiters).map(keepsTime).containsExactly(true, false, false);
 
     machine.release(held.get(0));
 
-    assertThat(waiters).map(pools::keepTime).containsExactly(false, false, true);
+    assertThat(waiters).map(keepsTime).containsExactly(false, false, true);
   }
 
   private void logInAll(List<Request> requests) {

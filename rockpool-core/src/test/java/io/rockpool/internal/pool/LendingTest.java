@@ -32,6 +32,27 @@ class LendingTest {
   }
 
   @Test
+  void anOvertakenWaiterNapsOnlyWhileConnectionsComeBack() {
+    machine.pools.release(one, machine.now);
+    assertThat(pool.take(machine.now)).isSameAs(one);
+
+    assertThat(machine.pools.keepTime(first)).isEqualTo(Lending.NAP);
+    assertThat(machine.pools.keepTime(first)).isGreaterThan(Lending.NAP);
+  }
+
+  @Test
+  void aConnectionThatComesBackDuringTheNapIsFoundAfterIt() {
+    machine.pools.release(one, machine.now);
+    assertThat(pool.take(machine.now)).isSameAs(one);
+    machine.pools.keepTime(first);
+    machine.pools.release(one, machine.now);
+
+    machine.pools.keepTime(first);
+
+    assertThat(first.slot()).isSameAs(one);
+  }
+
+  @Test
   void theWokenWaiterServesEverybodyFromWhatIsStillIdle() {
     machine.pools.release(one, machine.now);
     machine.pools.release(other, machine.now);

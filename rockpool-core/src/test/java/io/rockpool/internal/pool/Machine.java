@@ -113,7 +113,7 @@ final class Machine {
 
   void release(Slot slot) {
     close(pools.release(slot, now));
-    if (slot.pool.waiters != null) {
+    if (slot.pool.waiters != null || (slot.login != null && slot.login.hasWaiters)) {
       runScout();
     }
   }

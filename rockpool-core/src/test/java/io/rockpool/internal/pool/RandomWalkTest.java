@@ -70,9 +70,20 @@ class RandomWalkTest {
         handles.forEach(held -> assertThat(pools.find(held.pool.key)).isSameAs(held.pool));
         borrowed.forEach(slot -> assertThat(slot.state()).isEqualTo(Slot.BORROWED));
         assertThat(borrowed).doesNotHaveDuplicates();
+        if (pools.locked(state -> state.lending.scout) == null) {
+          requests.forEach(this::assertSleepsBesideNoIdleConnection);
+        }
       }
       windDown();
       moves += pools.counters().get(Counters.Event.MOVES);
+    }
+
+    private void assertSleepsBesideNoIdleConnection(Request request) {
+      Pool pool = request.pool;
+      if (request.answer() == Answer.WAIT && pool.admitted) {
+        assertThat(pool.slots.length == 0 ? pool.supply().slots : pool.slots)
+            .noneMatch(slot -> slot.state() == Slot.IDLE && !slot.retired);
+      }
     }
 
     private void step() {

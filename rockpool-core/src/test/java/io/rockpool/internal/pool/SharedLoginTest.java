@@ -8,6 +8,7 @@ import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.IntStream;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
@@ -41,29 +42,64 @@ class SharedLoginTest {
     assertThat(Set.copyOf(used.values())).as("connections in use").hasSize(3);
   }
 
-  @ParameterizedTest
-  @CsvSource({"9, false", "11, true"})
-  void aWaiterThatAConnectionSuitsBetterPassesOnlyOneThatCameJustBefore(
-      int millisApart, boolean inOrder) {
-    List<Slot> held = List.of(borrow(0), borrow(1), borrow(2));
-    Request first = askWithRank(2, held);
-    machine.pass(millisApart);
-    Request second = askWithRank(0, held);
+  @Test
+  void anotherTenantsRunningCallerOvertakesTheWaitersOnlyForTenMilliseconds() {
+    Slot slot = List.of(borrow(0), borrow(1), borrow(2)).get(0);
+    Pool other = machine.pools.find(Machine.schema(0, 1));
+    Request first = ask(3);
+    Request second = ask(4);
+    for (int millis = 0; millis < 10; millis++) {
+      machine.pools.review();
+      machine.pools.release(slot, machine.now);
+      slot = millis == 0 ? machine.pools.tryMove(other) : other.take(machine.now);
+      assertThat(machine.pools.keepTime(first)).isEqualTo(Lending.NAP);
+      machine.pass(1);
+    }
 
-    machine.release(held.get(0));
+    machine.pools.release(slot, machine.now);
 
-    assertThat((inOrder ? first : second).answer()).isEqualTo(Answer.TAKE);
-    assertThat((inOrder ? second : first).answer()).isEqualTo(Answer.WAIT);
+    assertThat(first.answer()).isEqualTo(Answer.TAKE);
+    assertThat(second.answer()).isEqualTo(Answer.WAIT);
     machine.audit();
   }
 
   @Test
-  void aLoginGrowsForManySchemasThatComeBackButNotForNewOnes() {
+  void theScoutServesAnotherTenantFromWhatWasLeftIdle() {
+    List<Slot> held = List.of(borrow(0), borrow(1), borrow(2));
+    List<Request> waiters = List.of(ask(3), ask(4));
+    machine.pools.release(held.get(0), machine.now);
+    machine.pools.release(held.get(1), machine.now);
+
+    machine.pools.keepTime(waiters.get(0));
+
+    assertThat(waiters).map(Request::answer).containsOnly(Answer.TAKE);
+    machine.audit();
+  }
+
+  @Test
+  void theScoutServesAFullPoolFromItsOwnConnection() {
+    Machine roomy = new Machine(10, 1, 10);
+    roomy.release(roomy.finish(roomy.ask(Machine.schema(0, 9), 0, true)));
+    Function<Integer, Request> ask = schema -> roomy.ask(Machine.schema(0, schema), 0, true);
+    roomy.finish(ask.apply(0));
+    Slot held = roomy.finish(ask.apply(1));
+    Request scout = ask.apply(0);
+    Request other = ask.apply(1);
+
+    roomy.release(held);
+
+    assertThat(held.isShared()).isTrue();
+    assertThat(scout.answer()).isEqualTo(Answer.WAIT);
+    assertThat(other.answer()).isEqualTo(Answer.TAKE);
+  }
+
+  @Test
+  void aLoginGrowsForManySchemasThatComeBackToOneSpareForEachCaller() {
     IntStream.range(0, 90).forEach(this::use);
     assertThat(machine.pools.slots()).hasSize(1);
 
     IntStream.range(0, 300).forEach(i -> use(i % 90));
-    assertThat(machine.pools.slots()).hasSize(3);
+    assertThat(machine.pools.slots()).hasSize(2);
   }
 
   @ParameterizedTest
@@ -129,16 +165,6 @@ class SharedLoginTest {
 
     assertThat(closed).containsExactly(plain);
     assertThat(machine.finish(waiter).isShared()).isTrue();
-  }
-
-  /** Queues a new schema that prefers this many of the connections to the first. */
-  private Request askWithRank(int rank, List<Slot> connections) {
-    for (int schema = 3; ; schema++) {
-      Pool pool = new Pool(Machine.schema(0, schema), Machine.TARGETS.get(0), 1, "", null);
-      if (Affinity.rank(pool, connections.get(0), connections.toArray(Slot[]::new)) == rank) {
-        return ask(schema);
-      }
-    }
   }
 
   private Request ask(int schema) {
