@@ -31,13 +31,13 @@ class SchemaStatementsTest extends Neighbours {
   }
 
   @Test
-  void theSchemasThatAreAwayKeepNoMoreThanTwiceTheStatementsOfTheDriversCache()
+  void theSchemasThatAreAwayKeepNoMoreThanEightTimesTheStatementsOfTheDriversCache()
       throws SQLException {
     pools =
         registries.build(
             it -> it.maxConnections(1).trustedParameters("preparedStatementCacheQueries"));
-    List<String> tooMany = schemas(6, "&preparedStatementCacheQueries=2");
-    assertKept(tooMany.subList(0, 5));
+    List<String> tooMany = schemas(10, "&preparedStatementCacheQueries=1");
+    assertKept(tooMany.subList(0, 9));
 
     warm(tooMany, sql(LOOKUP));
     ServerLog log = ServerLog.fromNow();
@@ -45,7 +45,7 @@ class SchemaStatementsTest extends Neighbours {
 
     assertThat(log.lines())
         .filteredOn(line -> line.contains(" parse ") && line.endsWith(LOOKUP))
-        .hasSize(6);
+        .hasSize(10);
   }
 
   @Test

@@ -14,8 +14,9 @@ import org.postgresql.util.LruCache;
  * driver finds a statement by its text alone, but a text means something else in each schema. So
  * each schema's statements lie on a shelf of their own while the session serves another.
  *
- * <p>All shelves together hold twice as much as the driver's own cache may, and the least recently
- * used one goes first. Needs the connection to itself.
+ * <p>All shelves together hold eight times as many statements as the driver's own cache may, which
+ * costs a backend some 30 MB, and twice as many bytes of text. The least recently used shelf goes
+ * first. Needs the connection to itself.
  */
 final class Shelves {
   private static final Field MOST_ENTRIES = DriverCheck.field(LruCache.class, "maxSizeEntries");
@@ -34,7 +35,7 @@ final class Shelves {
 
   Shelves(LruCache<?, ?> driversCache, int prepareThreshold) {
     this.prepareThreshold = prepareThreshold;
-    mostStatements = 2L * (int) DriverCheck.read(MOST_ENTRIES, driversCache);
+    mostStatements = 8L * (int) DriverCheck.read(MOST_ENTRIES, driversCache);
     mostBytes = 2 * (long) DriverCheck.read(MOST_BYTES, driversCache);
   }
 
