@@ -182,7 +182,7 @@ class SurveyTest extends Neighbours {
 
   private static long surveysIn(ServerLog server) {
     return server.lines().stream()
-        .filter(line -> line.contains("pg_event_trigger"))
+        .filter(line -> line.contains("pg_extension"))
         .filter(line -> line.contains(" execute ") || line.contains(" statement: "))
         .count();
   }

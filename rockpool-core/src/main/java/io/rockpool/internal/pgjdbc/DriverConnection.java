@@ -34,6 +34,8 @@ import org.postgresql.jdbc.PreferQueryMode;
  * pgjdbc's side of a physical connection: the state that JDBC hides, and a way to run our own SQL.
  */
 public final class DriverConnection {
+  public static final String READ_ONLY = "default_transaction_read_only";
+
   private static final Field CONNECTION_LOCK = DriverCheck.field(PgConnection.class, "lock");
   private static final Field EXECUTOR_LOCK = DriverCheck.field(QueryExecutorBase.class, "lock");
   private static final Field AUTO_COMMIT = DriverCheck.field(PgConnection.class, "autoCommit");

@@ -22,16 +22,16 @@ final class Echoes {
   /** A shorter password is found only as a whole word, as it would match within other words. */
   private static final int DISTINCTIVE_LENGTH = 4;
 
-  private final @Nullable Pattern password;
+  /** Null if there is nothing to hide. */
+  private final @Nullable String secret;
 
   Echoes(Properties login) {
-    String secret = login.getProperty("password", "");
+    String password = login.getProperty("password", "");
     // Our own messages show the user and the database, so nothing in those can be kept secret.
     boolean shown =
-        login.getProperty("user", "").contains(secret)
-            || login.getProperty("PGDBNAME", "").contains(secret);
-    String edge = secret.length() < DISTINCTIVE_LENGTH ? "(?<!\\w)%s(?!\\w)" : "%s";
-    password = shown ? null : Pattern.compile(edge.formatted(Pattern.quote(secret)));
+        login.getProperty("user", "").contains(password)
+            || login.getProperty("PGDBNAME", "").contains(password);
+    secret = shown ? null : password;
   }
 
   /** Searches the error, its causes, and the errors that are suppressed by or chained to it. */
@@ -41,9 +41,11 @@ final class Echoes {
 
   /** The driver can chain an error to its own cause. */
   private boolean areIn(@Nullable Throwable error, Set<Throwable> seen) {
-    if (error == null || password == null || !seen.add(error)) {
+    if (error == null || secret == null || !seen.add(error)) {
       return false;
     }
+    String edge = secret.length() < DISTINCTIVE_LENGTH ? "(?<!\\w)%s(?!\\w)" : "%s";
+    Pattern password = Pattern.compile(edge.formatted(Pattern.quote(secret)));
     ServerErrorMessage server =
         error instanceof PSQLException e
             ? e.getServerErrorMessage()

@@ -11,9 +11,7 @@ import io.rockpool.internal.target.OwnParameters;
 import io.rockpool.internal.target.ServerOptions;
 import io.rockpool.internal.tls.TlsFactory;
 import java.io.IOException;
-import java.sql.ResultSet;
 import java.sql.SQLException;
-import java.sql.Statement;
 import java.util.Map;
 import java.util.Properties;
 import java.util.Set;
@@ -32,9 +30,10 @@ import org.postgresql.util.HostSpec;
  * backend for other clients.
  */
 final class Startup {
-  private static final String READ_ONLY = "default_transaction_read_only";
   private static final String STATEMENT_TIMEOUT = "statement_timeout";
   private static final Pattern DATE_ORDER = Pattern.compile("(?i)\\b(DMY|MDY|YMD)\\b");
+  private static final Pattern TIMEOUT =
+      Pattern.compile("([1-9]\\d{0,9}(?:\\.\\d+)?|0\\.\\d+) *(ms|s|min|h|d|)");
 
   private final Properties properties;
   private final Transport transport;
@@ -77,7 +76,7 @@ final class Startup {
         Boolean.parseBoolean(properties.getProperty("readOnly"))
             && !properties.containsKey("readOnlyMode");
     if (readOnly) {
-      asked.put(READ_ONLY, "on");
+      asked.put(DriverConnection.READ_ONLY, "on");
     }
     long limit = Long.parseLong(properties.getProperty(OwnParameters.STATEMENT_TIMEOUT, "0"));
     timeoutMillis = Math.min(limit, millis(asked.getOrDefault(STATEMENT_TIMEOUT, "0")));
@@ -123,20 +122,19 @@ final class Startup {
         addsTimeout = timeoutMillis > 0 && !bare;
         driver = new DriverConnection(logIn(hosts, url, packetChanged), peer);
       }
-      PgConnection connection = driver.raw;
       if (!packetChanged.get() && (timeZone != null || !dateStyle.isEmpty())) {
         throw refused("TimeZone and DateStyle cannot be chosen under GSS encryption; use TLS");
       }
       if (byRecovery
-          && ask(connection, "pg_is_in_recovery()").equals("t") == serverType.equals("primary")) {
+          && ask(driver, "pg_is_in_recovery()").equals("t") == serverType.equals("primary")) {
         throw new SQLException(
             "it is "
                 + (serverType.equals("primary") ? "a standby" : "not a standby")
                 + ", so it does not match target_session_attrs or targetServerType",
             "08001");
       }
-      checkEncoding(connection);
-      checkTimeout(connection);
+      checkEncoding(driver.raw);
+      checkTimeout(driver);
       checkSettings(driver);
       return driver;
     } catch (SQLException | RuntimeException e) {
@@ -250,29 +248,23 @@ final class Startup {
   }
 
   /** A pooler may have refused the timeout that we added, or dropped it without a word. */
-  private void checkTimeout(PgConnection connection) throws SQLException {
+  private void checkTimeout(DriverConnection driver) throws SQLException {
     if (timeoutMillis > 0
-        && millis(ask(connection, "current_setting('statement_timeout')")) > timeoutMillis) {
+        && millis(ask(driver, "current_setting('statement_timeout')")) > timeoutMillis) {
       // The driver then cancels from our side, which it can do only in whole seconds.
       int seconds = (int) ((timeoutMillis + 999) / 1000);
-      int own = connection.getQueryTimeout();
-      connection.setQueryTimeout(own > 0 ? Math.min(own, seconds) : seconds);
+      int own = driver.raw.getQueryTimeout();
+      driver.raw.setQueryTimeout(own > 0 ? Math.min(own, seconds) : seconds);
     }
   }
 
-  private static String ask(PgConnection connection, String call) throws SQLException {
-    try (Statement statement = connection.createStatement();
-        ResultSet row = statement.executeQuery("SELECT pg_catalog." + call)) {
-      row.next();
-      return String.valueOf(row.getString(1));
-    }
+  private static String ask(DriverConnection driver, String call) throws SQLException {
+    return driver.run("SELECT pg_catalog." + call).get(0);
   }
 
   /** Reads a timeout as the server writes it. No timeout, or an unreadable one, is the longest. */
   static long millis(String setting) {
-    Matcher parts =
-        Pattern.compile("([1-9]\\d{0,9}(?:\\.\\d+)?|0\\.\\d+) *(ms|s|min|h|d|)")
-            .matcher(setting.strip());
+    Matcher parts = TIMEOUT.matcher(setting.strip());
     if (!parts.matches()) {
       return Long.MAX_VALUE;
     }

@@ -1,5 +1,6 @@
 package io.rockpool.internal.session;
 
+import static io.rockpool.internal.pgjdbc.DriverConnection.READ_ONLY;
 import static io.rockpool.internal.session.ResetScript.LOCAL;
 import static io.rockpool.internal.target.SessionSettings.ROLE;
 import static io.rockpool.internal.target.SessionSettings.SEARCH_PATH;
@@ -191,7 +192,7 @@ final class Carrier {
     if (level != null && !hasModes) {
       out.add("SET LOCAL transaction_isolation = " + Literals.quote(level));
     }
-    String readOnly = settings.get(ReportedSettings.READ_ONLY);
+    String readOnly = settings.get(READ_ONLY);
     if (readOnly != null && readOnly.matches("(?i)on|t.*|y.*|1")) {
       out.add("SET LOCAL transaction_read_only = on");
     }

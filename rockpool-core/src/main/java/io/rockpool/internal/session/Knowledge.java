@@ -12,6 +12,7 @@ import io.rockpool.internal.survey.LoginFacts;
 import io.rockpool.internal.target.Login;
 import io.rockpool.internal.target.Share;
 import io.rockpool.internal.target.Target;
+import java.util.List;
 import java.util.Map;
 import java.util.concurrent.ConcurrentHashMap;
 
@@ -22,6 +23,9 @@ public final class Knowledge {
 
   private record Place(Share server, Login login) {}
 
+  /** The {@code defaults} count the changes to the role, to the database, and to any of either. */
+  private record Known(LoginFacts facts, List<Changes> defaults) {}
+
   final Verdicts verdicts = new Verdicts();
   final CommitTimer commits;
   private final Map<ResetReason, Long> fullResets = new ConcurrentHashMap<>();
@@ -30,7 +34,7 @@ public final class Knowledge {
   private final Cache<Subject, Changes> changes =
       Caffeine.newBuilder().executor(Runnable::run).weakValues().build();
 
-  private final Cache<Place, LoginFacts> logins;
+  private final Cache<Place, Known> logins;
 
   public Knowledge(Network network, int mostLogins) {
     commits = new CommitTimer(network);
@@ -43,25 +47,25 @@ public final class Knowledge {
   public final class Watch {
     final LoginFacts facts;
     private final Share server;
-    private final Changes[] defaults;
+    private final List<Changes> defaults;
     private final long versionAtLogin;
 
     public Watch(Share server, Target target, Login login) {
       this.server = server;
-      facts =
-          logins.get(
-              new Place(server, login),
-              first ->
-                  new LoginFacts(
-                      changesTo(true, target.database()),
-                      target.user() + "@" + server + "/" + target.database()));
-      defaults =
-          new Changes[] {
-            changesTo(false, target.user()),
-            changesTo(false, target.database()),
-            changesTo(false, Commands.ANY_LOGIN)
-          };
+      Known known = logins.get(new Place(server, login), first -> begin(target));
+      facts = known.facts;
+      defaults = known.defaults;
       versionAtLogin = version();
+    }
+
+    private Known begin(Target target) {
+      String name = target.user() + "@" + server + "/" + target.database();
+      return new Known(
+          new LoginFacts(changesTo(true, target.database()), name),
+          List.of(
+              changesTo(false, target.user()),
+              changesTo(false, target.database()),
+              changesTo(false, Commands.ANY_LOGIN)));
     }
 
     private Changes changesTo(boolean catalog, String name) {
@@ -69,7 +73,7 @@ public final class Knowledge {
     }
 
     private long version() {
-      return defaults[0].version() + defaults[1].version() + defaults[2].version();
+      return defaults.get(0).version() + defaults.get(1).version() + defaults.get(2).version();
     }
 
     /** Whether DDL through the registry has changed the role or the database since. */

@@ -1,5 +1,7 @@
 package io.rockpool.internal.session;
 
+import static io.rockpool.internal.pgjdbc.DriverConnection.READ_ONLY;
+
 import io.rockpool.internal.pgjdbc.DriverConnection;
 import java.util.List;
 import java.util.Map;
@@ -10,7 +12,6 @@ import java.util.Set;
  * function's change to a setting that plans remember, with no round trip.
  */
 final class ReportedSettings {
-  static final String READ_ONLY = "default_transaction_read_only";
   private static final String STANDBY = "in_hot_standby";
 
   /** Each costs every request a few nanoseconds. */

@@ -130,7 +130,7 @@ final class ResetScript {
       tracked.forEach((name, value) -> out.add("SET " + name + " = " + Literals.quote(value)));
     }
     if (readOnlyBySetting) {
-      out.add("SET " + ReportedSettings.READ_ONLY + " = on");
+      out.add("SET " + DriverConnection.READ_ONLY + " = on");
     }
   }
 

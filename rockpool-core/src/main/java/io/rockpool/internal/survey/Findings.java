@@ -118,9 +118,12 @@ public final class Findings {
 
   /** Whether a tenant's table could take the place of one in these schemas by a mere renaming. */
   public boolean haveHideable(List<String> laterSchemas) {
-    return details != null
-        && !laterSchemas.isEmpty()
-        && laterSchemas.stream().anyMatch(later -> details.hideable.getOrDefault(later, true));
+    for (String later : laterSchemas) {
+      if (details != null && details.hideable.getOrDefault(later, true)) {
+        return true;
+      }
+    }
+    return false;
   }
 
   /** Whether only a new login gives a session what a reset is meant to. */

@@ -55,7 +55,8 @@ public final class Survey {
     List<String> disconnects = new ArrayList<>();
     Details details = null;
     try {
-      note(driver.rows(question("basics")), found);
+      String more = driver.serverVersion() < 170_000 ? "" : " " + question("login trigger");
+      note(driver.rows(question("basics") + more), found);
     } catch (SQLException e) {
       giveUp(e, found);
       found.put(Finding.NO_RESET, "a query on the catalog");
@@ -164,13 +165,19 @@ public final class Survey {
    * the numbers are parsed, since they come from the server.
    */
   private static String guard(long floor, List<List<String>> older) {
-    long sum = older.stream().mapToLong(row -> Long.parseLong(row.get(1))).sum();
-    return question("guard", Escort.OWN_ERROR, covering(floor, older), sum);
+    return question("guard", Escort.OWN_ERROR, covering(floor, older), numbers(older, 1));
   }
 
   private static String covering(long floor, List<List<String>> older) {
-    String oids = older.stream().map(row -> "" + Long.parseLong(row.get(0))).collect(joining(","));
+    String oids = numbers(older, 0);
     return "oid > '" + floor + "'" + (older.isEmpty() ? "" : " OR oid = ANY ('{" + oids + "}')");
+  }
+
+  private static String numbers(List<List<String>> rows, int column) {
+    return rows.stream()
+        .map(row -> "" + Long.parseLong(row.get(column)))
+        .distinct()
+        .collect(joining(","));
   }
 
   private List<List<String>> ask(String question) throws SQLException {

@@ -48,6 +48,9 @@ public final class SessionSettings {
   private final SortedMap<String, String> values;
   private final int hash;
 
+  /** Parsed at the first use. Threads that race here store equal, immutable lists. */
+  private @Nullable List<String> schemas;
+
   /** Takes the values by the server's lower-case names. */
   public SessionSettings(Map<String, String> values) {
     this(new TreeMap<>(values));
@@ -77,6 +80,16 @@ public final class SessionSettings {
    */
   public SortedMap<String, String> values() {
     return values;
+  }
+
+  /** Returns the schemas on the path, or none if there is no path that the server would take. */
+  public List<String> schemas() {
+    List<String> parsed = schemas;
+    if (parsed == null) {
+      parsed = List.copyOf(schemasOf(values.getOrDefault(SEARCH_PATH, "")));
+      schemas = parsed;
+    }
+    return parsed;
   }
 
   /** Returns the schemas on a path, or none if the server would reject it. */

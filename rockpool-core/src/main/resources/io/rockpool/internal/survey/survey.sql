@@ -10,12 +10,15 @@ SET LOCAL standard_conforming_strings = on; SET LOCAL statement_timeout = %s; %s
 --: basics
 -- Each table that a new backend reads costs it about as much as a query, so these are few.
 -- Function 2078 is set_config, 1599 setseed and 2892 pg_advisory_unlock_all.
-SELECT 'LOGIN_TRIGGER', evtname::text FROM pg_catalog.pg_event_trigger WHERE evtevent = 'login' AND evtenabled <> 'D'
-UNION ALL SELECT 'LINKS', extname::text FROM pg_catalog.pg_extension WHERE extname = 'dblink' OR extname = 'postgres_fdw'
+SELECT 'LINKS', extname::text FROM pg_catalog.pg_extension WHERE extname = 'dblink' OR extname = 'postgres_fdw'
 UNION ALL (SELECT 'CACHED_SEQUENCE', seqrelid::pg_catalog.regclass::text FROM pg_catalog.pg_sequence WHERE seqcache > 1 LIMIT 1)
 UNION ALL SELECT 'NO_SET_CONFIG', 'set_config' WHERE NOT pg_catalog.has_function_privilege(session_user, 2078::oid, 'EXECUTE')
 UNION ALL SELECT 'NO_RESET', 'setseed or pg_advisory_unlock_all'
   WHERE NOT (pg_catalog.has_function_privilege(1599::oid, 'EXECUTE') AND pg_catalog.has_function_privilege(2892::oid, 'EXECUTE'))
+
+--: login trigger
+-- From PostgreSQL 17 on, this follows the basics.
+UNION ALL SELECT 'LOGIN_TRIGGER', evtname::text FROM pg_catalog.pg_event_trigger WHERE evtevent = 'login' AND evtenabled <> 'D'
 
 --: links
 -- dblink does not list its unnamed connection, so we can only try to close it.
@@ -42,11 +45,11 @@ SELECT (SELECT max(oid) FROM pg_class WHERE relpersistence <> 't' AND relkind NO
   (SELECT max(oid) FROM pg_type WHERE NOT pg_is_other_temp_schema(typnamespace) AND typnamespace <> pg_my_temp_schema())
 
 --: new names
-(SELECT pg_catalog.concat('%1$sthere is a new table, so plans are made again (', pg_catalog.count(*), ').')::int
-  FROM pg_catalog.pg_class WHERE oid > '%2$s' AND relpersistence <> 't' AND relkind <> 'i' AND relkind <> 't' HAVING pg_catalog.count(*) > 0),
-(SELECT pg_catalog.concat('%1$sthere is a new type, so plans are made again (', pg_catalog.count(*), ').')::int
+(SELECT pg_catalog.concat('%1$sthere is a new table, so plans are made again (', oid, ').')::int
+  FROM pg_catalog.pg_class WHERE oid > '%2$s' AND relpersistence <> 't' AND relkind <> 'i' AND relkind <> 't'),
+(SELECT pg_catalog.concat('%1$sthere is a new type, so plans are made again (', oid, ').')::int
   FROM pg_catalog.pg_type WHERE oid > '%3$s' AND NOT pg_catalog.pg_is_other_temp_schema(typnamespace)
-    AND typnamespace <> pg_catalog.pg_my_temp_schema() HAVING pg_catalog.count(*) > 0)
+    AND typnamespace <> pg_catalog.pg_my_temp_schema())
 
 --: newest function
 -- A transaction that was open beside the newest function's may yet commit one with a lower OID.
@@ -59,8 +62,8 @@ SELECT oid, xmin FROM pg_proc p WHERE oid BETWEEN 16384 AND '%s' AND %s
   AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = p.tableoid AND objid = p.oid AND deptype = 'e') LIMIT %s
 
 --: guard
-(SELECT pg_catalog.concat('%sfunctions have changed, so plans are made again (', pg_catalog.count(*), ').')::int
-  FROM pg_catalog.pg_proc WHERE %s HAVING coalesce(pg_catalog.sum(xmin::text::int8), 0) <> %s)
+(SELECT pg_catalog.concat('%sfunctions have changed, so plans are made again (', oid, ').')::int
+  FROM pg_catalog.pg_proc WHERE (%s) AND xmin <> ALL ('{%s}'))
 
 --: functions
 -- A read reaches what a view, policy, cast, operator or domain calls, and a function of one row,
