@@ -199,4 +199,14 @@ class FoldedFunctionsTest extends Neighbours {
 
     assertAnswersAsFresh(rowTenants(), READ);
   }
+
+  @Test
+  void aNewFunctionIsNoticedAfterTheServersOidsHaveWrappedAround() throws SQLException {
+    asSuperuser(ANCIENT);
+    warm(rowTenants(), READ);
+
+    outside(FOLDED + POLICY);
+
+    assertAnswersAsFresh(rowTenants(), READ);
+  }
 }

@@ -43,6 +43,13 @@ abstract class Neighbours {
       create policy own on note using (owner = current_setting('app.tenant'));
       """;
 
+  /** A function with an OID such as one has that was made before the counter wrapped around. */
+  static final String ANCIENT =
+      """
+      create function ancient() returns int return 1;
+      update pg_depend set objid = 4000000000 where objid = 'ancient'::regproc;
+      update pg_proc set oid = 4000000000 where proname = 'ancient'""";
+
   private static final String EMPTY_THE_DATABASE =
       """
       do $$ declare name text; begin

@@ -44,7 +44,7 @@ class SurveyTest extends Neighbours {
     asSuperuser(
         """
         drop event trigger if exists odd;
-        grant execute on function set_config, setseed to public;
+        grant execute on function set_config, setseed, pg_control_checkpoint to public;
         grant select on pg_extension, pg_rewrite, pg_inherits to public""");
   }
 
@@ -82,6 +82,7 @@ class SurveyTest extends Neighbours {
               "trigger odd",
               "Put its settings on the role");
       case CACHED_SEQUENCE -> new Cause("create sequence odd cache 9", "odd", "CACHE to 1");
+      case WRAPPED_OIDS -> new Cause(ANCIENT, "OID counter", "a new cluster");
       case LINKS -> new Cause("create extension dblink", "dblink", "other servers");
       case NO_SET_CONFIG ->
           new Cause("revoke execute on function set_config from public", "set_config", "Grant");
@@ -113,6 +114,15 @@ class SurveyTest extends Neighbours {
     outside(
         forEachTenant("create schema @; create table @.item (id serial)")
             + "create function me() returns text stable return current_setting('app.tenant')");
+
+    throughThreeSurveys();
+
+    assertThat(log.containing("WARNING")).isEmpty();
+  }
+
+  @Test
+  void aHiddenControlFileCostsNothing() throws SQLException {
+    asSuperuser("revoke execute on function pg_control_checkpoint from public");
 
     throughThreeSurveys();
 

@@ -27,6 +27,10 @@ public enum Finding {
   CACHED_SEQUENCE(
       "the sequence %s has a cache, which clearing currval would burn, so resets keep sequence"
           + " state. Set its CACHE to 1"),
+  WRAPPED_OIDS(
+      "the server's OID counter, at %s, seems to have wrapped around or to be about to. No guard can then tell"
+          + " new objects from old, so plans are dropped whenever the tenant changes. A dump restored"
+          + " into a new cluster ends that"),
   LINKS("%s can open sessions on other servers, so each return waits until they are closed"),
   NO_SET_CONFIG("the login may not execute %s, so connections are not shared. Grant that"),
   NO_RESET("the login may not execute %s, so each reset costs a login. Grant that"),

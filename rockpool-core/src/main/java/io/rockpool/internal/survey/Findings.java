@@ -152,7 +152,7 @@ public final class Findings {
 
   /** Whether the guard against new names can be relied on. If not, plans must be dropped. */
   public boolean guardsNames() {
-    return details != null && !distrusted;
+    return details != null && !distrusted && !has(Finding.WRAPPED_OIDS);
   }
 
   /** The same for the guard against plans that hold a setting's value. */

@@ -66,16 +66,14 @@ public final class Survey {
         ask(question("links")).forEach(row -> disconnects.add(row.get(0)));
       }
       if (thorough || found.containsKey(Finding.LOGIN_TRIGGER)) {
-        String fingerprint =
-            ask(question(
-                        "fingerprint",
-                        array(laterSchemas),
-                        question("newest names"),
-                        question("newest function")))
-                    .get(0)
-                + " "
-                + laterSchemas;
-        details = last != null && last.fingerprint().equals(fingerprint) ? last : read(fingerprint);
+        String names = question("newest names");
+        String function = question("newest function");
+        List<String> state =
+            ask(question("fingerprint", array(laterSchemas), names, function)).get(0);
+        boolean wrapped = findsWrappedOids(state.get(0), found);
+        String fingerprint = state + " " + laterSchemas + wrapped;
+        boolean same = last != null && last.fingerprint().equals(fingerprint);
+        details = same ? last : read(fingerprint, wrapped);
       }
     } catch (SQLException e) {
       giveUp(e, found);
@@ -100,8 +98,19 @@ public final class Survey {
     return driver.run(question("new path")).contains("outdated");
   }
 
+  /** The guards take whatever has a higher OID than the surveyed objects for new. */
+  private boolean findsWrappedOids(String highest, Map<Finding, String> found) throws SQLException {
+    try {
+      note(ask(question("wrapped OIDs", Long.parseLong(highest))), found);
+    } catch (SQLException e) {
+      // A provider may hide its control file, and that is no reason to give up sharing.
+      giveUp(e, new EnumMap<>(Finding.class));
+    }
+    return found.containsKey(Finding.WRAPPED_OIDS);
+  }
+
   /** The guards come first, so that they show any change made while the rest is read. */
-  private Details read(String fingerprint) throws SQLException {
+  private Details read(String fingerprint, boolean wrapped) throws SQLException {
     String common =
         "pronamespace IN (SELECT oid FROM pg_catalog.pg_namespace WHERE nspname = ANY (%s))";
     common = common.formatted(array(laterSchemas) + " || 'public'::name");
@@ -145,7 +154,7 @@ public final class Survey {
         question(
             "type check",
             Escort.OWN_ERROR,
-            question("foreign types", common, covering(floor, forTypes)));
+            question("foreign types", common, wrapped ? common : covering(floor, forTypes)));
     return new Details(
         fingerprint,
         found,

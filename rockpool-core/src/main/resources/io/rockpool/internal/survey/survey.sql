@@ -30,7 +30,8 @@ FROM pg_proc WHERE proname IN ('dblink_get_connections', 'postgres_fdw_disconnec
   AND has_schema_privilege(pronamespace, 'USAGE') AND has_function_privilege(oid, 'EXECUTE')
 
 --: fingerprint
-SELECT (SELECT sum(xmin::text::int8) FROM pg_proc WHERE oid >= 16384),
+SELECT greatest(names.class, names.type, function.oid),
+  (SELECT sum(xmin::text::int8) FROM pg_proc WHERE oid >= 16384),
   (SELECT sum(xmin::text::int8) FROM pg_rewrite WHERE oid >= 16384),
   (SELECT sum(xmin::text::int8) FROM pg_policy),
   (SELECT sum(xmin::text::int8) FROM pg_operator WHERE oid >= 16384),
@@ -38,7 +39,11 @@ SELECT (SELECT sum(xmin::text::int8) FROM pg_proc WHERE oid >= 16384),
   (SELECT sum(xmin::text::int8) FROM pg_constraint WHERE contypid >= 16384),
   (SELECT sum(oid::int8) FROM pg_class WHERE relname IN (
     SELECT relname FROM pg_class WHERE relnamespace IN (SELECT oid FROM pg_namespace WHERE nspname = ANY (%s)))),
-  names.*, function.* FROM (%s) names, (%s) function
+  names.*, function.* FROM (%s) names (class, type), (%s) function (oid)
+
+--: wrapped OIDs
+-- The counter is that of the last checkpoint, so the newest objects may lie a little above it.
+SELECT 'WRAPPED_OIDS', next_oid FROM pg_control_checkpoint() WHERE next_oid::int8 NOT BETWEEN %s - 1000000 AND 4200000000
 
 --: newest names
 SELECT (SELECT max(oid) FROM pg_class WHERE relpersistence <> 't' AND relkind NOT IN ('i', 't')),
