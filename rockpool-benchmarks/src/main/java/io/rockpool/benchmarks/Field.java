@@ -1,5 +1,6 @@
 package io.rockpool.benchmarks;
 
+import java.util.stream.IntStream;
 import static java.util.Objects.requireNonNull;
 
 import io.rockpool.benchmarks.contenders.Entrant;
@@ -78,6 +79,8 @@ final class Field implements AutoCloseable {
       Relay relay = requireNonNull(field.relay);
       Load load = field.load(entrant);
       Workload.Chooser chooser = field.scenario.workload().chooser(0, 0);
+      // A tenant's first request may ask more, so each has made one before the count begins.
+      int[] tenants = IntStream.generate(() -> chooser.next(0)).limit(COUNTED_REQUESTS).toArray();
       long before = 0;
       for (int i = -WARMING_REQUESTS; i < COUNTED_REQUESTS; i++) {
         if (i == -1) {
@@ -85,7 +88,7 @@ final class Field implements AutoCloseable {
         } else if (i == 0) {
           before = relay.roundTrips();
         }
-        load.request(0, chooser.next(0), i + WARMING_REQUESTS);
+        load.request(0, tenants[Math.floorMod(i, tenants.length)], i + WARMING_REQUESTS);
       }
       return Math.round(10.0 * (relay.roundTrips() - before) / COUNTED_REQUESTS) / 10.0;
     }
