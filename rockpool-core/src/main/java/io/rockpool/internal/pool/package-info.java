@@ -13,8 +13,8 @@
  *       size and two <b>budgets</b>, its server's and the registry's.
  *   <li>A <b>request</b> is a caller that found no pool or no idle connection. It gets a series of
  *       answers, such as "wait" or "log in", and is a <b>waiter</b> while it is queued.
- *   <li>A <b>scout</b> is a waiter that has been woken for an idle connection, which a running
- *       caller may take first.
+ *   <li>A <b>scout</b> is a waiter that has been woken, or soon wakes, for an idle connection,
+ *       which a running caller may take first.
  *   <li>A <b>victim</b> is a connection that is closed so that another pool can log in. The new
  *       slot is its <b>successor</b>.
  *   <li>A <b>shared</b> connection has logged in with neutral session settings, and can <b>move</b>
