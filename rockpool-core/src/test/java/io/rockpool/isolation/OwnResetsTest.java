@@ -1,0 +1,69 @@
+package io.rockpool.isolation;
+
+import java.sql.PreparedStatement;
+import java.sql.SQLException;
+import java.time.Duration;
+import java.util.List;
+import org.junit.jupiter.api.BeforeEach;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.ValueSource;
+
+/** A borrower's own reset leads to the settings that it would lead to on the bare driver. */
+class OwnResetsTest extends Neighbours {
+  private static final Request STATE =
+      sql("select current_setting('search_path'), current_setting('app.tenant'), current_user");
+
+  private final List<String> tenants =
+      NAMES.stream()
+          .map(name -> target("search_path=" + name, "app.tenant=" + name, "role=pg_monitor"))
+          .toList();
+
+  @BeforeEach
+  void share() throws SQLException {
+    asSuperuser("grant pg_monitor to " + LOGIN.user());
+    pools = registries.build(builder -> builder.maxConnections(1).shareAcrossRoles(true));
+    rounds(2, tenants, STATE, Duration.ZERO);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"app.tenant", "search_path", "role"})
+  void aNullThatIsBoundToSetConfigKeepsTheTenant(String setting) throws SQLException {
+    assertAnswersAsFresh(
+        tenants,
+        connection -> {
+          try (PreparedStatement clear =
+              connection.prepareStatement("select set_config(?, ?, false)")) {
+            clear.setString(1, setting);
+            clear.setString(2, null);
+            clear.execute();
+          }
+          return STATE.on(connection);
+        });
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "select set_config('app.tenant', nullif('', ''), false)",
+        "set app.tenant = '' | select set_config('app.user', null, false)",
+        "set role none | select set_config('app.user', null, false)",
+        "set role none | do 'begin reset work_mem; end'",
+        "set app.tenant = x | begin | select set_config('app.tenant', null::text, true) | commit",
+        "begin | reset search_path | set transaction isolation level serializable",
+        "begin | savepoint s | reset all | rollback to s | commit",
+        "set app.tenant = x; reset app.tenant; select 1",
+        "begin | set local role none | reset role | commit",
+        "begin | set local app.tenant = x | reset app.tenant | rollback",
+        "/* note */ RESET ALL;",
+        "set session app.tenant=default",
+        "set session authorization default"
+      })
+  void aResetTakesWhatItTakesOnTheBareDriver(String statements) throws SQLException {
+    assertAnswersAsFresh(
+        tenants,
+        connection -> {
+          sql(statements.split(" \\| ", -1)).on(connection);
+          return STATE.on(connection);
+        });
+  }
+}
