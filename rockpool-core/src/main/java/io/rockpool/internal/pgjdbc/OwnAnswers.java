@@ -43,7 +43,7 @@ final class OwnAnswers extends BulkInputStream {
   private final ArrayDeque<Due> due = new ArrayDeque<>(4);
 
   /** Read from the server, and not yet dropped or given to the driver. */
-  private ByteBuffer unread = ByteBuffer.allocate(4096).limit(0);
+  private ByteBuffer unread = ByteBuffer.allocate(8192).limit(0);
 
   /** Whole messages that the driver gets before any other. */
   private ByteBuffer forDriver = ByteBuffer.allocate(0);
@@ -61,6 +61,12 @@ final class OwnAnswers extends BulkInputStream {
   /** Whether an UNLISTEN of ours is on its way, so that notifications are an earlier borrower's. */
   boolean dropsNotifications;
 
+  /**
+   * Whether the driver has yet to read the answer to a simple query. It reads that to the RELEASE
+   * of its own savepoint only after it has sent the next statement.
+   */
+  boolean driverAwaitsReady;
+
   /** Whether the next answer is ours. The thread that sends a cancel reads this too. */
   private volatile boolean awaiting;
 
@@ -74,10 +80,13 @@ final class OwnAnswers extends BulkInputStream {
     noteHead();
   }
 
-  /** The server ignores a Sync during a COPY, so its answer may never have come. */
-  void forgetDriversAnswers() {
-    while (due.peek() == Due.DRIVERS_READY) {
+  /** Drops what is no longer due: the server ignores a Sync during a COPY, and never answers it. */
+  void startExchange() {
+    while (!driverAwaitsReady && due.peek() == Due.DRIVERS_READY) {
       due.remove();
+    }
+    if (driverAwaitsReady && !due.contains(Due.DRIVERS_READY)) {
+      expect(Due.DRIVERS_READY);
     }
   }
 
@@ -109,17 +118,45 @@ final class OwnAnswers extends BulkInputStream {
 
   @Override
   public int read(byte[] into, int offset, int length) throws IOException {
-    while (!forDriver.hasRemaining() && passing == 0 && !due.isEmpty() && !failed) {
-      takeMessage();
+    while (!forDriver.hasRemaining() && passing == 0 && !failed) {
+      if (!due.isEmpty()) {
+        takeMessage();
+      } else if (tryFill(HEADER)) {
+        passArrived();
+      } else {
+        return -1;
+      }
     }
     if (forDriver.hasRemaining()) {
       return copy(forDriver, into, offset, length);
     }
     checkNotFailed();
-    int most = due.isEmpty() ? length : (int) Math.min(length, passing);
-    int count = hasMore() ? copy(unread, into, offset, most) : in.read(into, offset, most);
-    passing = Math.max(0, passing - count);
+    int most = (int) Math.min(length, passing);
+    boolean buffered = hasMore() || (passing < unread.capacity() && tryFill(1));
+    int count = buffered ? copy(unread, into, offset, most) : in.read(into, offset, most);
+    passing -= Math.max(0, count);
     return count;
+  }
+
+  /**
+   * Lets the messages pass that have begun to arrive, up to one after which the driver may stop
+   * reading. It would otherwise hold a part of a notification when answers of ours come next.
+   */
+  private void passArrived() throws IOException {
+    byte type;
+    do {
+      type = unread.get(unread.position() + (int) passing);
+      passing += sizeAt((int) passing);
+    } while (type != 'Z' && type != 'A' && passing + HEADER <= unread.remaining());
+    driverAwaitsReady &= type != 'Z';
+  }
+
+  private long sizeAt(int offset) throws IOException {
+    long size = 1L + unread.getInt(unread.position() + offset + 1);
+    if (size < HEADER) {
+      throw new SocketException("The server's message has an impossible length");
+    }
+    return size;
   }
 
   private static int copy(ByteBuffer from, byte[] into, int offset, int most) {
@@ -137,10 +174,10 @@ final class OwnAnswers extends BulkInputStream {
   private void takeMessage() throws IOException {
     fill(HEADER);
     byte type = unread.get(unread.position());
-    long size = 1L + unread.getInt(unread.position() + 1);
+    long size = sizeAt(0);
     Due next = due.element();
     boolean ours = awaiting || (type == '3' && next == Due.OWN_START);
-    if (size < HEADER || (ours && bytesOfAnswer + size > MOST_BYTES)) {
+    if (ours && bytesOfAnswer + size > MOST_BYTES) {
       throw new SocketException("The server's answer to a reset is too long");
     } else if (ours) {
       fill((int) size);
@@ -150,6 +187,7 @@ final class OwnAnswers extends BulkInputStream {
       if (type == '3' && next == Due.DRIVERS_CLOSE) {
         due.remove();
       } else if (type == 'Z') {
+        driverAwaitsReady = false;
         // After an error the server has skipped whatever else was due before this.
         while (!due.isEmpty() && due.remove() != Due.DRIVERS_READY) {}
       }
@@ -200,6 +238,13 @@ final class OwnAnswers extends BulkInputStream {
   }
 
   private void fill(int size) throws IOException {
+    if (!tryFill(size)) {
+      throw new EOFException();
+    }
+  }
+
+  /** Returns false at the end of the stream. */
+  private boolean tryFill(int size) throws IOException {
     while (unread.remaining() < size) {
       unread =
           unread.capacity() < size
@@ -207,10 +252,11 @@ final class OwnAnswers extends BulkInputStream {
               : unread.compact().flip();
       int count = in.read(unread.array(), unread.limit(), unread.capacity() - unread.limit());
       if (count < 0) {
-        throw new EOFException();
+        return false;
       }
       unread.limit(unread.limit() + count);
     }
+    return true;
   }
 
   private void checkNotFailed() throws SocketException {

@@ -79,7 +79,7 @@ final class Pipeline extends ForwardingSocket implements DriverMessages.Listener
   }
 
   private void clear() {
-    answers.forgetDriversAnswers();
+    answers.startExchange();
     frames.clear();
     driversFrom = -1;
   }
@@ -119,6 +119,7 @@ final class Pipeline extends ForwardingSocket implements DriverMessages.Listener
       return 0;
     }
     clear();
+    answers.driverAwaitsReady = firstType == 'Q';
     follows = escort().beforeExchange(own.start(false));
     Begin found = Begin.at(bytes, offset, length);
     begin = found;
