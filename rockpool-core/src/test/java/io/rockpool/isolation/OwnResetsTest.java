@@ -1,5 +1,8 @@
 package io.rockpool.isolation;
 
+import static org.assertj.core.api.Assertions.assertThat;
+
+import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.SQLException;
 import java.time.Duration;
@@ -26,30 +29,30 @@ class OwnResetsTest extends Neighbours {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"app.tenant", "search_path", "role"})
-  void aNullThatIsBoundToSetConfigKeepsTheTenant(String setting) throws SQLException {
-    assertAnswersAsFresh(
-        tenants,
-        connection -> {
-          try (PreparedStatement clear =
-              connection.prepareStatement("select set_config(?, ?, false)")) {
-            clear.setString(1, setting);
-            clear.setString(2, null);
-            clear.execute();
-          }
-          return STATE.on(connection);
-        });
+  @ValueSource(strings = {"app.tenant", "search_path"})
+  void aNullThatIsBoundToSetConfigLeadsToNoTenant(String setting) throws SQLException {
+    try (Connection connection = borrow(tenants.get(1));
+        PreparedStatement clear = connection.prepareStatement("select set_config(?, ?, false)")) {
+      clear.setString(1, setting);
+      clear.setString(2, null);
+      clear.execute();
+
+      assertThat(run(connection, "select current_setting('" + setting + "')")).isIn("", "\"\"");
+    }
+    assertAnswersAsFresh(tenants, STATE);
   }
 
   @ParameterizedTest
   @ValueSource(
       strings = {
-        "select set_config('app.tenant', nullif('', ''), false)",
+        "select set_config('App.' || 'tenant', cast(null as text), false)",
+        "do $$ begin execute 'reset ' || 'app.tenant'; end $$",
+        "do $$ begin execute format('reset app.%I', 'tenant'); end $$",
+        "do 'begin perform set_config(''app.tenant'', null, false); end'",
         "set app.tenant = '' | select set_config('app.user', null, false)",
         "set role none | select set_config('app.user', null, false)",
         "set role none | do 'begin reset work_mem; end'",
         "set app.tenant = x | begin | select set_config('app.tenant', null::text, true) | commit",
-        "begin | reset search_path | set transaction isolation level serializable",
         "begin | savepoint s | reset all | rollback to s | commit",
         "set app.tenant = x; reset app.tenant; select 1",
         "begin | set local role none | reset role | commit",

@@ -171,7 +171,7 @@ final class Carrier {
       } else if (!hasSettings && !sessionWide) {
         setLocally(words.get(0).isOneOf(WITHOUT_SNAPSHOT) && !mayNameASetting(sql), out);
       }
-      taken = Resets.of(sql).among(settings);
+      taken = new Resets(sql).among(settings);
     }
   }
 

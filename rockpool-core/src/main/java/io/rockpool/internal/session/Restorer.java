@@ -24,10 +24,10 @@ final class Restorer {
 
   void beforeStatement(String sql, Map<String, String> settings, OwnStatements out) {
     giveBack(out);
-    Resets resets = Resets.of(sql);
+    Resets resets = new Resets(sql);
     taken = resets.among(settings);
-    takenLocally = resets.local();
-    if (resets.commits() && !takenLocally) {
+    takenLocally = resets.areLocal();
+    if (resets.mayCommit()) {
       inDoubt.putAll(taken);
     }
   }

@@ -11,7 +11,7 @@ public final class Commands {
   /** Stands among {@link #logins} for any role and any database. */
   public static final String ANY_LOGIN = "";
 
-  private static final int DEEPEST_STRING = 3;
+  static final int DEEPEST_STRING = 3;
   private static final int MOST_LOGIN_NAMES = 64;
   private static final Set<String> CHANGES = Vocabulary.of("alter drop import");
   private static final Set<String> TEMPORARY = Vocabulary.of("temp temporary");

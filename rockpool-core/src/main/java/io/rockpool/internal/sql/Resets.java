@@ -1,65 +1,126 @@
 package io.rockpool.internal.sql;
 
+import java.util.ArrayList;
 import java.util.HashMap;
+import java.util.HashSet;
+import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Set;
-import java.util.function.Predicate;
-import java.util.regex.Pattern;
 
-/**
- * The settings that one statement may return to their values at login.
- *
- * @param names tests a setting's name, in lower case
- * @param local whether that lasts only as long as the transaction
- * @param commits whether the statement may commit it at once
- */
-public record Resets(Predicate<String> names, boolean local, boolean commits) {
-  public static final Resets NONE = new Resets(name -> false, true, false);
+/** The settings that one statement may return to their values at login. */
+public final class Resets {
+  /** Stands for a name that the statement computes, and for those that DISCARD ALL resets. */
+  private static final String ANY = "";
+
+  /** In tokens. It keeps the work linear in a text of nested calls. */
+  private static final int LONGEST_CALL = 64;
 
   private static final Set<String> COMMANDS = Vocabulary.of("discard do reset set");
   private static final Set<String> SCOPES = Vocabulary.of("local session");
+  private static final Set<String> AFTER_NAME = Vocabulary.of("default to");
 
-  private static final Pattern LOCAL =
-      Pattern.compile("(?i)\\bset\\s+local\\b|\\bnull\\s*,\\s*true\\b");
+  private final Set<String> names = new HashSet<>(0);
+  private boolean outlastsTransaction;
+  private final boolean commits;
 
-  public static Resets of(String sql) {
-    Lexer lexer = new Lexer(sql, true);
-    Token verb = lexer.next() ? lexer.token() : Token.END;
-    if (!(verb.isOneOf(COMMANDS) || sql.toLowerCase(Locale.ROOT).contains("set_config"))
-        || !new Commands(sql).resetsSettings) {
-      return NONE;
+  public Resets(String sql) {
+    Lexer start = new Lexer(sql, true);
+    Token verb = start.next() ? start.token() : Token.END;
+    commits = verb.is("do") || verb.is("discard");
+    if ((verb.isOneOf(COMMANDS) || sql.toLowerCase(Locale.ROOT).contains("set_config"))
+        && new Commands(sql).resetsSettings) {
+      scan(new Tokens(sql), 0);
     }
-    boolean local = !new Commands(LOCAL.matcher(sql).replaceAll(" ")).resetsSettings;
-    if (verb.is("do") || !verb.isOneOf(COMMANDS)) {
-      return new Resets(any -> true, local, verb.is("do"));
-    }
-    // Joining the words also turns TIME ZONE into that setting's name.
-    StringBuilder words = new StringBuilder();
-    while (lexer.next() && !lexer.is("to") && !lexer.is("=") && !lexer.is("default")) {
-      if (!lexer.is(";") && !(words.isEmpty() && lexer.token().isOneOf(SCOPES))) {
-        words.append(lexer.token().text().toLowerCase(Locale.ROOT));
-      }
-    }
-    return new Resets(namedBy(words.toString(), verb.is("discard")), local, verb.is("discard"));
   }
 
-  private static Predicate<String> namedBy(String words, boolean discards) {
-    return switch (words) {
-      case "all" -> name -> discards || !name.equals("role");
-      case "authorization", "session_authorization" -> "role"::equals;
-      // The name of a custom setting may itself start with the word "local" or "session".
-      default -> words.startsWith(".") ? name -> name.endsWith(words) : words::equals;
-    };
+  /** Whether all of them last only as long as the transaction. */
+  public boolean areLocal() {
+    return !outlastsTransaction;
+  }
+
+  /** Whether the statement may commit them at once. */
+  public boolean mayCommit() {
+    return commits && outlastsTransaction;
   }
 
   /** Returns those of these settings that the statement may reset. */
   public Map<String, String> among(Map<String, String> settings) {
-    if (equals(NONE)) {
+    if (names.isEmpty()) {
       return Map.of();
     }
     Map<String, String> taken = new HashMap<>(settings);
-    taken.keySet().removeIf(name -> !names.test(name.toLowerCase(Locale.ROOT)));
+    taken.keySet().removeIf(name -> !includes(name.toLowerCase(Locale.ROOT)));
     return taken;
+  }
+
+  private boolean includes(String name) {
+    return names.contains(ANY)
+        || names.contains(name)
+        || (name.equals("role")
+            ? names.contains("authorization") || names.contains("session_authorization")
+            : names.contains("all"));
+  }
+
+  /** Inside the strings of a {@code DO} block, a command may start anywhere. */
+  private void scan(Tokens tokens, int depth) {
+    for (int i = 0; i < tokens.size(); i++) {
+      Token token = tokens.get(i);
+      if (token.kind() == Token.Kind.STRING && commits && depth < Commands.DEEPEST_STRING) {
+        scan(new Tokens(token.text()), depth + 1);
+        if (token.text().contains("''")) {
+          scan(new Tokens(token.text().replace("''", "'")), depth + 1);
+        }
+      } else if (token.isOneOf(COMMANDS) && !token.is("do") && (i == 0 || depth > 0)) {
+        readCommand(tokens, i);
+      } else if (token.isName() && token.text().equals("set_config")) {
+        readCall(tokens, i);
+      }
+    }
+  }
+
+  private void readCommand(Tokens tokens, int verb) {
+    boolean scoped = tokens.get(verb + 1).isOneOf(SCOPES) && !tokens.get(verb + 2).is(".");
+    int at = verb + (scoped ? 2 : 1);
+    // Joining the words also turns TIME ZONE into that setting's name.
+    StringBuilder name = new StringBuilder();
+    for (Token word; (word = tokens.get(at)).isName() || word.is("."); at++) {
+      if (word.isOneOf(AFTER_NAME) || word.isOneOf(COMMANDS)) {
+        break;
+      }
+      name.append(word.text());
+    }
+    if (tokens.get(verb).is("reset")) {
+      add(name.toString().endsWith(".") ? ANY : name.toString(), false);
+    } else if (tokens.get(verb).is("discard") && "all".contentEquals(name)) {
+      add(ANY, false);
+    } else if (tokens.get(at).is("default") || tokens.get(at + 1).is("default")) {
+      add(name.toString(), scoped && tokens.get(verb + 1).is("local"));
+    }
+  }
+
+  /** Reads a call of {@code set_config}, which resets if its value is NULL. */
+  private void readCall(Tokens tokens, int function) {
+    List<Integer> arguments = new ArrayList<>(List.of(function + 2));
+    for (int i = function + 2, open = 1; open > 0 && i < function + LONGEST_CALL; i++) {
+      open += tokens.get(i).is("(") ? 1 : tokens.get(i).is(")") ? -1 : 0;
+      if (open == 1 && tokens.get(i).is(",")) {
+        arguments.add(i + 1);
+      }
+    }
+    if (arguments.size() == 3) {
+      Token name = tokens.get(arguments.get(0));
+      boolean literal =
+          name.kind() == Token.Kind.STRING && !tokens.get(function + 3).text().startsWith("|");
+      int value = arguments.get(1) + (tokens.get(arguments.get(1)).is("cast") ? 2 : 0);
+      if (tokens.get(value).is("null")) {
+        add(literal ? name.text() : ANY, tokens.get(arguments.get(2)).is("true"));
+      }
+    }
+  }
+
+  private void add(String name, boolean local) {
+    names.add(name.toLowerCase(Locale.ROOT));
+    outlastsTransaction |= !local;
   }
 }
