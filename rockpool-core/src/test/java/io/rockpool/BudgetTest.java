@@ -296,7 +296,7 @@ class BudgetTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"8, 1", "40, 3"})
+  @CsvSource({"8, 1", "40, 2"})
   void oneCallerHasSpareConnectionsOnlyIfItsSchemasAreMany(int schemas, int connections)
       throws Exception {
     Tenant login = server.newTenant();

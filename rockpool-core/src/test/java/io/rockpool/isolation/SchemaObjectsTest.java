@@ -3,6 +3,7 @@ package io.rockpool.isolation;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
+import java.sql.Connection;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.stream.Stream;
@@ -61,6 +62,28 @@ class SchemaObjectsTest extends Neighbours {
     outside(forEachTenant(object));
 
     assertAnswersAsFresh(schemaTenants(), sql(sql));
+  }
+
+  /** Its OID is then lower than the highest that the survey has seen. */
+  @Test
+  void aTableThatCommitsAfterANewerOneHidesTheCommonOneAtOnce() throws SQLException {
+    outside("create table public.late as select 'common' as v");
+    List<String> tenants = schemaTenants().subList(0, 1);
+    Request read = sql("select v from late");
+    try (Connection other = LOGIN.open();
+        Connection migration = LOGIN.open()) {
+      other.setAutoCommit(false);
+      run(other, "select txid_current()");
+      migration.setAutoCommit(false);
+      run(migration, "create table a.late as select 'own' as v");
+      run(other, "create table c.newer ()");
+      other.commit();
+      untilTheNextSurvey(schemaTenants(), read);
+      warm(tenants, read);
+      migration.commit();
+    }
+
+    assertAnswersAsFresh(tenants, read);
   }
 
   @Test

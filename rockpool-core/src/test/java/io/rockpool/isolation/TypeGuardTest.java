@@ -12,7 +12,7 @@ import org.junit.jupiter.params.provider.CsvSource;
 class TypeGuardTest extends Neighbours {
   private static final String LABEL =
       """
-      create or replace function public.label() returns text stable language plpgsql
+      create or replace function %s() returns text stable language plpgsql
         as $$ declare r %s; begin select * into r from item; return r.name; end $$;""";
 
   private static final String ITEMS =
@@ -29,7 +29,7 @@ class TypeGuardTest extends Neighbours {
     List<String> tenants = schemaTenants();
     try (Connection migration = DriverManager.getConnection(tenants.get(0))) {
       migration.setAutoCommit(false);
-      run(migration, LABEL.formatted("item%rowtype").replace("or replace ", ""));
+      run(migration, LABEL.formatted("public.label", "item%rowtype").replace("or replace ", ""));
       outside("create function c.other() returns int language sql as 'select 1'");
       untilTheNextSurvey(tenants, sql("select name from item"));
       migration.commit();
@@ -48,13 +48,17 @@ class TypeGuardTest extends Neighbours {
           @,public | 0  | select * from labels
           @        | 0  | select * from labels
           @,public | 40 | select public.label()
+          @,public | 210 | select public.label()
+          @        | 0  | select util.label()
           """)
   void aReplacedFunctionIsNoticedAtTheNextSwitch(String path, int otherFunctions, String query)
       throws SQLException {
+    String function = query.contains("util") ? "util.label" : "public.label";
     outside(
         ITEMS
-            + LABEL.formatted("record")
-            + forEachTenant("create view @.labels as select public.label()"));
+            + "create schema util;"
+            + LABEL.formatted(function, "record")
+            + forEachTenant("create view @.labels as select " + function + "()"));
     for (int i = 0; i < otherFunctions; i++) {
       outside("create function public.f%d() returns int language sql as 'select 1'".formatted(i));
     }
@@ -62,7 +66,7 @@ class TypeGuardTest extends Neighbours {
     warm(tenants, sql(query));
     untilTheNextSurvey(tenants, sql(query));
 
-    outside("set local search_path = a;" + LABEL.formatted("item%rowtype"));
+    outside("set local search_path = a;" + LABEL.formatted(function, "item%rowtype"));
 
     assertAnswersAsFresh(tenants, sql(query), 1);
   }

@@ -7,7 +7,6 @@ import static io.rockpool.internal.session.Handover.FULL;
 import static io.rockpool.internal.session.Handover.ISOLATION;
 import static io.rockpool.internal.session.Handover.LIGHT;
 import static io.rockpool.internal.session.Handover.PLANS;
-import static io.rockpool.internal.sql.Activity.BEYOND_READING;
 import static io.rockpool.internal.sql.Activity.CALLED;
 import static io.rockpool.internal.sql.Activity.EXPOSED;
 import static io.rockpool.internal.sql.Activity.FAILED;
@@ -295,7 +294,7 @@ public final class Session {
     if (reset.findings.haveHideable(admission.laterSchemas)) {
       reset.handover.oweToOthers(PLANS);
     }
-    if (tracker.namespace.isTenants() && ((did & BEYOND_READING) != 0 || debts != 0)) {
+    if (tracker.namespace.isTenants() && ((did & (RAN | NEEDS_RESET)) != 0 || debts != 0)) {
       reset.handover.oweToOthers(CHECK_NAMES);
     }
     if ((did & (WROTE | FAILED)) == WROTE && !watch.facts.everWritable) {

@@ -12,9 +12,9 @@
  *   <li>A reset is owed whenever the target that holds the session is not the one that it was last
  *       reset for. That comparison has no timer, count or cache in it. A switch is no mechanism of
  *       its own: it is the reset, with other values.
- *   <li>The reset commits by itself, so no rollback undoes it, and the server skips the
- *       borrower's statement if it fails. A Sync would end that skipping, so what follows one is
- *       held back until the reset has been answered.
+ *   <li>The reset commits by itself, so no rollback undoes it, and the server skips the borrower's
+ *       statement if it fails. A Sync would end that skipping, so what follows one is held back
+ *       until the reset has been answered.
  * </ol>
  *
  * <h2>Within one target</h2>

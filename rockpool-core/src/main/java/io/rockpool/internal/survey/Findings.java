@@ -20,7 +20,7 @@ public final class Findings {
    * @param fingerprint changes with anything in the catalog that they depend on
    * @param hideable the later schemas of paths, and whether each has a table to hide
    * @param planGuard null if there are too many functions to check
-   * @param newNames what follows the {@code nameGuard} where plans are kept, with its comma
+   * @param newNames the guard against new tables and types, or null if their OIDs may be low ones
    * @param typeCheck fails if a function that the {@code nameGuard} covers has a foreign type
    * @param partitions how many tables a name stands for, by its hash code
    */
@@ -31,7 +31,7 @@ public final class Findings {
       Map<String, Boolean> hideable,
       @Nullable String planGuard,
       String nameGuard,
-      String newNames,
+      @Nullable String newNames,
       String typeCheck,
       Map<Integer, Integer> partitions) {}
 
@@ -113,6 +113,7 @@ public final class Findings {
   public boolean plansGoStale(List<String> laterSchemas) {
     return details == null
         || has(Finding.FROZEN_TIME)
+        || (details.newNames == null && !laterSchemas.isEmpty())
         || !details.hideable.keySet().containsAll(laterSchemas);
   }
 
@@ -152,7 +153,7 @@ public final class Findings {
 
   /** Whether the guard against new names can be relied on. If not, plans must be dropped. */
   public boolean guardsNames() {
-    return details != null && !distrusted && !has(Finding.WRAPPED_OIDS);
+    return details != null && !distrusted;
   }
 
   /** The same for the guard against plans that hold a setting's value. */
@@ -169,7 +170,10 @@ public final class Findings {
       guards.add(details.planGuard);
     }
     if (details != null && names) {
-      guards.add(details.nameGuard + (keepsPlans ? details.newNames : ""));
+      guards.add(details.nameGuard);
+      if (keepsPlans && details.newNames != null && !details.hideable.isEmpty()) {
+        guards.add(details.newNames);
+      }
     }
     return guards;
   }

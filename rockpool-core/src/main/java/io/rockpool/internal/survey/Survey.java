@@ -14,6 +14,7 @@ import java.nio.charset.StandardCharsets;
 import java.sql.SQLException;
 import java.util.ArrayList;
 import java.util.Collection;
+import java.util.Collections;
 import java.util.EnumMap;
 import java.util.HashMap;
 import java.util.List;
@@ -27,12 +28,19 @@ import org.jspecify.annotations.Nullable;
  * session with no open transaction, and takes no lock that would hold a migration up.
  */
 public final class Survey {
-  /** Beyond these, a guard would cost as much as it saves. */
-  private static final int MOST_FOR_PLANS = 200;
-
-  private static final int MOST_FOR_TYPES = 32;
+  /** A guard that lists more functions would cost as much as it saves. */
+  private static final int MOST_LISTED = 200;
 
   private static final Map<String, String> QUESTIONS = readQuestions();
+
+  /**
+   * How the catalog stood before its details were read.
+   *
+   * @param inOrder whether every object yet to appear will have a higher OID than these highest
+   *     ones
+   * @param functionsSum changes with any function
+   */
+  private record Marks(long function, long table, long type, boolean inOrder, long functionsSum) {}
 
   private final DriverConnection driver;
   private final Set<String> laterSchemas;
@@ -66,14 +74,13 @@ public final class Survey {
         ask(question("links")).forEach(row -> disconnects.add(row.get(0)));
       }
       if (thorough || found.containsKey(Finding.LOGIN_TRIGGER)) {
-        String names = question("newest names");
-        String function = question("newest function");
-        List<String> state =
-            ask(question("fingerprint", array(laterSchemas), names, function)).get(0);
-        boolean wrapped = findsWrappedOids(state.get(0), found);
-        String fingerprint = state + " " + laterSchemas + wrapped;
-        boolean same = last != null && last.fingerprint().equals(fingerprint);
-        details = same ? last : read(fingerprint, wrapped);
+        List<String> state = ask(question("fingerprint", array(laterSchemas))).get(0);
+        Marks marks = marksIn(state, found);
+        String fingerprint = state + " " + laterSchemas + marks.inOrder;
+        details =
+            last != null && last.fingerprint().equals(fingerprint)
+                ? last
+                : read(fingerprint, marks);
       }
     } catch (SQLException e) {
       giveUp(e, found);
@@ -98,33 +105,26 @@ public final class Survey {
     return driver.run(question("new path")).contains("outdated");
   }
 
-  /** The guards take whatever has a higher OID than the surveyed objects for new. */
-  private boolean findsWrappedOids(String highest, Map<Finding, String> found) throws SQLException {
+  private Marks marksIn(List<String> state, Map<Finding, String> found) throws SQLException {
+    List<Long> highest = state.subList(0, 3).stream().map(Long::valueOf).toList();
     try {
-      note(ask(question("wrapped OIDs", Long.parseLong(highest))), found);
+      note(ask(question("wrapped OIDs", Collections.max(highest))), found);
     } catch (SQLException e) {
       // A provider may hide its control file, and that is no reason to give up sharing.
       giveUp(e, new EnumMap<>(Finding.class));
     }
-    return found.containsKey(Finding.WRAPPED_OIDS);
+    boolean inOrder = state.get(3).equals("f") && !found.containsKey(Finding.WRAPPED_OIDS);
+    return new Marks(
+        highest.get(0), highest.get(1), highest.get(2), inOrder, Long.parseLong(state.get(4)));
   }
 
   /** The guards come first, so that they show any change made while the rest is read. */
-  private Details read(String fingerprint, boolean wrapped) throws SQLException {
+  private Details read(String fingerprint, Marks marks) throws SQLException {
     String common =
         "pronamespace IN (SELECT oid FROM pg_catalog.pg_namespace WHERE nspname = ANY (%s))";
     common = common.formatted(array(laterSchemas) + " || 'public'::name");
-    String newNames = "";
-    if (!laterSchemas.isEmpty()) {
-      List<Long> newest = ask(question("newest names")).get(0).stream().map(Long::valueOf).toList();
-      newNames = ", " + question("new names", Escort.OWN_ERROR, newest.get(0), newest.get(1));
-    }
-    List<String> function = ask(question("newest function")).get(0);
-    long floor = Long.parseLong(function.get(0));
-    String foldable = "prorettype <> 'trigger'::regtype";
-    var forPlans = ask(question("older functions", floor, foldable, MOST_FOR_PLANS + 1));
-    var forTypes = ask(question("older functions", floor, common, MOST_FOR_TYPES + 1));
-    forTypes = forTypes.size() > MOST_FOR_TYPES ? List.of() : forTypes;
+    var forPlans = listFunctions("prorettype <> 'trigger'::regtype", marks);
+    var forTypes = listFunctions(question("shared functions", common), marks);
 
     Map<Finding, String> found = new EnumMap<>(Finding.class);
     String body = driver.serverVersion() < 140_000 ? "NULL" : "pg_get_function_sqlbody(oid)";
@@ -150,23 +150,29 @@ public final class Survey {
         found.put(Finding.STATEFUL_READ, "one of more views than can be checked in time");
       }
     }
-    String typeCheck =
-        question(
-            "type check",
-            Escort.OWN_ERROR,
-            question("foreign types", common, wrapped ? common : covering(floor, forTypes)));
+    String changed = forTypes == null ? "true" : covering(marks.function, forTypes);
     return new Details(
         fingerprint,
         found,
         plain,
         hideable,
-        forPlans.size() > MOST_FOR_PLANS || function.get(1).equals("t")
-            ? null
-            : guard(floor, forPlans),
-        guard(floor, forTypes),
-        newNames,
-        typeCheck,
+        forPlans == null ? null : guard(marks.function, forPlans),
+        forTypes == null
+            ? question("slow guard", Escort.OWN_ERROR, marks.functionsSum)
+            : guard(marks.function, forTypes),
+        marks.inOrder ? question("new names", Escort.OWN_ERROR, marks.table, marks.type) : null,
+        question("type check", Escort.OWN_ERROR, question("foreign types", common, changed)),
         partitions);
+  }
+
+  /** Returns the OID and xmin of each such function, or null if no guard could rely on a list. */
+  private @Nullable List<List<String>> listFunctions(String which, Marks marks)
+      throws SQLException {
+    if (!marks.inOrder) {
+      return null;
+    }
+    var rows = ask(question("older functions", marks.function, which, MOST_LISTED + 1));
+    return rows.size() > MOST_LISTED ? null : rows;
   }
 
   /**

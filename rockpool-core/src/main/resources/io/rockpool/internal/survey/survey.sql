@@ -30,24 +30,30 @@ FROM pg_proc WHERE proname IN ('dblink_get_connections', 'postgres_fdw_disconnec
   AND has_schema_privilege(pronamespace, 'USAGE') AND has_function_privilege(oid, 'EXECUTE')
 
 --: fingerprint
-SELECT greatest(names.class, names.type, function.oid),
-  (SELECT sum(xmin::text::int8) FROM pg_proc WHERE oid >= 16384),
+-- It starts with the highest OIDs of a function, a table and a type, and whether an open transaction
+-- may yet commit an object with a lower one. A new table shows in the locks. For the others, we can
+-- only ask whether the transaction is about as old as the one that made the newest.
+SELECT coalesce(f.oid, 16383), c.oid, t.oid,
+  EXISTS (SELECT FROM pg_locks l, (SELECT oid AS here FROM pg_database WHERE datname = current_database()) d
+    WHERE (database = here AND relation < c.oid AND NOT EXISTS (SELECT FROM pg_class WHERE oid = relation))
+      OR (age(transactionid) > least(CASE WHEN age(f.xmin) >= 0 THEN age(f.xmin) - 100 END, CASE WHEN age(t.xmin) >= 0 THEN age(t.xmin) END)
+        AND NOT EXISTS (SELECT FROM pg_stat_get_activity(l.pid) WHERE pid = l.pid AND datid <> here))),
+  (SELECT coalesce(sum(xmin::text::int8), 0) FROM pg_proc WHERE oid >= 16384),
   (SELECT sum(xmin::text::int8) FROM pg_rewrite WHERE oid >= 16384),
   (SELECT sum(xmin::text::int8) FROM pg_policy),
   (SELECT sum(xmin::text::int8) FROM pg_operator WHERE oid >= 16384),
   (SELECT sum(xmin::text::int8) FROM pg_cast WHERE oid >= 16384),
   (SELECT sum(xmin::text::int8) FROM pg_constraint WHERE contypid >= 16384),
   (SELECT sum(oid::int8) FROM pg_class WHERE relname IN (
-    SELECT relname FROM pg_class WHERE relnamespace IN (SELECT oid FROM pg_namespace WHERE nspname = ANY (%s)))),
-  names.*, function.* FROM (%s) names (class, type), (%s) function (oid)
+    SELECT relname FROM pg_class WHERE relnamespace IN (SELECT oid FROM pg_namespace WHERE nspname = ANY (%s))))
+FROM (SELECT oid FROM pg_class WHERE relpersistence <> 't' AND relkind NOT IN ('i', 't') ORDER BY oid DESC LIMIT 1) c
+  CROSS JOIN (SELECT oid, xmin FROM pg_type
+    WHERE NOT pg_is_other_temp_schema(typnamespace) AND typnamespace <> pg_my_temp_schema() ORDER BY oid DESC LIMIT 1) t
+  LEFT JOIN (SELECT oid, xmin FROM pg_proc WHERE oid >= 16384 ORDER BY oid DESC LIMIT 1) f ON true
 
 --: wrapped OIDs
 -- The counter is that of the last checkpoint, so the newest objects may lie a little above it.
 SELECT 'WRAPPED_OIDS', next_oid FROM pg_control_checkpoint() WHERE next_oid::int8 NOT BETWEEN %s - 1000000 AND 4200000000
-
---: newest names
-SELECT (SELECT max(oid) FROM pg_class WHERE relpersistence <> 't' AND relkind NOT IN ('i', 't')),
-  (SELECT max(oid) FROM pg_type WHERE NOT pg_is_other_temp_schema(typnamespace) AND typnamespace <> pg_my_temp_schema())
 
 --: new names
 (SELECT pg_catalog.concat('%1$sthere is a new table, so plans are made again (', oid, ').')::int
@@ -56,11 +62,9 @@ SELECT (SELECT max(oid) FROM pg_class WHERE relpersistence <> 't' AND relkind NO
   FROM pg_catalog.pg_type WHERE oid > '%3$s' AND NOT pg_catalog.pg_is_other_temp_schema(typnamespace)
     AND typnamespace <> pg_catalog.pg_my_temp_schema())
 
---: newest function
--- A transaction that was open beside the newest function's may yet commit one with a lower OID.
-SELECT coalesce(max(oid), 16383), coalesce(bool_or(age(xmin) >= 0 AND EXISTS (
-    SELECT FROM pg_locks WHERE locktype = 'transactionid' AND age(transactionid) > age(p.xmin) - 100)), false)
-FROM (SELECT oid, xmin FROM pg_proc WHERE oid >= 16384 ORDER BY oid DESC LIMIT 1) p
+--: shared functions
+-- A tenant's own function has a namesake in the other tenants' schemas.
+(%s OR proname IN (SELECT proname FROM pg_proc WHERE oid >= 16384 GROUP BY 1 HAVING min(pronamespace) = max(pronamespace)))
 
 --: older functions
 SELECT oid, xmin FROM pg_proc p WHERE oid BETWEEN 16384 AND '%s' AND %s
@@ -69,6 +73,10 @@ SELECT oid, xmin FROM pg_proc p WHERE oid BETWEEN 16384 AND '%s' AND %s
 --: guard
 (SELECT pg_catalog.concat('%sfunctions have changed, so plans are made again (', oid, ').')::int
   FROM pg_catalog.pg_proc WHERE (%s) AND xmin <> ALL ('{%s}'))
+
+--: slow guard
+(SELECT pg_catalog.concat('%sfunctions have changed, so plans are made again (', pg_catalog.count(*), ').')::int
+  FROM pg_catalog.pg_proc WHERE oid >= 16384 HAVING coalesce(pg_catalog.sum(xmin::text::int8), 0) <> %s)
 
 --: functions
 -- A read reaches what a view, policy, cast, operator or domain calls, and a function of one row,
