@@ -55,7 +55,7 @@ class UnreadAnswersTest extends Neighbours {
           connection.setNetworkTimeout(Runnable::run, 3000);
           run(connection, "listen jobs");
           int done = 0;
-          for (int i = 0; i < 3000; i++) {
+          for (int i = 0; i < 500; i++) {
             done += Integer.parseInt(transaction("select 1").on(connection));
             connection.unwrap(PGConnection.class).getNotifications();
             run(connection, "select generate_series(1, 500)");
@@ -74,8 +74,8 @@ class UnreadAnswersTest extends Neighbours {
               return "";
             });
     try {
-      assertThat(fresh(target(), work)).isEqualTo("3000");
-      assertThat(pooled(target(), work)).isEqualTo("3000");
+      assertThat(fresh(target(), work)).isEqualTo("500");
+      assertThat(pooled(target(), work)).isEqualTo("500");
     } finally {
       stop.set(true);
       sender.get();

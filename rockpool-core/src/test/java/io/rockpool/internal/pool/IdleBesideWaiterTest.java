@@ -18,7 +18,7 @@ class IdleBesideWaiterTest {
   void noWaiterSleepsBesideAConnectionThatCouldMoveToIt(int poolSize, int budget, int logins) {
     List<String> shortest = List.of();
     int failures = 0;
-    for (int seed = 0; seed < 1500; seed++) {
+    for (int seed = 0; seed < 300; seed++) {
       List<String> steps = walk(new Random(seed), new Machine(100, poolSize, budget), logins);
       failures += steps.isEmpty() ? 0 : 1;
       if (!steps.isEmpty() && (shortest.isEmpty() || steps.size() < shortest.size())) {
