@@ -97,7 +97,7 @@ public record Entrant(Kind kind, int size) {
     // One pool is tried at each size up to the first that leaves no caller waiting.
     boolean fits = size <= Math.max(4, 2 * concurrency - 1) && (size > 2 || application);
     return switch (kind) {
-      case ROCKPOOL -> size == 0 || (application && fits);
+      case ROCKPOOL -> size == 0 || ((tenancy.shared() || application) && fits);
       case DRIVER -> tenancy == Tenancy.LOGINS && tenants == 1;
       case HIKARI -> tenancy != Tenancy.LOGINS && fits;
       case AGROAL -> (tenancy.shared() || application) && fits;
