@@ -1,13 +1,14 @@
 package io.rockpool.isolation;
 
+import static io.rockpool.Support.eventually;
 import static org.assertj.core.api.Assertions.assertThat;
 
+import io.rockpool.SessionReset;
 import java.sql.Connection;
-import java.sql.SQLException;
 import java.time.Duration;
-import java.util.ArrayList;
 import java.util.List;
-import org.junit.jupiter.api.RepeatedTest;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.postgresql.PGConnection;
 import org.postgresql.copy.CopyOut;
 
@@ -15,29 +16,31 @@ import org.postgresql.copy.CopyOut;
  * The driver does not read the rest of a COPY that it cancels, and the cancel may come too late.
  */
 class CancelledCopyTest extends Neighbours {
-  private static final String WHO = "select current_setting('app.tenant')";
+  private static final Request WHO = sql("select current_setting('app.tenant')");
+  private static final String BACKEND = "select pg_backend_pid()";
 
-  /** It depends on whether the answer to the reset has arrived when the next borrower checks. */
-  @RepeatedTest(20)
-  void theNextTenantsGetTheirOwnAnswers() throws Exception {
-    rounds(2, rowTenants(), sql(WHO), Duration.ZERO);
-    try (Connection connection = borrow(rowTenants().get(0))) {
+  @ParameterizedTest
+  @CsvSource({
+    "app.tenant=@, AUTO",
+    "app.tenant=@, NEVER",
+    "app.tenant=a, AUTO",
+    "app.tenant=a, NEVER"
+  })
+  void noLaterBorrowerGetsAnothersAnswer(String setting, SessionReset mode) throws Exception {
+    pools = registries.build(builder -> builder.maxConnections(1).sessionReset(mode));
+    List<String> tenants = targets(setting);
+    rounds(2, tenants, WHO, Duration.ZERO);
+    String state;
+    try (Connection connection = borrow(tenants.get(0))) {
+      state = "select state from pg_stat_activity where pid = " + run(connection, BACKEND);
       PGConnection driver = connection.unwrap(PGConnection.class);
       CopyOut copy = driver.getCopyAPI().copyOut("copy (select generate_series(1, 3)) to stdout");
       copy.readFromCopy();
-      Thread.sleep(50);
+      eventually(() -> assertThat(observe(state)).isEqualTo("idle"));
       copy.cancelCopy();
     }
 
-    List<String> answers = new ArrayList<>();
-    for (int i = 1; i <= 6; i++) {
-      try {
-        answers.add(pooled(rowTenants().get(i % 3), sql(WHO)));
-      } catch (SQLException | RuntimeException e) {
-        answers.add(e.toString());
-      }
-    }
-
-    assertThat(answers).containsExactly("b", "c", "a", "b", "c", "a");
+    eventually(() -> assertThat(observe(state)).as("the backend that is out of step").isEmpty());
+    assertAnswersAsFresh(tenants, WHO);
   }
 }

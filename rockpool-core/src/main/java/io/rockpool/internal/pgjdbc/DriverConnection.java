@@ -9,6 +9,7 @@ import io.rockpool.internal.target.SessionSettings;
 import java.lang.reflect.Field;
 import java.sql.Connection;
 import java.sql.SQLException;
+import java.sql.SQLNonTransientConnectionException;
 import java.sql.SQLWarning;
 import java.util.ArrayList;
 import java.util.List;
@@ -155,6 +156,22 @@ public final class DriverConnection {
   /** As {@link #rows}, but returns only the first column. */
   public List<String> run(String statements) throws SQLException {
     return rows(statements).stream().map(row -> row.get(0)).toList();
+  }
+
+  /**
+   * As {@link #run}, and fails unless the answer that the driver has read is the one to these.
+   * After a cancelled COPY it can be one answer behind for good, and would give each to the next
+   * caller.
+   *
+   * @param statements each ended by a semicolon
+   */
+  public void runInStep(String statements) throws SQLException {
+    String echo = Integer.toString(ThreadLocalRandom.current().nextInt(Integer.MAX_VALUE));
+    // pg_stat_activity goes on showing the last text.
+    String last = "SELECT " + echo + " /* Rockpool has reset this session */";
+    if (!run(statements + last).equals(List.of(echo))) {
+      throw new SQLNonTransientConnectionException("The driver is out of step.", "08006");
+    }
   }
 
   /**

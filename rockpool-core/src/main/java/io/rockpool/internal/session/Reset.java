@@ -37,9 +37,6 @@ import org.jspecify.annotations.Nullable;
 final class Reset implements Escort {
   static final String DEFAULT_ISOLATION = "default_transaction_isolation";
 
-  /** A text that only takes along what is owed. pg_stat_activity goes on showing it. */
-  private static final String NOTHING = "/* Rockpool has reset this session */";
-
   final Handover handover;
   final Carrier carrier = new Carrier();
   private final Restorer restorer = new Restorer();
@@ -148,7 +145,7 @@ final class Reset implements Escort {
   /** Pays now, and waits for the answer. */
   void run() throws SQLException {
     if (escorts) {
-      driver.run(NOTHING);
+      driver.runInStep("");
     } else if (handover.owes(FULL)) {
       runAsText(out -> pay(handover.take(~0), out));
     }
@@ -159,7 +156,7 @@ final class Reset implements Escort {
     if (escorts) {
       driver.side().await();
       driver.side().trySendAhead(this, out -> script.resetAttributes(sessionSettings(), out), true);
-      driver.run(NOTHING);
+      driver.runInStep("");
     } else {
       runAsText(out -> script.resetAttributes(Map.of(), out));
     }
@@ -167,11 +164,11 @@ final class Reset implements Escort {
 
   /** A session that we do not escort has no settings of ours, so the only value is a seed. */
   private void runAsText(Consumer<OwnStatements> statements) throws SQLException {
-    StringJoiner text = new StringJoiner(";");
+    StringJoiner text = new StringJoiner(";", "", ";");
     statements.accept(
         (sql, values) ->
             text.add(values.isEmpty() ? sql : sql.replace("$1", Literals.quote(values.get(0)))));
-    driver.run(text.toString());
+    driver.runInStep(text.toString());
   }
 
   /**
