@@ -82,6 +82,24 @@ class UnreadAnswersTest extends Neighbours {
     }
   }
 
+  @Test
+  void aTransactionMayStartBehindManyNotifications() throws SQLException {
+    Request listen =
+        connection -> {
+          connection.setNetworkTimeout(Runnable::run, 3000);
+          run(connection, "listen jobs");
+          asSuperuser(
+              "select count(pg_notify('jobs', i || repeat('x', 1000))) from generate_series(1, 300) i");
+          asSuperuser("select pg_sleep(0.2)");
+          return transaction("select 'done'").on(connection)
+              + connection.unwrap(PGConnection.class).getNotifications().length;
+        };
+    rounds(2, List.of(target()), sql("select"), Duration.ZERO);
+    assertThat(fresh(target(), listen)).isEqualTo("done300");
+
+    assertThat(pooled(target(), listen)).isEqualTo("done300");
+  }
+
   /** The driver reads the answer to its RELEASE only with that of the next statement. */
   @ParameterizedTest
   @ValueSource(strings = {"always", "conservative"})

@@ -198,7 +198,7 @@ final class OwnAnswers extends BulkInputStream {
   private void accept(byte type, int size, Due next) throws IOException {
     int start = unread.position();
     unread.position(start + size);
-    bytesOfAnswer += size;
+    bytesOfAnswer += type == 'A' ? 0 : size; // A listener may have any number waiting.
     if (type == 'S' || (type == 'A' && !dropsNotifications)) {
       giveToDriver(unread.array(), start, size);
     } else if (type == 'E') {
