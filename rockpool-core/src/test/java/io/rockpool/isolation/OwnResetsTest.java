@@ -58,6 +58,15 @@ class OwnResetsTest extends Neighbours {
         "begin | set local role none | reset role | commit",
         "begin | set local app.tenant = x | reset app.tenant | rollback",
         "/* note */ RESET ALL;",
+        "set session session authorization default",
+        "begin | set local session authorization default",
+        "do $$ begin execute format('set %I to default', 'search_path'); end $$",
+        "do $$ begin execute format('set app.%I = default', 'tenant'); end $$",
+        "select set_config('app.'::text || 'tenant', null, false)",
+        "select set_config('app.tenant', (null)::text, false)",
+        "set role none | do 'begin perform set_config(''app.user'', null, false); end'",
+        "do $$ begin if '' = '' then reset app.tenant; end if; end $$",
+        "do $$ begin if user <> '' then reset app.tenant; end if; end $$",
         "set session app.tenant=default",
         "set session authorization default"
       })

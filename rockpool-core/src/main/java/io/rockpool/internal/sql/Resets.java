@@ -67,10 +67,7 @@ public final class Resets {
     for (int i = 0; i < tokens.size(); i++) {
       Token token = tokens.get(i);
       if (token.kind() == Token.Kind.STRING && commits && depth < Commands.DEEPEST_STRING) {
-        scan(new Tokens(token.text()), depth + 1);
-        if (token.text().contains("''")) {
-          scan(new Tokens(token.text().replace("''", "'")), depth + 1);
-        }
+        scan(contentOf(token.text()), depth + 1);
       } else if (token.isOneOf(COMMANDS) && !token.is("do") && (i == 0 || depth > 0)) {
         readCommand(tokens, i);
       } else if (token.isName() && token.text().equals("set_config")) {
@@ -79,24 +76,37 @@ public final class Resets {
     }
   }
 
+  /** Between single quotes every quote is doubled, and between dollar signs none is. */
+  private static Tokens contentOf(String raw) {
+    Tokens unescaped = new Tokens(raw.replace("''", "'"));
+    boolean doubled = raw.replace("''", "").indexOf('\'') < 0 && unescaped.areCertain();
+    return doubled ? unescaped : new Tokens(raw);
+  }
+
   private void readCommand(Tokens tokens, int verb) {
-    boolean scoped = tokens.get(verb + 1).isOneOf(SCOPES) && !tokens.get(verb + 2).is(".");
-    int at = verb + (scoped ? 2 : 1);
-    // Joining the words also turns TIME ZONE into that setting's name.
-    StringBuilder name = new StringBuilder();
-    for (Token word; (word = tokens.get(at)).isName() || word.is("."); at++) {
-      if (word.isOneOf(AFTER_NAME) || word.isOneOf(COMMANDS)) {
-        break;
-      }
-      name.append(word.text());
+    int at = verb + 1;
+    while (tokens.get(at).isOneOf(SCOPES) && !tokens.get(at + 1).is(".")) {
+      at++;
     }
+    boolean local = at > verb + 1 && tokens.get(verb + 1).is("local");
+    // Joining the words also turns TIME ZONE into that setting's name.
+    StringBuilder words = new StringBuilder();
+    for (Token word; !endsName(word = tokens.get(at)); at++) {
+      words.append(word.text());
+    }
+    // A string may hold only the start of a name, or a placeholder of format().
+    String name = words.toString().matches("[\\w.$]*[\\w$]") ? words.toString() : ANY;
     if (tokens.get(verb).is("reset")) {
-      add(name.toString().endsWith(".") ? ANY : name.toString(), false);
-    } else if (tokens.get(verb).is("discard") && "all".contentEquals(name)) {
+      add(name, false);
+    } else if (tokens.get(verb).is("discard") && name.equals("all")) {
       add(ANY, false);
     } else if (tokens.get(at).is("default") || tokens.get(at + 1).is("default")) {
-      add(name.toString(), scoped && tokens.get(verb + 1).is("local"));
+      add(name, local);
     }
+  }
+
+  private static boolean endsName(Token token) {
+    return token.isOneOf(AFTER_NAME) || token.isOneOf(COMMANDS) || token.is("=") || token.is(";");
   }
 
   /** Reads a call of {@code set_config}, which resets if its value is NULL. */
@@ -110,9 +120,11 @@ public final class Resets {
     }
     if (arguments.size() == 3) {
       Token name = tokens.get(arguments.get(0));
-      boolean literal =
-          name.kind() == Token.Kind.STRING && !tokens.get(function + 3).text().startsWith("|");
-      int value = arguments.get(1) + (tokens.get(arguments.get(1)).is("cast") ? 2 : 0);
+      boolean literal = name.kind() == Token.Kind.STRING && arguments.get(1) == function + 4;
+      int value = arguments.get(1);
+      while (tokens.get(value).is("cast") || tokens.get(value).is("(")) {
+        value++;
+      }
       if (tokens.get(value).is("null")) {
         add(literal ? name.text() : ANY, tokens.get(arguments.get(2)).is("true"));
       }
