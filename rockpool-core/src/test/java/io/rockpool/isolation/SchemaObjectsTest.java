@@ -4,6 +4,7 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
 import java.sql.Connection;
+import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.util.List;
 import java.util.stream.Stream;
@@ -84,6 +85,28 @@ class SchemaObjectsTest extends Neighbours {
     }
 
     assertAnswersAsFresh(tenants, read);
+  }
+
+  /** Of two migrations, the one that began first makes the newest type and commits first. */
+  @Test
+  void aTypeOfTheYoungerOfTwoMigrationsHidesTheCommonOneAfterTheNextSurvey() throws SQLException {
+    outside("create type public.mood as enum ('common')");
+    List<String> tenants = schemaTenants();
+    Request mood = sql("select enum_first(null::mood)::text");
+    try (Connection older = DriverManager.getConnection(tenants.get(1));
+        Connection younger = DriverManager.getConnection(tenants.get(0))) {
+      older.setAutoCommit(false);
+      younger.setAutoCommit(false);
+      run(older, "select txid_current()");
+      run(younger, "create type a.mood as enum ('a')");
+      run(older, "create type b.mood as enum ('b')");
+      older.commit();
+      untilTheNextSurvey(tenants, mood);
+      younger.commit();
+    }
+    untilTheNextSurvey(tenants, mood);
+
+    assertAnswersAsFresh(tenants, mood, 1);
   }
 
   @Test

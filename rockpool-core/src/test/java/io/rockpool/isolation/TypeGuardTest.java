@@ -4,6 +4,8 @@ import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -48,7 +50,7 @@ class TypeGuardTest extends Neighbours {
           @,public | 0  | select * from labels
           @        | 0  | select * from labels
           @,public | 40 | select public.label()
-          @,public | 210 | select public.label()
+          @,public | 2010 | select public.label()
           @        | 0  | select util.label()
           """)
   void aReplacedFunctionIsNoticedAtTheNextSwitch(String path, int otherFunctions, String query)
@@ -56,12 +58,14 @@ class TypeGuardTest extends Neighbours {
     String function = query.contains("util") ? "util.label" : "public.label";
     outside(
         ITEMS
-            + "create schema util;"
+            + "create schema util; create schema old;"
+            + LABEL.formatted("old.label", "record")
             + LABEL.formatted(function, "record")
             + forEachTenant("create view @.labels as select " + function + "()"));
-    for (int i = 0; i < otherFunctions; i++) {
-      outside("create function public.f%d() returns int language sql as 'select 1'".formatted(i));
-    }
+    outside(
+        IntStream.range(0, otherFunctions)
+            .mapToObj("create function public.f%d() returns int return 1;"::formatted)
+            .collect(Collectors.joining()));
     List<String> tenants = targets("search_path=" + path);
     warm(tenants, sql(query));
     untilTheNextSurvey(tenants, sql(query));

@@ -28,8 +28,11 @@ import org.jspecify.annotations.Nullable;
  * session with no open transaction, and takes no lock that would hold a migration up.
  */
 public final class Survey {
-  /** A guard that lists more functions would cost as much as it saves. */
-  private static final int MOST_LISTED = 200;
+  /** A guard that lists more functions would cost as much as dropping the plans. */
+  private static final int MOST_FOR_PLANS = 200;
+
+  /** Without a list, this guard must read all functions, the tenants' own too. */
+  private static final int MOST_FOR_TYPES = 2000;
 
   private static final Map<String, String> QUESTIONS = readQuestions();
 
@@ -123,8 +126,8 @@ public final class Survey {
     String common =
         "pronamespace IN (SELECT oid FROM pg_catalog.pg_namespace WHERE nspname = ANY (%s))";
     common = common.formatted(array(laterSchemas) + " || 'public'::name");
-    var forPlans = listFunctions("prorettype <> 'trigger'::regtype", marks);
-    var forTypes = listFunctions(question("shared functions", common), marks);
+    var forPlans = listFunctions("prorettype <> 'trigger'::regtype", MOST_FOR_PLANS, marks);
+    var forTypes = listFunctions(question("shared functions", common), MOST_FOR_TYPES, marks);
 
     Map<Finding, String> found = new EnumMap<>(Finding.class);
     String body = driver.serverVersion() < 140_000 ? "NULL" : "pg_get_function_sqlbody(oid)";
@@ -166,13 +169,13 @@ public final class Survey {
   }
 
   /** Returns the OID and xmin of each such function, or null if no guard could rely on a list. */
-  private @Nullable List<List<String>> listFunctions(String which, Marks marks)
+  private @Nullable List<List<String>> listFunctions(String which, int most, Marks marks)
       throws SQLException {
     if (!marks.inOrder) {
       return null;
     }
-    var rows = ask(question("older functions", marks.function, which, MOST_LISTED + 1));
-    return rows.size() > MOST_LISTED ? null : rows;
+    var rows = ask(question("older functions", marks.function, which, most + 1));
+    return rows.size() > most ? null : rows;
   }
 
   /**

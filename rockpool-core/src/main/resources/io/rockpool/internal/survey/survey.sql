@@ -33,19 +33,27 @@ FROM pg_proc WHERE proname IN ('dblink_get_connections', 'postgres_fdw_disconnec
 -- It starts with the highest OIDs of a function, a table and a type, and whether an open transaction
 -- may yet commit an object with a lower one. A new table shows in the locks. For the others, we can
 -- only ask whether the transaction is about as old as the one that made the newest.
+-- A standby has no locks for its primary's transactions, but its snapshot shows the oldest.
+WITH locks AS MATERIALIZED (SELECT pid, database, relation, transactionid FROM pg_locks),
+here AS (SELECT max(database) AS db FROM locks WHERE pid = pg_backend_pid()),
+open AS (
+  SELECT transactionid AS xid FROM locks WHERE transactionid IS NOT NULL
+    AND coalesce(pid, 0) NOT IN (SELECT pid FROM locks, here WHERE pid IS NOT NULL AND database NOT IN (0, db))
+  UNION ALL SELECT pg_snapshot_xmin(now)::xid FROM pg_current_snapshot() now
+    WHERE pg_is_in_recovery() AND pg_snapshot_xmin(now) < pg_snapshot_xmax(now)),
+later AS (SELECT oid FROM pg_namespace WHERE nspname = ANY (%s))
 SELECT coalesce(f.oid, 16383), c.oid, t.oid,
-  EXISTS (SELECT FROM pg_locks l, (SELECT oid AS here FROM pg_database WHERE datname = current_database()) d
-    WHERE (database = here AND relation < c.oid AND NOT EXISTS (SELECT FROM pg_class WHERE oid = relation))
-      OR (age(transactionid) > least(CASE WHEN age(f.xmin) >= 0 THEN age(f.xmin) - 100 END, CASE WHEN age(t.xmin) >= 0 THEN age(t.xmin) END)
-        AND NOT EXISTS (SELECT FROM pg_stat_get_activity(l.pid) WHERE pid = l.pid AND datid <> here))),
+  EXISTS (SELECT FROM locks, here WHERE database = db AND relation < c.oid AND NOT EXISTS (SELECT FROM pg_class WHERE oid = relation))
+    OR EXISTS (SELECT FROM open WHERE age(xid) >
+      least(CASE WHEN age(f.xmin) >= 0 THEN age(f.xmin) - 100 END, CASE WHEN age(t.xmin) >= 0 THEN age(t.xmin) END)),
   (SELECT coalesce(sum(xmin::text::int8), 0) FROM pg_proc WHERE oid >= 16384),
   (SELECT sum(xmin::text::int8) FROM pg_rewrite WHERE oid >= 16384),
   (SELECT sum(xmin::text::int8) FROM pg_policy),
   (SELECT sum(xmin::text::int8) FROM pg_operator WHERE oid >= 16384),
   (SELECT sum(xmin::text::int8) FROM pg_cast WHERE oid >= 16384),
   (SELECT sum(xmin::text::int8) FROM pg_constraint WHERE contypid >= 16384),
-  (SELECT sum(oid::int8) FROM pg_class WHERE relname IN (
-    SELECT relname FROM pg_class WHERE relnamespace IN (SELECT oid FROM pg_namespace WHERE nspname = ANY (%s))))
+  (SELECT sum(oid::int8) FROM pg_class WHERE relname IN (SELECT relname FROM pg_class WHERE relnamespace IN (TABLE later))),
+  (SELECT sum(oid::int8) FROM pg_type WHERE typname IN (SELECT typname FROM pg_type WHERE typnamespace IN (TABLE later)))
 FROM (SELECT oid FROM pg_class WHERE relpersistence <> 't' AND relkind NOT IN ('i', 't') ORDER BY oid DESC LIMIT 1) c
   CROSS JOIN (SELECT oid, xmin FROM pg_type
     WHERE NOT pg_is_other_temp_schema(typnamespace) AND typnamespace <> pg_my_temp_schema() ORDER BY oid DESC LIMIT 1) t
@@ -63,8 +71,8 @@ SELECT 'WRAPPED_OIDS', next_oid FROM pg_control_checkpoint() WHERE next_oid::int
     AND typnamespace <> pg_catalog.pg_my_temp_schema())
 
 --: shared functions
--- A tenant's own function has a namesake in the other tenants' schemas.
-(%s OR proname IN (SELECT proname FROM pg_proc WHERE oid >= 16384 GROUP BY 1 HAVING min(pronamespace) = max(pronamespace)))
+-- A tenant's own function has a namesake in each other tenant's schema.
+(%s OR proname IN (SELECT proname FROM pg_proc WHERE oid >= 16384 GROUP BY 1 HAVING count(DISTINCT pronamespace) < 5))
 
 --: older functions
 SELECT oid, xmin FROM pg_proc p WHERE oid BETWEEN 16384 AND '%s' AND %s
