@@ -132,6 +132,7 @@ class UnreadAnswersTest extends Neighbours {
     assertAnswersAsFresh(tenants, read);
   }
 
+  @SuppressWarnings("InputStreamSlowMultibyteRead") // it has to fail at an exact byte
   @ParameterizedTest
   @ValueSource(ints = {100, 20_000, 100_000})
   void aStreamThatThrowsLeavesNoHalfMessageForTheNextTenant(int readable) throws SQLException {

@@ -91,8 +91,8 @@ public final class Resets {
     boolean local = at > verb + 1 && tokens.get(verb + 1).is("local");
     // Joining the words also turns TIME ZONE into that setting's name.
     StringBuilder words = new StringBuilder();
-    for (Token word; !endsName(word = tokens.get(at)); at++) {
-      words.append(word.text());
+    while (!endsName(tokens.get(at))) {
+      words.append(tokens.get(at++).text());
     }
     // A string may hold only the start of a name, or a placeholder of format().
     String name = words.toString().matches("[\\w.$]*[\\w$]") ? words.toString() : ANY;
