@@ -1,6 +1,5 @@
 package io.rockpool.benchmarks;
 
-import java.util.stream.IntStream;
 import static java.util.Objects.requireNonNull;
 
 import io.rockpool.benchmarks.contenders.Entrant;
@@ -15,6 +14,7 @@ import java.time.Duration;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.stream.IntStream;
 import org.jspecify.annotations.Nullable;
 
 /**
