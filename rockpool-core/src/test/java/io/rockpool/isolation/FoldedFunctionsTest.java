@@ -4,6 +4,8 @@ import static org.assertj.core.api.Assertions.assertThat;
 import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 
 import java.sql.SQLException;
+import java.util.ArrayList;
+import java.util.Comparator;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
@@ -70,6 +72,19 @@ class FoldedFunctionsTest extends Neighbours {
             create operator !! (function = setting, rightarg = text);
             alter policy own on note using (owner = !! 'app.tenant')"""),
         argumentSet("a helper made immutable", STABLE + POLICY, "alter function me() immutable"),
+        argumentSet(
+            "a helper between extensions made immutable",
+            functions("f", 9)
+                + "create extension citext;"
+                + STABLE
+                + POLICY
+                + "create extension pg_trgm;"
+                + functions("g", 9),
+            "alter function me() immutable"),
+        argumentSet(
+            "a new function after an extension",
+            STABLE.replace("me()", "old()") + "create extension citext;",
+            FOLDED + POLICY),
         argumentSet(
             "an immutable function with a new body",
             "create function me() returns text immutable return null::text;" + POLICY_IF_SET,
@@ -198,6 +213,28 @@ class FoldedFunctionsTest extends Neighbours {
     outside(migration);
 
     assertAnswersAsFresh(rowTenants(), READ);
+  }
+
+  @ParameterizedTest
+  @ValueSource(ints = {200, 1000})
+  void hundredsOfFunctionsCostASwitchNeitherItsPlansNorAScanOfTheCatalog(int count)
+      throws SQLException {
+    asSuperuser("create extension citext;" + functions("f", count) + "analyze pg_proc");
+    ServerLog.turnOn();
+    // The count falls to zero whenever the backend reports it.
+    Request scans = sql("select seq_scan from pg_stat_xact_sys_tables where relname = 'pg_proc'");
+    warm(rowTenants(), scans);
+    ServerLog log = ServerLog.fromNow();
+
+    List<Integer> counts = new ArrayList<>();
+    for (String tenant : rowTenants()) {
+      counts.add(Integer.valueOf(pooled(tenant, scans)));
+    }
+
+    assertThat(counts).isSortedAccordingTo(Comparator.reverseOrder());
+    assertThat(log.lines())
+        .anyMatch(line -> line.contains("RESET ALL"))
+        .noneMatch(line -> line.contains("DISCARD PLANS"));
   }
 
   @Test

@@ -19,6 +19,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.StringJoiner;
 import java.util.stream.Collectors;
+import java.util.stream.IntStream;
 import org.junit.jupiter.api.AfterAll;
 import org.junit.jupiter.api.BeforeAll;
 import org.junit.jupiter.api.BeforeEach;
@@ -117,6 +118,13 @@ abstract class Neighbours {
   /** The SQL once for each of a, b and c, whose name takes the place of the @. */
   static String forEachTenant(String sql) {
     return NAMES.stream().map(name -> sql.replace("@", name) + ";").collect(Collectors.joining());
+  }
+
+  /** Makes this many harmless functions, whose names start with the prefix. */
+  static String functions(String prefix, int count) {
+    return IntStream.range(0, count)
+        .mapToObj(i -> "create function " + prefix + i + "() returns int stable return 1;")
+        .collect(Collectors.joining());
   }
 
   /** Runs SQL with the login's rights as another process would, unseen by the registry. */

@@ -82,6 +82,7 @@ class SurveyTest extends Neighbours {
               "trigger odd",
               "Put its settings on the role");
       case CACHED_SEQUENCE -> new Cause("create sequence odd cache 9", "odd", "CACHE to 1");
+      case MANY_FUNCTIONS -> new Cause(functions("many", 2001), "2000 functions", "one copy");
       case WRAPPED_OIDS -> new Cause(ANCIENT, "OID counter", "a new cluster");
       case LINKS -> new Cause("create extension dblink", "dblink", "other servers");
       case NO_SET_CONFIG ->

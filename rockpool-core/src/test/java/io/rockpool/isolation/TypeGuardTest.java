@@ -4,8 +4,6 @@ import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
 import java.util.List;
-import java.util.stream.Collectors;
-import java.util.stream.IntStream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.CsvSource;
@@ -62,10 +60,7 @@ class TypeGuardTest extends Neighbours {
             + LABEL.formatted("old.label", "record")
             + LABEL.formatted(function, "record")
             + forEachTenant("create view @.labels as select " + function + "()"));
-    outside(
-        IntStream.range(0, otherFunctions)
-            .mapToObj("create function public.f%d() returns int return 1;"::formatted)
-            .collect(Collectors.joining()));
+    outside(functions("public.f", otherFunctions));
     List<String> tenants = targets("search_path=" + path);
     warm(tenants, sql(query));
     untilTheNextSurvey(tenants, sql(query));

@@ -27,6 +27,10 @@ public enum Finding {
   CACHED_SEQUENCE(
       "the sequence %s has a cache, which clearing currval would burn, so resets keep sequence"
           + " state. Set its CACHE to 1"),
+  MANY_FUNCTIONS(
+      "over %s functions would have to be checked for changes, so plans are dropped whenever a custom"
+          + " setting changes, and a change of schema may be slower. Drop the functions that nothing"
+          + " calls, and keep one copy of those that many schemas have"),
   WRAPPED_OIDS(
       "the server's OID counter, at %s, seems to have wrapped around or to be about to. No guard can then tell"
           + " new objects from old, so plans are dropped whenever the tenant changes. A dump restored"

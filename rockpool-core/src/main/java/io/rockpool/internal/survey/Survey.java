@@ -28,11 +28,8 @@ import org.jspecify.annotations.Nullable;
  * session with no open transaction, and takes no lock that would hold a migration up.
  */
 public final class Survey {
-  /** A guard that lists more functions would cost as much as dropping the plans. */
-  private static final int MOST_FOR_PLANS = 200;
-
-  /** Without a list, this guard must read all functions, the tenants' own too. */
-  private static final int MOST_FOR_TYPES = 2000;
+  /** A guard that reads more functions would cost as much as dropping the plans. */
+  private static final int MOST_WATCHED = 2000;
 
   private static final Map<String, String> QUESTIONS = readQuestions();
 
@@ -126,10 +123,10 @@ public final class Survey {
     String common =
         "pronamespace IN (SELECT oid FROM pg_catalog.pg_namespace WHERE nspname = ANY (%s))";
     common = common.formatted(array(laterSchemas) + " || 'public'::name");
-    var forPlans = listFunctions("prorettype <> 'trigger'::regtype", MOST_FOR_PLANS, marks);
-    var forTypes = listFunctions(question("shared functions", common), MOST_FOR_TYPES, marks);
-
     Map<Finding, String> found = new EnumMap<>(Finding.class);
+    Watchlist forPlans = watch("prorettype <> 'trigger'::regtype", marks, found);
+    Watchlist forTypes = watch(question("shared functions", common), marks, found);
+
     String body = driver.serverVersion() < 140_000 ? "NULL" : "pg_get_function_sqlbody(oid)";
     Set<String> plain =
         new Functions(ask(question("functions", body, Functions.MOST))).judge(found);
@@ -153,49 +150,37 @@ public final class Survey {
         found.put(Finding.STATEFUL_READ, "one of more views than can be checked in time");
       }
     }
-    String changed = forTypes == null ? "true" : covering(marks.function, forTypes);
+    String changed = forTypes == null ? "true" : question("watched", forTypes.ranges());
     return new Details(
         fingerprint,
         found,
         plain,
         hideable,
-        forPlans == null ? null : guard(marks.function, forPlans),
+        forPlans == null ? null : guard(forPlans),
         forTypes == null
             ? question("slow guard", Escort.OWN_ERROR, marks.functionsSum)
-            : guard(marks.function, forTypes),
+            : guard(forTypes),
         marks.inOrder ? question("new names", Escort.OWN_ERROR, marks.table, marks.type) : null,
         question("type check", Escort.OWN_ERROR, question("foreign types", common, changed)),
         partitions);
   }
 
-  /** Returns the OID and xmin of each such function, or null if no guard could rely on a list. */
-  private @Nullable List<List<String>> listFunctions(String which, int most, Marks marks)
+  /** Returns null if no guard could rely on a list of such functions. */
+  private @Nullable Watchlist watch(String which, Marks marks, Map<Finding, String> found)
       throws SQLException {
     if (!marks.inOrder) {
       return null;
     }
-    var rows = ask(question("older functions", marks.function, which, most + 1));
-    return rows.size() > most ? null : rows;
+    var rows = ask(question("older functions", marks.function, which, MOST_WATCHED + 1));
+    if (rows.size() > MOST_WATCHED) {
+      found.put(Finding.MANY_FUNCTIONS, String.valueOf(MOST_WATCHED));
+      return null;
+    }
+    return new Watchlist(marks.function, rows);
   }
 
-  /**
-   * A function's row gets a new xmin when it is replaced. Literals keep the plan a generic one, and
-   * the numbers are parsed, since they come from the server.
-   */
-  private static String guard(long floor, List<List<String>> older) {
-    return question("guard", Escort.OWN_ERROR, covering(floor, older), numbers(older, 1));
-  }
-
-  private static String covering(long floor, List<List<String>> older) {
-    String oids = numbers(older, 0);
-    return "oid > '" + floor + "'" + (older.isEmpty() ? "" : " OR oid = ANY ('{" + oids + "}')");
-  }
-
-  private static String numbers(List<List<String>> rows, int column) {
-    return rows.stream()
-        .map(row -> "" + Long.parseLong(row.get(column)))
-        .distinct()
-        .collect(joining(","));
+  private static String guard(Watchlist functions) {
+    return question("guard", Escort.OWN_ERROR, functions.ranges(), functions.xmins());
   }
 
   private List<List<String>> ask(String question) throws SQLException {

@@ -75,12 +75,22 @@ SELECT 'WRAPPED_OIDS', next_oid FROM pg_control_checkpoint() WHERE next_oid::int
 (%s OR proname IN (SELECT proname FROM pg_proc WHERE oid >= 16384 GROUP BY 1 HAVING count(DISTINCT pronamespace) < 5))
 
 --: older functions
-SELECT oid, xmin FROM pg_proc p WHERE oid BETWEEN 16384 AND '%s' AND %s
-  AND NOT EXISTS (SELECT FROM pg_depend WHERE classid = p.tableoid AND objid = p.oid AND deptype = 'e') LIMIT %s
+-- The four that follow each one come too, since a small gap costs a guard less than one more range.
+SELECT oid, xmin, next FROM (
+  SELECT oid, xmin, lead(oid::int8, 1, %1$s::int8 + 1) OVER by_oid AS next,
+    bool_or(%2$s AND oid NOT IN (SELECT objid FROM pg_depend WHERE classid = 'pg_proc'::regclass AND deptype = 'e'))
+      OVER (by_oid ROWS 4 PRECEDING) AS watched
+  FROM pg_proc WHERE oid BETWEEN 16384 AND '%1$s' WINDOW by_oid AS (ORDER BY oid)) functions
+WHERE watched ORDER BY oid LIMIT %3$s
 
 --: guard
-(SELECT pg_catalog.concat('%sfunctions have changed, so plans are made again (', oid, ').')::int
-  FROM pg_catalog.pg_proc WHERE (%s) AND xmin <> ALL ('{%s}'))
+-- Literals keep the plan a generic one, and the ORDER BY and LIMIT keep it on the index.
+(SELECT pg_catalog.concat('%sfunctions have changed, so plans are made again (', oid, ').')::int FROM (%s) watched (low, high),
+  LATERAL (SELECT oid FROM pg_catalog.pg_proc WHERE oid BETWEEN low AND high AND xmin <> ALL ('{%s}') ORDER BY oid LIMIT 1) changed)
+
+--: watched
+oid = ANY (ARRAY(SELECT oid FROM (%s) watched (low, high),
+  LATERAL (SELECT oid FROM pg_catalog.pg_proc WHERE oid BETWEEN low AND high ORDER BY oid OFFSET 0) functions))
 
 --: slow guard
 (SELECT pg_catalog.concat('%sfunctions have changed, so plans are made again (', pg_catalog.count(*), ').')::int
