@@ -6,6 +6,7 @@ import static org.junit.jupiter.params.provider.Arguments.argumentSet;
 import java.sql.Connection;
 import java.sql.DriverManager;
 import java.sql.SQLException;
+import java.time.Duration;
 import java.util.List;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.BeforeEach;
@@ -184,5 +185,25 @@ class SchemaObjectsTest extends Neighbours {
     pooled(target(), sql("alter table price alter v type numeric"));
 
     assertAnswersAsFresh(one, sql("select common()"));
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"price.v%type", "public.Price . V % TYPE", "\"price\".\"v\"%type"})
+  void aColumnRetypedFromOutsideCostsTheConnectionAtTheNextSurveyAndNoOtherDoes(String type)
+      throws SQLException {
+    outside("create table price (v int); create table other (v int)");
+    createCommonFunction("declare x " + type + " = 1.75; begin return x; end");
+    List<String> one = List.of(target());
+    Request common = sql("select common()");
+    untilTheNextSurvey(one, common);
+    String backend = pooled(target(), sql("select pg_backend_pid()"));
+
+    outside("alter table other alter v type numeric");
+    untilTheNextSurvey(one, common);
+    assertThat(pooled(target(), sql("select pg_backend_pid()"))).isEqualTo(backend);
+
+    outside("alter table price alter v type numeric");
+    registries.skip(Duration.ofMinutes(1));
+    assertAnswersAsFresh(one, common);
   }
 }

@@ -74,6 +74,12 @@ class SurveyTest extends Neighbours {
                   + function.formatted("void", "declare r item%rowtype; begin return"),
               "public.odd",
               "Declare it as record");
+      case COPIED_TYPE ->
+          new Cause(
+              "create table price (v int);"
+                  + function.formatted("void", "declare x price.v%type; begin return"),
+              "public.odd",
+              "Name the type");
       case HIDEABLE -> new Cause("create table odd ()", "public.odd", "Move it");
       case LOGIN_TRIGGER ->
           new Cause(

@@ -18,6 +18,9 @@ public enum Finding {
   FOREIGN_TYPE(
       "%s declares a variable with a type from a tenant's schema, which a backend never forgets, so"
           + " schemas cannot share connections. Declare it as record, or give each schema the function"),
+  COPIED_TYPE(
+      "%s copies a column's type with %%TYPE, which a backend never forgets, so connections are replaced"
+          + " after DDL. Name the type itself"),
   HIDEABLE(
       "%s lies in a later schema of a path, where a tenant's new one could hide it, so plans are"
           + " dropped whenever the tenant changes. Move it to a schema off the path, and qualify its name"),

@@ -59,6 +59,7 @@ public final class LoginFacts {
   private volatile long restsUntil;
   private volatile int schemasSurveyed;
   private Findings.@Nullable Details lastDetails;
+  private String copiedColumns = "0";
   private final Set<Finding> logged = EnumSet.noneOf(Finding.class);
 
   public LoginFacts(Changes changes, String name) {
@@ -110,6 +111,11 @@ public final class LoginFacts {
         Survey survey = new Survey(driver, later, nanos - (System.nanoTime() - began));
         Findings found = survey.run(thorough, lastDetails, changes.version());
         lastDetails = found.details != null ? found.details : lastDetails;
+        if (survey.copiedColumns != null && !survey.copiedColumns.equals(copiedColumns)) {
+          // Only a new backend forgets a copied type, so this counts as DDL through the registry.
+          copiedColumns = survey.copiedColumns;
+          changes.end(driver);
+        }
         long slowness = Math.max(0, System.nanoTime() - began - QUICK_SURVEY);
         restsUntil = now + (found.isDistrusted() ? LIFE : REST_PER_SURVEY * slowness);
         surveyedAt = now;

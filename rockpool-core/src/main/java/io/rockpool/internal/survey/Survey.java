@@ -48,6 +48,12 @@ public final class Survey {
   /** By {@link System#nanoTime}. */
   private final long deadline;
 
+  /**
+   * Changes with the columns whose types functions have copied, and is zero if there are none. Null
+   * unless {@link #run} has answered the costly questions.
+   */
+  @Nullable String copiedColumns;
+
   Survey(DriverConnection driver, Set<String> laterSchemas, long nanos) {
     this.driver = driver;
     this.laterSchemas = laterSchemas;
@@ -81,6 +87,8 @@ public final class Survey {
             last != null && last.fingerprint().equals(fingerprint)
                 ? last
                 : read(fingerprint, marks);
+        boolean copies = details.found().containsKey(Finding.COPIED_TYPE);
+        copiedColumns = copies ? ask(question("copied columns")).get(0).get(0) : "0";
       }
     } catch (SQLException e) {
       giveUp(e, found);

@@ -125,6 +125,7 @@ FROM own LIMIT %s
 WITH own AS MATERIALIZED (SELECT prosrc, min(oid) AS oid FROM pg_proc WHERE oid >= 16384 AND prolang > 13
   AND oid NOT IN (SELECT objid FROM pg_depend WHERE classid = 'pg_proc'::regclass AND deptype = 'e') GROUP BY 1)
 (SELECT 'FROZEN_TIME', oid::regproc::text FROM own WHERE prosrc ~* '''\s*(now|today|tomorrow|yesterday)[\s\d:]*''' LIMIT 1)
+UNION ALL (SELECT 'COPIED_TYPE', oid::regproc::text FROM own WHERE prosrc ~* '%%\s*type\M' LIMIT 1)
 UNION ALL (SELECT 'PREPARES', oid::regproc::text FROM own
   WHERE prosrc ~* '(^|[;''$]|\m(begin|then|else|loop))\s*prepare\s+\S+\s*(\(|as\M|'')|\mdeallocate\s|pg_prepared_statement' LIMIT 1)
 UNION ALL (SELECT 'PREPARES', ev_class::regclass::text FROM pg_depend JOIN pg_rewrite r ON classid = r.tableoid AND objid = r.oid
@@ -181,6 +182,12 @@ WHERE CASE WHEN strpos(tree, ':funcid') > 0 THEN tree ~ call END LIMIT 1
 
 --: copied types
 SELECT 1 FROM pg_catalog.pg_proc WHERE oid >= 16384 AND prolang > 14 AND prosrc ~* $r$%%\s*type\M$r$ LIMIT 1
+
+--: copied columns
+WITH own AS MATERIALIZED (SELECT DISTINCT prosrc FROM pg_proc WHERE oid >= 16384 AND prolang > 14)
+SELECT coalesce(sum(a.xmin::text::int8), 0) FROM pg_class c JOIN pg_attribute a ON attrelid = c.oid AND attnum > 0
+WHERE relpersistence <> 't' AND relname IN (SELECT coalesce(m[1], lower(m[2]))::name FROM own,
+  regexp_matches(prosrc, '(?:"([^"]+)"|(\w+))\s*\.\s*(?:"[^"]+"|\w+)\s*%%\s*type\M', 'gi') m)
 
 --: new path
 -- The server fails session_user once the role has been dropped.
