@@ -13,6 +13,7 @@ import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -188,10 +189,15 @@ class SchemaObjectsTest extends Neighbours {
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"price.v%type", "public.Price . V % TYPE", "\"price\".\"v\"%type"})
-  void aColumnRetypedFromOutsideCostsTheConnectionAtTheNextSurveyAndNoOtherDoes(String type)
-      throws SQLException {
-    outside("create table price (v int); create table other (v int)");
+  @CsvSource({
+    "price, price.v%type",
+    "price, public.Price . V % TYPE",
+    "\"My price\", \"My price\".\"v\"%type",
+    "größe$, größe$.v%type"
+  })
+  void aColumnRetypedFromOutsideCostsTheConnectionAtTheNextSurveyAndNoOtherDoes(
+      String table, String type) throws SQLException {
+    outside("create table " + table + " (v int); create table other (v int)");
     createCommonFunction("declare x " + type + " = 1.75; begin return x; end");
     List<String> one = List.of(target());
     Request common = sql("select common()");
@@ -202,8 +208,22 @@ class SchemaObjectsTest extends Neighbours {
     untilTheNextSurvey(one, common);
     assertThat(pooled(target(), sql("select pg_backend_pid()"))).isEqualTo(backend);
 
-    outside("alter table price alter v type numeric");
+    outside("alter table " + table + " alter v type numeric");
     registries.skip(Duration.ofMinutes(1));
     assertAnswersAsFresh(one, common);
+  }
+
+  @Test
+  void aNewLoginToADatabaseWithCopiedTypesCostsTheOthersNoConnection() throws SQLException {
+    pools = registries.build();
+    outside("create table price (v int)");
+    createCommonFunction("declare x price.v%type; begin return x; end");
+    Request backend = sql("select pg_backend_pid()");
+    untilTheNextSurvey(List.of(target()), backend);
+    String before = pooled(target(), backend);
+
+    warm(List.of(target("work_mem=5MB")), backend);
+
+    assertThat(pooled(target(), backend)).isEqualTo(before);
   }
 }

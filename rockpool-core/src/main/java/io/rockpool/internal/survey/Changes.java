@@ -15,6 +15,9 @@ public final class Changes {
   /** The version moves before its connection leaves this set, and readers look here first. */
   private final Set<DriverConnection> changing = ConcurrentHashMap.newKeySet(0);
 
+  /** A sum that changes with the columns whose types functions have copied, or zero for none. */
+  private final AtomicLong copiedColumns = new AtomicLong();
+
   public void begin(DriverConnection connection) {
     changing.add(connection);
   }
@@ -23,6 +26,17 @@ public final class Changes {
   public void end(DriverConnection connection) {
     version.incrementAndGet();
     changing.remove(connection);
+  }
+
+  boolean hasCopiedColumns() {
+    return copiedColumns.get() != 0;
+  }
+
+  /** Only a new backend forgets a copied type, so such a change counts even if it was not ours. */
+  void noteCopiedColumns(long sum) {
+    if (copiedColumns.getAndSet(sum) != sum) {
+      version.incrementAndGet();
+    }
   }
 
   /** It first ends the DDL of connections that were closed without a return. */

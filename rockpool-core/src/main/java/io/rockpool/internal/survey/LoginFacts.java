@@ -59,7 +59,6 @@ public final class LoginFacts {
   private volatile long restsUntil;
   private volatile int schemasSurveyed;
   private Findings.@Nullable Details lastDetails;
-  private String copiedColumns = "0";
   private final Set<Finding> logged = EnumSet.noneOf(Finding.class);
 
   public LoginFacts(Changes changes, String name) {
@@ -109,13 +108,8 @@ public final class LoginFacts {
       if (isLacking(thorough) || isOld(now)) {
         Set<String> later = new TreeSet<>(laterSchemas);
         Survey survey = new Survey(driver, later, nanos - (System.nanoTime() - began));
-        Findings found = survey.run(thorough, lastDetails, changes.version());
+        Findings found = survey.run(thorough, lastDetails, changes);
         lastDetails = found.details != null ? found.details : lastDetails;
-        if (survey.copiedColumns != null && !survey.copiedColumns.equals(copiedColumns)) {
-          // Only a new backend forgets a copied type, so this counts as DDL through the registry.
-          copiedColumns = survey.copiedColumns;
-          changes.end(driver);
-        }
         long slowness = Math.max(0, System.nanoTime() - began - QUICK_SURVEY);
         restsUntil = now + (found.isDistrusted() ? LIFE : REST_PER_SURVEY * slowness);
         surveyedAt = now;

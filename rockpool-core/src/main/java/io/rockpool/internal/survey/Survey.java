@@ -48,12 +48,6 @@ public final class Survey {
   /** By {@link System#nanoTime}. */
   private final long deadline;
 
-  /**
-   * Changes with the columns whose types functions have copied, and is zero if there are none. Null
-   * unless {@link #run} has answered the costly questions.
-   */
-  @Nullable String copiedColumns;
-
   Survey(DriverConnection driver, Set<String> laterSchemas, long nanos) {
     this.driver = driver;
     this.laterSchemas = laterSchemas;
@@ -64,7 +58,8 @@ public final class Survey {
    * @param thorough whether to ask the costly questions too
    * @param last their latest answers, which stand if the catalog has not changed
    */
-  Findings run(boolean thorough, @Nullable Details last, long version) throws SQLException {
+  Findings run(boolean thorough, @Nullable Details last, Changes changes) throws SQLException {
+    long version = changes.version();
     Map<Finding, String> found = new EnumMap<>(Finding.class);
     List<String> disconnects = new ArrayList<>();
     Details details = null;
@@ -83,12 +78,11 @@ public final class Survey {
         List<String> state = ask(question("fingerprint", array(laterSchemas))).get(0);
         Marks marks = marksIn(state, found);
         String fingerprint = state + " " + laterSchemas + marks.inOrder;
-        details =
-            last != null && last.fingerprint().equals(fingerprint)
-                ? last
-                : read(fingerprint, marks);
-        boolean copies = details.found().containsKey(Finding.COPIED_TYPE);
-        copiedColumns = copies ? ask(question("copied columns")).get(0).get(0) : "0";
+        boolean same = last != null && last.fingerprint().equals(fingerprint);
+        if (!same || changes.hasCopiedColumns()) {
+          changes.noteCopiedColumns(Long.parseLong(ask(question("copied columns")).get(0).get(0)));
+        }
+        details = same ? last : read(fingerprint, marks);
       }
     } catch (SQLException e) {
       giveUp(e, found);

@@ -184,10 +184,10 @@ WHERE CASE WHEN strpos(tree, ':funcid') > 0 THEN tree ~ call END LIMIT 1
 SELECT 1 FROM pg_catalog.pg_proc WHERE oid >= 16384 AND prolang > 14 AND prosrc ~* $r$%%\s*type\M$r$ LIMIT 1
 
 --: copied columns
-WITH own AS MATERIALIZED (SELECT DISTINCT prosrc FROM pg_proc WHERE oid >= 16384 AND prolang > 14)
+WITH own AS MATERIALIZED (SELECT DISTINCT prosrc FROM pg_proc WHERE oid >= 16384 AND prolang > 14 AND prosrc ~* '%%\s*type\M')
 SELECT coalesce(sum(a.xmin::text::int8), 0) FROM pg_class c JOIN pg_attribute a ON attrelid = c.oid AND attnum > 0
 WHERE relpersistence <> 't' AND relname IN (SELECT coalesce(m[1], lower(m[2]))::name FROM own,
-  regexp_matches(prosrc, '(?:"([^"]+)"|(\w+))\s*\.\s*(?:"[^"]+"|\w+)\s*%%\s*type\M', 'gi') m)
+  regexp_matches(prosrc, '(?:"([^"]+)"|([^\s".]+))\s*\.\s*(?:"[^"]+"|[^\s".]+)\s*%%\s*type\M', 'gi') m)
 
 --: new path
 -- The server fails session_user once the role has been dropped.
