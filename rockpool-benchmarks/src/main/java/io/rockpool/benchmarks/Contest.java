@@ -162,7 +162,8 @@ final class Contest {
       Turn turn =
           (entrant, seed) -> field.load(entrant).flatOut(length.dividedBy(10), length, seed);
       Turn rehearsal = (entrant, seed) -> turn.take(entrant, ++rehearsals);
-      awaitCompiler(finalists, rehearsal, timing.compilerPatience().dividedBy(2));
+      // A screen beside a busy compiler can drop a contender at its best size.
+      awaitCompiler(finalists, rehearsal, timing.compilerPatience().multipliedBy(5));
       List<Row> rows = screen(scenario, finalists, SCREEN_ROUNDS, rehearsal);
       for (Row loser : rows) {
         field.dismiss(loser.entrant());
