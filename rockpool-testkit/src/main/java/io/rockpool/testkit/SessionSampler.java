@@ -16,7 +16,8 @@ import org.jspecify.annotations.Nullable;
 /**
  * Records the most sessions that some roles had at once, as the server reports them. It samples on
  * its own connection and thread ({@code kit-sampler}): when made, at each interval and when closed.
- * If a sample failed, every reading throws, so a blind sampler cannot pass for a kept bound.
+ * Reading a peak takes one more sample, since on a busy machine that thread may be far behind. If a
+ * sample failed, every reading throws, so a blind sampler cannot pass for a kept bound.
  */
 public final class SessionSampler implements AutoCloseable {
   private final Activity activity;
@@ -51,6 +52,7 @@ public final class SessionSampler implements AutoCloseable {
 
   /** The most sessions of all the roles together. */
   public int peak() {
+    catchUp();
     return checked(peak.get());
   }
 
@@ -58,11 +60,13 @@ public final class SessionSampler implements AutoCloseable {
     if (!roles.test(tenant.user())) {
       throw new IllegalArgumentException(tenant + " is not being sampled");
     }
+    catchUp();
     return checked(peakByRole.getOrDefault(tenant.user(), 0));
   }
 
   /** The most sessions that any one role had. */
   public int peakPerRole() {
+    catchUp();
     return checked(peakByRole.values().stream().reduce(0, Math::max));
   }
 
@@ -80,6 +84,12 @@ public final class SessionSampler implements AutoCloseable {
   public void close() {
     closing.countDown();
     Unchecked.run(thread::join);
+  }
+
+  private void catchUp() {
+    if (closing.getCount() > 0 && failure == null) {
+      sample();
+    }
   }
 
   private int checked(int reading) {
@@ -103,7 +113,7 @@ public final class SessionSampler implements AutoCloseable {
     }
   }
 
-  private void sample() {
+  private synchronized void sample() {
     Map<Integer, String> sessions = activity.sessions(roles);
     Map<String, Integer> byRole = new HashMap<>();
     sessions.values().forEach(role -> byRole.merge(role, 1, Integer::sum));

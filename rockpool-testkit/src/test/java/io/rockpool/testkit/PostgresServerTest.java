@@ -41,6 +41,16 @@ class PostgresServerTest {
   }
 
   @Test
+  void aPeakIncludesTheSessionsThatAreThereWhenItIsRead() throws SQLException {
+    Tenant tenant = server.newTenant();
+    try (SessionSampler sampler = server.sample(Duration.ofHours(1), tenant);
+        Connection open = tenant.open()) {
+      assertThat(open.isValid(5)).isTrue();
+      assertThat(sampler.peak()).isOne();
+    }
+  }
+
+  @Test
   void sessionsAreCountedSampledAndTerminated() throws SQLException {
     Tenant busy = server.newTenant();
     Tenant quiet = server.newTenant();
