@@ -20,14 +20,21 @@ import org.junit.jupiter.params.provider.ValueSource;
 class SurveyTest extends Neighbours {
   private static final Request READ = sql("select 1");
 
+  private static final String HIDE_OIDS =
+      "revoke execute on function pg_control_checkpoint from public;";
+
+  private static final String FOLDED_POLICY =
+      """
+      create function me() returns text immutable language plpgsql
+        as $$ begin return current_setting('app.tenant'); end $$;
+      alter policy own on note using (owner = me());""";
+
   /** A hazard for row tenants, one for schemas, and one for a target's own next borrower. */
   private static final String HAZARDS =
       NOTES
           + forEachTenant("create schema @; create type @.mood as enum ('@')")
+          + FOLDED_POLICY
           + """
-          create function me() returns text immutable language plpgsql
-            as $$ begin return current_setting('app.tenant'); end $$;
-          alter policy own on note using (owner = me());
           set local check_function_bodies = off;
           create function feel() returns text language plpgsql
             as $$ declare m mood; begin return enum_first(m); end $$;
@@ -90,6 +97,7 @@ class SurveyTest extends Neighbours {
       case CACHED_SEQUENCE -> new Cause("create sequence odd cache 9", "odd", "CACHE to 1");
       case MANY_FUNCTIONS -> new Cause(functions("many", 2001), "2000 functions", "one copy");
       case WRAPPED_OIDS -> new Cause(ANCIENT, "OID counter", "a new cluster");
+      case HIDDEN_OIDS -> new Cause(HIDE_OIDS, "pg_control_checkpoint", "Grant");
       case LINKS -> new Cause("create extension dblink", "dblink", "other servers");
       case NO_SET_CONFIG ->
           new Cause("revoke execute on function set_config from public", "set_config", "Grant");
@@ -128,12 +136,25 @@ class SurveyTest extends Neighbours {
   }
 
   @Test
-  void aHiddenControlFileCostsNothing() throws SQLException {
-    asSuperuser("revoke execute on function pg_control_checkpoint from public");
+  void aWrappedOidCounterThatTheLoginCannotReadLeaksNoRow() throws SQLException {
+    asSuperuser(HIDE_OIDS + ANCIENT);
+    outside(NOTES);
+    Request read = sql("select owner from note");
+    warm(rowTenants(), read);
+
+    outside(FOLDED_POLICY);
+
+    assertAnswersAsFresh(rowTenants(), read);
+  }
+
+  @Test
+  void aHiddenOidCounterLeavesNoErrorInTheServersLog() throws SQLException {
+    asSuperuser(HIDE_OIDS);
+    int before = SERVER.log().length();
 
     throughThreeSurveys();
 
-    assertThat(log.containing("WARNING")).isEmpty();
+    assertThat(SERVER.log().substring(before)).doesNotContain("permission denied");
   }
 
   private void throughThreeSurveys() throws SQLException {

@@ -38,6 +38,9 @@ public enum Finding {
       "the server's OID counter, at %s, seems to have wrapped around or to be about to. No guard can then tell"
           + " new objects from old, so plans are dropped whenever the tenant changes. A dump restored"
           + " into a new cluster ends that"),
+  HIDDEN_OIDS(
+      "the login cannot call %s, which shows whether the OID counter has wrapped around, so plans are"
+          + " dropped whenever the tenant changes. Grant that"),
   LINKS("%s can open sessions on other servers, so each return waits until they are closed"),
   NO_SET_CONFIG("the login may not execute %s, so connections are not shared. Grant that"),
   NO_RESET("the login may not execute %s, so each reset costs a login. Grant that"),

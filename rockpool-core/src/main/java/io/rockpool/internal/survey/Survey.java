@@ -109,15 +109,27 @@ public final class Survey {
 
   private Marks marksIn(List<String> state, Map<Finding, String> found) throws SQLException {
     List<Long> highest = state.subList(0, 3).stream().map(Long::valueOf).toList();
-    try {
-      note(ask(question("wrapped OIDs", Collections.max(highest))), found);
-    } catch (SQLException e) {
-      // A provider may hide its control file, and that is no reason to give up sharing.
-      giveUp(e, new EnumMap<>(Finding.class));
-    }
-    boolean inOrder = state.get(3).equals("f") && !found.containsKey(Finding.WRAPPED_OIDS);
+    boolean inOrder =
+        hasNotWrapped(Collections.max(highest), state.get(5).equals("t"), found)
+            && state.get(3).equals("f");
     return new Marks(
         highest.get(0), highest.get(1), highest.get(2), inOrder, Long.parseLong(state.get(4)));
+  }
+
+  /** A counter that we cannot read may have wrapped around. */
+  private boolean hasNotWrapped(long highest, boolean mayAsk, Map<Finding, String> found)
+      throws SQLException {
+    try {
+      if (mayAsk) {
+        note(ask(question("wrapped OIDs", highest)), found);
+        return !found.containsKey(Finding.WRAPPED_OIDS);
+      }
+    } catch (SQLException e) {
+      // A provider may have no control file, and that is no reason to give up sharing.
+      giveUp(e, new EnumMap<>(Finding.class));
+    }
+    found.put(Finding.HIDDEN_OIDS, "pg_control_checkpoint");
+    return false;
   }
 
   /** The guards come first, so that they show any change made while the rest is read. */

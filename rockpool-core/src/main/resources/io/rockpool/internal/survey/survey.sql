@@ -34,6 +34,7 @@ FROM pg_proc WHERE proname IN ('dblink_get_connections', 'postgres_fdw_disconnec
 -- may yet commit an object with a lower one. A new table shows in the locks. For the others, we can
 -- only ask whether the transaction is about as old as the one that made the newest.
 -- A standby has no locks for its primary's transactions, but its snapshot shows the oldest.
+-- Then come a sum over all functions, and whether we may read the OID counter.
 WITH locks AS MATERIALIZED (SELECT pid, database, relation, transactionid FROM pg_locks),
 here AS (SELECT max(database) AS db FROM locks WHERE pid = pg_backend_pid()),
 open AS (
@@ -47,6 +48,7 @@ SELECT coalesce(f.oid, 16383), c.oid, t.oid,
     OR EXISTS (SELECT FROM open WHERE age(xid) >
       least(CASE WHEN age(f.xmin) >= 0 THEN age(f.xmin) - 100 END, CASE WHEN age(t.xmin) >= 0 THEN age(t.xmin) END)),
   (SELECT coalesce(sum(xmin::text::int8), 0) FROM pg_proc WHERE oid >= 16384),
+  has_function_privilege(to_regprocedure('pg_control_checkpoint()'), 'EXECUTE') IS TRUE,
   (SELECT sum(xmin::text::int8) FROM pg_rewrite WHERE oid >= 16384),
   (SELECT sum(xmin::text::int8) FROM pg_policy),
   (SELECT sum(xmin::text::int8) FROM pg_operator WHERE oid >= 16384),
@@ -171,14 +173,15 @@ SELECT relname, max(members) FROM (SELECT root, count(*) + 1 AS members FROM tre
 
 --: built-in calls
 -- pg_depend leaves built-in functions out, so stored expressions are searched in their raw form.
+-- Listing the built-in ones is slow, and a subquery does it only if some expression has a call.
 WITH stateful AS MATERIALIZED (SELECT ':funcid (' || string_agg(oid::text, '|') || ') ' AS call FROM pg_proc
-  WHERE oid < 16384 AND (provolatile = 'v' OR proname ~ '_to_xml|^pg_prepared_statement$') AND proname <> ALL (%s))
-SELECT 'STATEFUL_READ', pg_describe_object(class, oid, 0) FROM stateful, (
+  WHERE oid < 16384 AND (provolatile = 'v' OR strpos(proname, '_to_xml') > 0 OR proname = 'pg_prepared_statement') AND proname <> ALL (%s))
+SELECT 'STATEFUL_READ', pg_describe_object(class, oid, 0) FROM (
   SELECT tableoid, oid, ev_action::text FROM pg_rewrite WHERE oid >= 16384 AND ev_type = '1'
     AND ev_class NOT IN (SELECT objid FROM pg_depend WHERE classid = 'pg_class'::regclass AND deptype = 'e')
   UNION ALL SELECT tableoid, oid, polqual::text FROM pg_policy
   UNION ALL SELECT tableoid, oid, conbin::text FROM pg_constraint WHERE contypid >= 16384) trees (class, oid, tree)
-WHERE CASE WHEN strpos(tree, ':funcid') > 0 THEN tree ~ call END LIMIT 1
+WHERE CASE WHEN strpos(tree, ':funcid') > 0 THEN tree ~ (TABLE stateful) END LIMIT 1
 
 --: copied types
 SELECT 1 FROM pg_catalog.pg_proc WHERE oid >= 16384 AND prolang > 14 AND prosrc ~* $r$%%\s*type\M$r$ LIMIT 1
