@@ -26,20 +26,10 @@ class StandbyGuardTest extends Neighbours {
           NAMES.stream().map(name -> url + options("search_path=" + name)).toList();
       try (Connection migration = DriverManager.getConnection(login.jdbcUrl());
           Connection other = DriverManager.getConnection(login.jdbcUrl())) {
-        run(
-            other,
-            forEachTenant("create schema @")
-                + """
-                create table a.item as select 'a' as name, 'price of a' as price;
-                create table b.item as select 'price of b' as price, 'b' as name;
-                create table c.item as select 'c' as name, 'price of c' as price""");
+        run(other, TypeGuardTest.ITEMS);
         migration.setAutoCommit(false);
-        run(
-            migration,
-            """
-            set local search_path = a;
-            create function public.label() returns text stable language plpgsql
-              as $$ declare r item%rowtype; begin select * into r from item; return r.name; end $$""");
+        run(migration, "set local search_path = a");
+        run(migration, TypeGuardTest.LABEL.formatted("public.label", "item%rowtype"));
         run(other, "create function c.other() returns int language sql as 'select 1'");
         catchUp(primary, standby);
         untilTheNextSurvey(tenants, sql("select name from item"));

@@ -10,12 +10,12 @@ import org.junit.jupiter.params.provider.CsvSource;
 
 /** A common function that comes to declare a tenant's type gives no other tenant a wrong column. */
 class TypeGuardTest extends Neighbours {
-  private static final String LABEL =
+  static final String LABEL =
       """
       create or replace function %s() returns text stable language plpgsql
         as $$ declare r %s; begin select * into r from item; return r.name; end $$;""";
 
-  private static final String ITEMS =
+  static final String ITEMS =
       forEachTenant("create schema @")
           + """
           create table a.item as select 'a' as name, 'price of a' as price;

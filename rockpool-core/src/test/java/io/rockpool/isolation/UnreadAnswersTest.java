@@ -35,8 +35,8 @@ class UnreadAnswersTest extends Neighbours {
           PGConnection driver = connection.unwrap(PGConnection.class);
           CopyOut rows =
               driver.getCopyAPI().copyOut("copy (select generate_series(1, 2000)) to stdout");
-          while (!observe("select state from pg_stat_activity where pid = " + backend)
-              .equals("idle")) {}
+          String state = "select state from pg_stat_activity where pid = " + backend;
+          Support.eventually(() -> assertThat(observe(state)).isEqualTo("idle"));
           asSuperuser(BURST);
           asSuperuser("select pg_sleep(0.2)");
           while (rows.readFromCopy() != null) {}

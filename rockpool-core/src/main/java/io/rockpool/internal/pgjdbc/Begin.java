@@ -1,5 +1,6 @@
 package io.rockpool.internal.pgjdbc;
 
+import static io.rockpool.internal.pgjdbc.DriverMessages.HEADER;
 import static java.nio.charset.StandardCharsets.US_ASCII;
 
 import java.nio.ByteBuffer;
@@ -21,8 +22,6 @@ record Begin(String sql, int closing, int length) {
       Arrays.stream(TEXTS)
           .map(sql -> ("Q\0\0\0" + (char) (sql.length() + 5) + sql + "\0").getBytes(US_ASCII))
           .toArray(byte[][]::new);
-
-  private static final int HEADER = 5;
 
   /** ReadyForQuery for the Sync, then CommandComplete and ReadyForQuery in a transaction. */
   private static final byte[] ANSWERS = "Z\0\0\0\5IC\0\0\0\nBEGIN\0Z\0\0\0\5T".getBytes(US_ASCII);

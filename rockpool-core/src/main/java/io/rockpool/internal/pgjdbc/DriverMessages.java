@@ -19,7 +19,8 @@ final class DriverMessages {
     void beforeMessage(byte type);
   }
 
-  private static final int HEADER = 5;
+  /** A message in either direction starts with its type and its length. */
+  static final int HEADER = 5;
 
   /** The names in a message come first. Only a text is held whole, and never a value. */
   private static final int MOST_HELD = 1024;

@@ -36,16 +36,19 @@ final class Echoes {
 
   /** Searches the error, its causes, and the errors that are suppressed by or chained to it. */
   boolean areIn(@Nullable Throwable error) {
-    return areIn(error, Collections.newSetFromMap(new IdentityHashMap<>()));
-  }
-
-  /** The driver can chain an error to its own cause. */
-  private boolean areIn(@Nullable Throwable error, Set<Throwable> seen) {
-    if (error == null || secret == null || !seen.add(error)) {
+    if (error == null || secret == null) {
       return false;
     }
     String edge = secret.length() < DISTINCTIVE_LENGTH ? "(?<!\\w)%s(?!\\w)" : "%s";
     Pattern password = Pattern.compile(edge.formatted(Pattern.quote(secret)));
+    return areIn(error, password, Collections.newSetFromMap(new IdentityHashMap<>()));
+  }
+
+  /** The driver can chain an error to its own cause. */
+  private static boolean areIn(@Nullable Throwable error, Pattern password, Set<Throwable> seen) {
+    if (error == null || !seen.add(error)) {
+      return false;
+    }
     ServerErrorMessage server =
         error instanceof PSQLException e
             ? e.getServerErrorMessage()
@@ -53,9 +56,9 @@ final class Echoes {
     return Stream.concat(
                 Stream.of(error.getMessage()), server == null ? Stream.empty() : fields(server))
             .anyMatch(text -> text != null && password.matcher(text).find())
-        || areIn(error.getCause(), seen)
-        || (error instanceof SQLException e && areIn(e.getNextException(), seen))
-        || Stream.of(error.getSuppressed()).anyMatch(other -> areIn(other, seen));
+        || areIn(error.getCause(), password, seen)
+        || (error instanceof SQLException e && areIn(e.getNextException(), password, seen))
+        || Stream.of(error.getSuppressed()).anyMatch(other -> areIn(other, password, seen));
   }
 
   /** Returns the error, or one without the server's words if they hold the password. */

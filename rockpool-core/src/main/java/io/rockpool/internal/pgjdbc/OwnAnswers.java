@@ -1,5 +1,6 @@
 package io.rockpool.internal.pgjdbc;
 
+import static io.rockpool.internal.pgjdbc.DriverMessages.HEADER;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.rockpool.internal.net.BulkInputStream;
@@ -35,7 +36,6 @@ final class OwnAnswers extends BulkInputStream {
     boolean recover(ServerErrorMessage error, Due due) throws IOException;
   }
 
-  private static final int HEADER = 5;
   private static final int MOST_BYTES = 256 * 1024;
 
   private final InputStream in;
