@@ -38,6 +38,19 @@ public final class Support {
     }
   }
 
+  /** Makes {@code me()}, which keeps its first caller's setting in a prepared statement. */
+  public static String preparesOnce(String setting) {
+    return """
+        create function me() returns text language plpgsql as $$ declare tenant text; begin
+          if not exists (select from pg_prepared_statements where name = 'me') then
+            execute format('prepare me as select %%L', current_setting('%s'));
+          end if;
+          execute 'execute me' into tenant;
+          return tenant;
+        end $$"""
+        .formatted(setting);
+  }
+
   /** Runs the task on a thread of its own. */
   public static <T> Future<T> inThread(Callable<T> task) {
     FutureTask<T> future = new FutureTask<>(task);

@@ -112,7 +112,7 @@ final class Fronts implements AfterTestExecutionCallback, AfterAllCallback {
     }
   }
 
-  private void stop(Front front) throws Exception {
+  void stop(Front front) throws Exception {
     if (secondClients.containsKey(front)) {
       secondClients.remove(front).close();
     }

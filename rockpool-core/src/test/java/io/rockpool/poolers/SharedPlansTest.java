@@ -144,7 +144,7 @@ class SharedPlansTest {
     }
   }
 
-  private static String value(Connection connection, String sql) throws SQLException {
+  static String value(Connection connection, String sql) throws SQLException {
     try (PreparedStatement statement = connection.prepareStatement(sql);
         ResultSet row = statement.executeQuery()) {
       return row.next() ? row.getString(1) : null;

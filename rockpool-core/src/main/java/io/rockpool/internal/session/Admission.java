@@ -246,6 +246,7 @@ public final class Admission {
       }
     }
     if (!mayServeTenants()
+        || findings.revealStatements(reset.findings)
         || (findings.forbidReset() && (reset.hasRun || reset.handover.owes(FULL)))) {
       return false;
     }

@@ -15,9 +15,11 @@ import io.rockpool.internal.pgjdbc.DriverConnection;
 import io.rockpool.internal.pgjdbc.Escort;
 import io.rockpool.internal.pgjdbc.OwnStatements;
 import io.rockpool.internal.pgjdbc.Peer;
+import io.rockpool.internal.survey.Finding;
 import io.rockpool.internal.survey.Findings;
 import io.rockpool.internal.survey.LoginFacts;
 import io.rockpool.internal.survey.Namespace;
+import io.rockpool.internal.survey.Survey;
 import io.rockpool.internal.target.Literals;
 import io.rockpool.internal.target.SessionSettings;
 import java.sql.SQLException;
@@ -214,22 +216,23 @@ final class Reset implements Escort {
 
   private void payBehindPooler(int debts, boolean idle, OwnStatements out) {
     // A guard knows nothing of the plans that other clients have made on a backend, and costs more
-    // than they do, since it cannot stay prepared. Only the one for functions' types has no
-    // stand-in.
+    // than they do, since it cannot stay prepared. Only that for functions' types has no stand-in.
     int plans =
         (carrier.hasMoreThanPath() && carriesTenant) || (debts & CHECK_NAMES) != 0 ? PLANS : 0;
+    int drops = plans | (carriesTenant && findings.has(Finding.PREPARES) ? STATEMENTS : 0);
     int types = carriesTenant && Namespace.of(handover.applied()).isTenants() ? CHECK_NAMES : 0;
-    paying = (debts & LIGHT) == 0 ? debts : (debts | plans | types) & ~CHECK_PLANS;
+    paying = (debts & LIGHT) == 0 ? debts : (debts | drops | types) & ~CHECK_PLANS;
     pay(paying, out);
     if (idle && (debts & LIGHT) == 0 && carriesTenant() && !carrier.borrowerKeepsState()) {
-      inTransaction(out, own -> script.resetSettings(plans, false, own));
+      inTransaction(out, own -> script.resetSettings(drops, findings, false, own));
     } else if (idle && carrier.mayHaveLeftSettings()) {
       inTransaction(out, carrier::takeSettingsBack);
     }
   }
 
   private void pay(int debts, OwnStatements out) {
-    out.keepPrepared(escorts && driver.peer().isDirect() && (debts & STATEMENTS) == 0);
+    boolean statementsStay = (debts & STATEMENTS) == 0 && !findings.has(Finding.PREPARES);
+    out.keepPrepared(escorts && driver.peer().isDirect() && statementsStay);
     if ((debts & ~COMMIT) == 0) {
       commitIfOwed(debts, out);
       return;
@@ -245,6 +248,9 @@ final class Reset implements Escort {
       script.reset(parts, known, sessionSettings(), out);
       if ((debts & ~parts & CHECK_NAMES) != 0) {
         known.typeCheck().ifPresent(out::add);
+      }
+      if (parts != debts && !isBehindPooler()) {
+        out.add(Survey.STATEMENT_CHECK);
       }
       handover.wroteReset();
       hasRun = true;

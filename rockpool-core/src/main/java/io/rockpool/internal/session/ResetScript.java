@@ -73,13 +73,8 @@ final class ResetScript {
 
   /** What DISCARD ALL does, in the parts that are owed, and then the settings. */
   void reset(int debts, Findings findings, Map<String, String> settings, OwnStatements out) {
-    if ((debts & STATEMENTS) != 0) {
-      out.add("DEALLOCATE ALL");
-    }
-    out.add("CLOSE ALL");
     out.add("UNLISTEN *");
-    resetSettings(debts, !findings.has(Finding.CACHED_SEQUENCE), out);
-    findings.disconnects().forEach(out::add);
+    resetSettings(debts, findings, !findings.has(Finding.CACHED_SEQUENCE), out);
     List<String> values = valuesOf(settings);
     // No reset clears the seed of random(), which a borrower may have chosen.
     if (!seeds.hasRemaining()) {
@@ -90,7 +85,11 @@ final class ResetScript {
   }
 
   /** The part of a reset that can change what another statement reads. */
-  void resetSettings(int debts, boolean sequences, OwnStatements out) {
+  void resetSettings(int debts, Findings findings, boolean sequences, OwnStatements out) {
+    if ((debts & STATEMENTS) != 0) {
+      out.add("DEALLOCATE ALL");
+    }
+    out.add("CLOSE ALL");
     out.add("SET SESSION AUTHORIZATION DEFAULT");
     int version = driver.serverVersion();
     if (version < 170_002 && version % 10_000 < FIXED_IN.getOrDefault(version / 10_000, 99)) {
@@ -113,6 +112,7 @@ final class ResetScript {
       out.add(block.toString());
     }
     restoreLogin(out);
+    findings.disconnects().forEach(out::add);
   }
 
   /** Resets the JDBC attributes that the server holds, and no other part of the session. */

@@ -286,6 +286,11 @@ public final class Session {
   private void owe(int did, int debts) {
     reset.handover.take(ISOLATION);
     reset.endBorrow();
+    if (debts != 0 && tracker.resets && !reset.findings.areThorough()) {
+      // No survey has yet ruled out a function that prepares statements.
+      caches.exclusively(caches::forgetStatements);
+      debts |= FULL;
+    }
     if (tracker.resets) {
       reset.handover.owe(debts);
     } else {

@@ -95,6 +95,11 @@ public final class Findings {
     return found.keySet().equals(others.found.keySet()) && Objects.equals(details, others.details);
   }
 
+  /** Whether a session that has been used under the others may hold a function's statements. */
+  public boolean revealStatements(Findings others) {
+    return has(Finding.PREPARES) && others.areThorough() && !others.has(Finding.PREPARES);
+  }
+
   /** Whether a plain read can neither set state nor do anything that others wait for. */
   public boolean readsArePlain(long currentVersion) {
     return details != null

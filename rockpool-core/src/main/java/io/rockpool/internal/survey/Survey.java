@@ -33,6 +33,9 @@ public final class Survey {
 
   private static final Map<String, String> QUESTIONS = readQuestions();
 
+  /** Fails if the session has a statement that SQL has prepared, rather than the driver. */
+  public static final String STATEMENT_CHECK = question("statement check", Escort.OWN_ERROR);
+
   /**
    * How the catalog stood before its details were read.
    *

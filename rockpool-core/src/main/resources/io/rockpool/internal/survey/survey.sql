@@ -157,6 +157,10 @@ WHERE %1$s OR NOT EXISTS (SELECT FROM pg_catalog.pg_type WHERE typname = type AN
 SELECT pg_catalog.concat('%sthe function ', name, ' declares a type that another schema has given it. Try again.')::int
 FROM (%s) found (finding, name)
 
+--: statement check
+SELECT pg_catalog.concat('%sa function has left ', pg_catalog.count(*), ' prepared statements. Try again.')::int
+FROM pg_catalog.pg_prepared_statement() WHERE from_sql HAVING pg_catalog.count(*) > 0
+
 --: hideable
 -- "$user" stands for public, where some role has a schema of its own.
 SELECT later, min(pg_describe_object(classid, objid, 0)) FROM unnest(%s) later
