@@ -71,6 +71,9 @@ final class Handshake {
     final List<NamedFactory<Signature>> algorithms;
     volatile @Nullable PublicKey refused;
 
+    /** Null until the host is reached. */
+    volatile @Nullable ClientSession session;
+
     /** What the host offered of a kind of algorithm that we have none of in common. */
     volatile @Nullable String mismatch;
 
@@ -103,7 +106,9 @@ final class Handshake {
         new SessionListener() {
           @Override
           public void sessionCreated(Session session) {
-            session.setSignatureFactories(keyCheck((ClientSession) session).algorithms);
+            KeyCheck check = keyCheck((ClientSession) session);
+            check.session = (ClientSession) session;
+            session.setSignatureFactories(check.algorithms);
           }
 
           @Override
@@ -244,10 +249,12 @@ final class Handshake {
           });
       throw e;
     }
-    if (!future.isConnected()) {
+    // The future also fails if the handshake has ended the session before SSHD could report it.
+    ClientSession session = check.session;
+    if (session == null) {
       throw new ConnectException("the SSH host cannot be reached");
     }
-    return future.getSession();
+    return session;
   }
 
   /** Lends the secrets to the session for the login alone. */
