@@ -108,6 +108,7 @@ class RecipesTest {
   @Test
   void usualJooqQueriesCauseNoFullReset() throws Exception {
     run("Flyway");
+    reachTheFullSurvey();
     DSLContext sql = DSL.using(pools.dataSource(tenant.url()), SQLDialect.POSTGRES);
     Table<?> item = table(name("public", "item"));
     Field<Integer> id = field(name("id"), Integer.class);
@@ -159,6 +160,7 @@ class RecipesTest {
   @Test
   void usualJdbiQueriesCauseNoFullReset() throws Exception {
     run("Flyway");
+    reachTheFullSurvey();
     Jdbi jdbi = Jdbi.create(pools.dataSource(tenant.url()));
     assertFullResets(0, () -> usualQueries(jdbi));
     assertFullResets(
@@ -191,6 +193,14 @@ class RecipesTest {
       assertThat(connection.isReadOnly()).isTrue();
       assertThat(connection.getTransactionIsolation())
           .isEqualTo(Connection.TRANSACTION_SERIALIZABLE);
+    }
+  }
+
+  /** Until a connection has had 16 borrowers, no reset keeps prepared statements. */
+  private void reachTheFullSurvey() throws Exception {
+    Jdbi jdbi = Jdbi.create(pools.dataSource(tenant.url()));
+    for (int borrower = 0; borrower <= 16; borrower++) {
+      jdbi.useHandle(RecipesTest::read);
     }
   }
 
