@@ -10,9 +10,11 @@ import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
-/** A migration adds a function that keeps its first caller's tenant in a prepared statement. */
+/** A statement that a function has prepared outlives a light reset, and may hold a tenant. */
 class PreparingFunctionsTest extends Neighbours {
   private static final Request CALL = sql("select public.me()");
+  private static final String RUNS =
+      "create function me() returns int language plpgsql as $$ begin %s; return 1; end $$";
 
   @ParameterizedTest
   @ValueSource(strings = {"app.tenant", "search_path"})
@@ -26,6 +28,28 @@ class PreparingFunctionsTest extends Neighbours {
     }
 
     assertAnswersAsFresh(tenants, CALL, 1);
+  }
+
+  @ParameterizedTest
+  @ValueSource(
+      strings = {
+        "execute 'prepare ' || 'p' || ' as select 1'",
+        "execute 'prepare '||'p'||' as select 1'",
+        "-- A comment comes first.\n prepare p as select 1",
+        "/* A comment comes first. */ prepare p as select 1"
+      })
+  void theSurveyFindsEachWayToPrepare(String statement) throws SQLException {
+    outside(RUNS.formatted(statement));
+
+    assertAnswersAsFresh(rowTenants(), CALL);
+  }
+
+  @Test
+  void aStatementThatNoSurveyCanFindFailsOnlyOneRequestWhereThereIsNoGuard() throws SQLException {
+    asSuperuser(ANCIENT);
+    outside(RUNS.formatted("execute reverse('1 tceles sa p eraperp')"));
+
+    assertAnswersAsFresh(rowTenants(), CALL, 1);
   }
 
   @Test

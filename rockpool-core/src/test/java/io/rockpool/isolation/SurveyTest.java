@@ -38,6 +38,7 @@ class SurveyTest extends Neighbours {
           set local check_function_bodies = off;
           create function feel() returns text language plpgsql
             as $$ declare m mood; begin return enum_first(m); end $$;
+          create domain mine as text check (value = me());
           create view leaky as select current_setting('app.x', true) = 'leaked' is true as met,
             set_config('app.x', 'leaked', false)""";
 
@@ -192,6 +193,7 @@ class SurveyTest extends Neighbours {
   private void assertNoHazardShows() throws SQLException {
     List<String> tenants = NAMES.stream().map(SurveyTest::withBothSettings).toList();
     assertAnswersAsFresh(rowTenants(), sql("select owner from note"));
+    assertAnswersAsFresh(rowTenants(), sql("select current_setting('app.tenant')::mine"));
     assertAnswersAsFresh(rowTenants().subList(0, 1), sql("select met from leaky"));
     assertAnswersAsFresh(tenants.subList(0, 2), sql("select feel(), owner from note"));
   }

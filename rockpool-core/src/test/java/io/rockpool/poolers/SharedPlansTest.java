@@ -93,6 +93,17 @@ class SharedPlansTest {
     assertEachReadsItsOwn(front, read);
   }
 
+  /** Such a pooler learns of a DEALLOCATE ALL only from its answer. */
+  @Test
+  void aTargetThatAsksToPrepareKeepsItsStatementsFromItsFirstBorrower() throws Exception {
+    String url = fronts.login(Front.MOCK_TRACKING_PGBOUNCER).jdbcUrl() + "&prepareThreshold=1";
+    for (int borrower = 0; borrower < 20; borrower++) {
+      try (Connection connection = pools.dataSource(url).getConnection()) {
+        assertThat(value(connection, "select 1") + value(connection, "select 1")).isEqualTo("11");
+      }
+    }
+  }
+
   @Test
   void aNewFunctionGivesNoSchemaAnothersColumn() throws Exception {
     ConnectionString url = fronts.url(Front.PGBOUNCER_TRANSACTION);

@@ -84,7 +84,7 @@ public final class Admission {
     this.transactions = transactions;
     shared = origin.shared();
     asksToPrepare = origin.parameters().containsKey("prepareThreshold");
-    setsTenant = shared || reset.carriesTenant();
+    setsTenant = shared || reset.carriesTenant;
     nameAtLogin = driver.reportedSettings().get(APPLICATION_NAME);
     laterSchemas = tracker.namespace.laterSchemas();
     version = facts.changes.version();
@@ -252,7 +252,7 @@ public final class Admission {
     }
     reset.findings = findings;
     reset.startEscorting();
-    if (!reset.canDefer() || findings.has(Finding.LINKS)) {
+    if (reset.mustRunAlone(reset.handover.owes(Handover.STATEMENTS))) {
       reset.run();
     }
     if (current != Changes.CHANGING && version != current) {

@@ -32,7 +32,7 @@ final class Demotion {
   private final boolean meantToRead;
 
   /** False too if the server did not say. */
-  private final boolean writableAtLogin;
+  final boolean writableAtLogin;
 
   Demotion(DriverConnection driver, ReportedSettings reported, Map<String, String> parameters)
       throws SQLException {
@@ -42,10 +42,6 @@ final class Demotion {
         driver.jdbc().isReadOnly()
             || FOR_READING.matcher(parameters.getOrDefault("targetServerType", "")).matches();
     writableAtLogin = reported.includeReadOnly() && !reported.sayReadOnly() && !meantToRead;
-  }
-
-  boolean wasWritableAtLogin() {
-    return writableAtLogin;
   }
 
   /** Asks the server, which takes a round trip, only if there is a sign. Needs an idle session. */

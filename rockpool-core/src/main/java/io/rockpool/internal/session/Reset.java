@@ -47,7 +47,9 @@ final class Reset implements Escort {
   private final ResetScript script;
   private final boolean shared;
   private final boolean namesTenant;
-  private final boolean carriesTenant;
+
+  /** Whether a pooler's backends get a tenant from us, and so may have had another's. */
+  final boolean carriesTenant;
 
   volatile Findings findings = Findings.NONE;
 
@@ -92,6 +94,12 @@ final class Reset implements Escort {
     return driver.side().isAvailable() && driver.peer().kind() != Peer.Kind.BALANCER;
   }
 
+  /** Links must not stay open, and a pooler learns of dropped statements only from the answer. */
+  boolean mustRunAlone(boolean dropsStatements) {
+    boolean tracked = dropsStatements && isBehindPooler() && driver.prepares();
+    return tracked || !canDefer() || findings.has(Finding.LINKS);
+  }
+
   @Override
   public boolean isEscorting() {
     return escorts;
@@ -106,11 +114,6 @@ final class Reset implements Escort {
 
   boolean isBehindPooler() {
     return driver.peer().kind() == Peer.Kind.POOLER;
-  }
-
-  /** Whether a pooler's backends get a tenant from us, and so may have had another's. */
-  boolean carriesTenant() {
-    return carriesTenant;
   }
 
   /** A relay may yet turn out to be a pooler, and a backend of its choice would have no tenant. */
@@ -223,7 +226,7 @@ final class Reset implements Escort {
     int types = carriesTenant && Namespace.of(handover.applied()).isTenants() ? CHECK_NAMES : 0;
     paying = (debts & LIGHT) == 0 ? debts : (debts | drops | types) & ~CHECK_PLANS;
     pay(paying, out);
-    if (idle && (debts & LIGHT) == 0 && carriesTenant() && !carrier.borrowerKeepsState()) {
+    if (idle && (debts & LIGHT) == 0 && carriesTenant && !carrier.borrowerKeepsState()) {
       inTransaction(out, own -> script.resetSettings(drops, findings, false, own));
     } else if (idle && carrier.mayHaveLeftSettings()) {
       inTransaction(out, carrier::takeSettingsBack);
@@ -292,7 +295,7 @@ final class Reset implements Escort {
     if (message.contains(ResetScript.OTHER_BACKEND)) {
       driver.peer().suspectPooler();
     }
-    facts.forgetAccepted(handover.applied());
+    facts.resetFailed(handover.applied(), message);
   }
 
   @Override

@@ -115,7 +115,7 @@ public final class Session {
     CommitTimer timer = origin.tunnelled() ? null : watch.knowledge().commits;
     transactions = new Transactions(driver, reset, tracker, watch.facts.changes, timer);
     admission = new Admission(driver, watch, caches, reset, tracker, transactions, origin, now);
-    if (demotion.wasWritableAtLogin()) {
+    if (demotion.writableAtLogin) {
       watch.facts.everWritable = true;
     }
     readOnlyAtLogin = reported.sayReadOnly();
@@ -270,11 +270,10 @@ public final class Session {
     if (!tracker.resets) {
       return debts == FULL || setsAttributesOnServer(did);
     }
-    Findings findings = reset.findings;
     return debts == FULL
         || (did & HOLDS) != 0
         || (debts != 0
-            && (!reset.canDefer() || findings.has(Finding.LINKS) || findings.forbidReset()));
+            && (reset.mustRunAlone(!reset.findings.areThorough()) || reset.findings.forbidReset()));
   }
 
   private boolean setsAttributesOnServer(int did) {
@@ -286,15 +285,14 @@ public final class Session {
   private void owe(int did, int debts) {
     reset.handover.take(ISOLATION);
     reset.endBorrow();
-    if (debts != 0 && tracker.resets && !reset.findings.areThorough()) {
-      // No survey has yet ruled out a function that prepares statements.
-      caches.exclusively(caches::forgetStatements);
-      debts |= FULL;
-    }
-    if (tracker.resets) {
+    if (!tracker.resets) {
+      reset.handover.oweToOthers(debts);
+    } else if (debts == 0 || reset.findings.areThorough()) {
       reset.handover.owe(debts);
     } else {
-      reset.handover.oweToOthers(debts);
+      // No survey has yet ruled out a function that prepares statements.
+      caches.exclusively(caches::forgetStatements);
+      reset.handover.owe(debts | FULL);
     }
     if (reset.findings.haveHideable(admission.laterSchemas)) {
       reset.handover.oweToOthers(PLANS);

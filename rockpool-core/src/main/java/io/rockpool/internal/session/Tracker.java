@@ -188,7 +188,7 @@ public final class Tracker {
     }
     if ((reads & (SET_CUSTOM | CALLED)) != 0
         && reset.findings.has(Finding.FALSELY_IMMUTABLE)
-        && !reset.carriesTenant()) {
+        && !reset.carriesTenant) {
       driver.run("DISCARD PLANS");
     }
     if ((reads & READ_PREPARED) != 0 && !reset.isBehindPooler()) {

@@ -149,11 +149,10 @@ public final class Findings {
         return finding;
       }
     }
-    return !amongSchemas
-        ? null
-        : details == null
-            ? Finding.UNANSWERED
-            : has(Finding.FOREIGN_TYPE) ? Finding.FOREIGN_TYPE : null;
+    if (details == null) {
+      return Finding.UNANSWERED;
+    }
+    return amongSchemas && has(Finding.FOREIGN_TYPE) ? Finding.FOREIGN_TYPE : null;
   }
 
   /** Whether the guard against new names can be relied on. If not, plans must be dropped. */

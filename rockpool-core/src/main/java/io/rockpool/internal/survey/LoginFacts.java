@@ -50,6 +50,9 @@ public final class LoginFacts {
 
   private volatile @Nullable Long migratingUntil;
 
+  /** Whether a reset has met a function's prepared statement, which its body may not show. */
+  private volatile boolean sawStatements;
+
   /** Lets one survey run at a time, and guards all writes to the fields below. */
   private final ReentrantLock surveying = new ReentrantLock();
 
@@ -76,7 +79,9 @@ public final class LoginFacts {
   }
 
   private boolean isLacking(boolean thorough) {
-    return findings.equals(Findings.NONE) || (thorough && !wasThorough);
+    return findings.equals(Findings.NONE)
+        || (thorough && !wasThorough)
+        || (sawStatements && !findings.has(Finding.PREPARES));
   }
 
   private boolean isOld(long now) {
@@ -109,6 +114,9 @@ public final class LoginFacts {
         Set<String> later = new TreeSet<>(laterSchemas);
         Survey survey = new Survey(driver, later, nanos - (System.nanoTime() - began));
         Findings found = survey.run(thorough, lastDetails, changes);
+        if (sawStatements) {
+          found.found.putIfAbsent(Finding.PREPARES, "some function");
+        }
         lastDetails = found.details != null ? found.details : lastDetails;
         long slowness = Math.max(0, System.nanoTime() - began - QUICK_SURVEY);
         restsUntil = now + (found.isDistrusted() ? LIFE : REST_PER_SURVEY * slowness);
@@ -145,8 +153,12 @@ public final class LoginFacts {
     accepted.add(namespace);
   }
 
-  public void forgetAccepted(SessionSettings settings) {
+  /** Learns from the server's message about a reset to these settings. */
+  public void resetFailed(SessionSettings settings, String message) {
     accepted.remove(Namespace.of(settings));
+    if (message.contains(Survey.LEFT_STATEMENTS)) {
+      sawStatements = true;
+    }
   }
 
   /** Notes that a change from outside has failed a prepared statement. */

@@ -33,8 +33,11 @@ public final class Survey {
 
   private static final Map<String, String> QUESTIONS = readQuestions();
 
+  static final String LEFT_STATEMENTS =
+      Escort.OWN_ERROR + "a function has left prepared statements";
+
   /** Fails if the session has a statement that SQL has prepared, rather than the driver. */
-  public static final String STATEMENT_CHECK = question("statement check", Escort.OWN_ERROR);
+  public static final String STATEMENT_CHECK = question("statement check", LEFT_STATEMENTS);
 
   /**
    * How the catalog stood before its details were read.

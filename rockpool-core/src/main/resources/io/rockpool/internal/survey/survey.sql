@@ -129,7 +129,7 @@ WITH own AS MATERIALIZED (SELECT prosrc, min(oid) AS oid FROM pg_proc WHERE oid 
 (SELECT 'FROZEN_TIME', oid::regproc::text FROM own WHERE prosrc ~* '''\s*(now|today|tomorrow|yesterday)[\s\d:]*''' LIMIT 1)
 UNION ALL (SELECT 'COPIED_TYPE', oid::regproc::text FROM own WHERE prosrc ~* '%%\s*type\M' LIMIT 1)
 UNION ALL (SELECT 'PREPARES', oid::regproc::text FROM own
-  WHERE prosrc ~* '(^|[;''$]|\m(begin|then|else|loop))\s*prepare\s+\S+\s*(\(|as\M|'')|\mdeallocate\s|pg_prepared_statement' LIMIT 1)
+  WHERE prosrc ~* '(^|[;''$/\n]|\m(begin|then|else|loop))\s*prepare\s+\S+\s*(\(|as\M|''|\|\|)|\mdeallocate\s|pg_prepared_statement' LIMIT 1)
 UNION ALL (SELECT 'PREPARES', ev_class::regclass::text FROM pg_depend JOIN pg_rewrite r ON classid = r.tableoid AND objid = r.oid
   WHERE refclassid = 'pg_class'::regclass AND refobjid = 'pg_prepared_statements'::regclass AND r.oid >= 16384 LIMIT 1)
 
@@ -158,7 +158,7 @@ SELECT pg_catalog.concat('%sthe function ', name, ' declares a type that another
 FROM (%s) found (finding, name)
 
 --: statement check
-SELECT pg_catalog.concat('%sa function has left ', pg_catalog.count(*), ' prepared statements. Try again.')::int
+SELECT pg_catalog.concat('%s (', pg_catalog.count(*), '). Try again.')::int
 FROM pg_catalog.pg_prepared_statement() WHERE from_sql HAVING pg_catalog.count(*) > 0
 
 --: hideable
