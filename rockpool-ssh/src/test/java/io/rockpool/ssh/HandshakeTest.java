@@ -2,9 +2,9 @@ package io.rockpool.ssh;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import io.rockpool.testkit.Tenant;
 import java.lang.reflect.Field;
 import java.lang.reflect.Proxy;
+import java.net.InetAddress;
 import java.net.InetSocketAddress;
 import org.apache.sshd.client.SshClient;
 import org.apache.sshd.common.config.keys.KeyUtils;
@@ -19,7 +19,8 @@ class HandshakeTest {
     try (Bastion bastion = new Bastion(0);
         SshClient client = Handshake.startClient()) {
       stallCallersUntilTheirSessionsEnd(client);
-      InetSocketAddress host = new InetSocketAddress(Tenant.HOST, bastion.server.getPort());
+      InetSocketAddress host =
+          new InetSocketAddress(InetAddress.getLoopbackAddress(), bastion.server.getPort());
 
       assertThat(Handshake.presentedKey(client, host, new Waiter(), Waiter.deadline(20_000)))
           .isEqualTo(KeyUtils.getFingerPrint(bastion.ed25519Key.getPublic()));
