@@ -19,7 +19,6 @@ import io.rockpool.internal.survey.Finding;
 import io.rockpool.internal.survey.Findings;
 import io.rockpool.internal.survey.LoginFacts;
 import io.rockpool.internal.survey.Namespace;
-import io.rockpool.internal.survey.Survey;
 import io.rockpool.internal.target.Literals;
 import io.rockpool.internal.target.SessionSettings;
 import java.sql.SQLException;
@@ -67,6 +66,9 @@ final class Reset implements Escort {
 
   /** False until we know the peer and the database, and so what a reset has to look like. */
   private boolean escorts;
+
+  /** Until a borrower has returned the session, it can hold nothing of another tenant's. */
+  private boolean hasServed;
 
   /** Whether the next transaction is a borrower's first, on a backend that anyone may have had. */
   private boolean resetsBackend;
@@ -130,6 +132,7 @@ final class Reset implements Escort {
   }
 
   void endBorrow() {
+    hasServed = true;
     isolation = null;
     begin();
   }
@@ -253,7 +256,7 @@ final class Reset implements Escort {
         known.typeCheck().ifPresent(out::add);
       }
       if (parts != debts && !isBehindPooler()) {
-        out.add(Survey.STATEMENT_CHECK);
+        known.checks(shared && hasServed).forEach(out::add);
       }
       handover.wroteReset();
       hasRun = true;

@@ -22,6 +22,7 @@ public final class Findings {
    * @param planGuard null if there are too many functions to check
    * @param newNames the guard against new tables and types, or null if their OIDs may be low ones
    * @param typeCheck fails if a function that the {@code nameGuard} covers has a foreign type
+   * @param domainCheck fails if a domain may have come to keep a falsely IMMUTABLE result
    * @param partitions how many tables a name stands for, by its hash code
    */
   record Details(
@@ -33,6 +34,7 @@ public final class Findings {
       String nameGuard,
       @Nullable String newNames,
       String typeCheck,
+      String domainCheck,
       Map<Integer, Integer> partitions) {}
 
   public static final Findings NONE = new Findings(Map.of(), List.of(), null, 0);
@@ -180,6 +182,21 @@ public final class Findings {
       }
     }
     return guards;
+  }
+
+  /**
+   * Statements for a reset that has no guard to rely on. They fail if the session may hold
+   * something unsurveyed that outlives its plans, since only a new backend is then safe.
+   */
+  public List<String> checks(boolean amongTenants) {
+    List<String> checks = new ArrayList<>(List.of(Survey.STATEMENT_CHECK));
+    if (amongTenants && !has(Finding.LINKS)) {
+      checks.add(Survey.LINK_CHECK);
+    }
+    if (amongTenants && details != null) {
+      checks.add(details.domainCheck);
+    }
+    return checks;
   }
 
   public Optional<String> typeCheck() {

@@ -26,12 +26,12 @@ final class Functions {
   private static final Set<String> NOT_CALLS =
       Vocabulary.of("assert elseif elsif if is next perform query return reverse while");
 
-  private static final Set<String> READS_SESSION =
+  static final Set<String> READS_SESSION =
       Vocabulary.of(
           """
           current_role current_schema current_schemas current_setting current_user
           has_column_privilege has_database_privilege has_schema_privilege has_table_privilege
-          pg_has_role show to_regclass to_regtype user""");
+          pg_has_role show show_config_by_name show_config_by_name_missing_ok to_regclass to_regtype user""");
 
   private record Function(
       String name,
@@ -94,10 +94,16 @@ final class Functions {
       }
       if (function.immutable && varying.contains(function)) {
         found.putIfAbsent(Finding.FALSELY_IMMUTABLE, function.shown);
-        if (function.inDomain) {
-          found.putIfAbsent(Finding.FOLDED_DOMAIN, function.shown);
-        }
       }
+    }
+    String folded = found.get(Finding.FALSELY_IMMUTABLE);
+    if (folded != null) {
+      // The server inlines SQL functions into a check, and one that is in doubt may call anything.
+      Predicate<Function> folds = each -> each.immutable && varying.contains(each);
+      withCallers(folds.or(Function::inDoubt)).stream()
+          .filter(Function::inDomain)
+          .forEach(
+              each -> found.put(Finding.FOLDED_DOMAIN, folds.test(each) ? each.shown : folded));
     }
     if (all.size() == MOST) {
       found.putIfAbsent(Finding.STATEFUL_READ, "one of more functions than can be checked");

@@ -37,7 +37,9 @@ public final class Survey {
       Escort.OWN_ERROR + "a function has left prepared statements";
 
   /** Fails if the session has a statement that SQL has prepared, rather than the driver. */
-  public static final String STATEMENT_CHECK = question("statement check", LEFT_STATEMENTS);
+  static final String STATEMENT_CHECK = question("statement check", LEFT_STATEMENTS);
+
+  static final String LINK_CHECK = question("link check", Escort.OWN_ERROR);
 
   /**
    * How the catalog stood before its details were read.
@@ -45,8 +47,10 @@ public final class Survey {
    * @param inOrder whether every object yet to appear will have a higher OID than these highest
    *     ones
    * @param functionsSum changes with any function
+   * @param domainsSum the answer to {@link #foldedDomains}, or 0
    */
-  private record Marks(long function, long table, long type, boolean inOrder, long functionsSum) {}
+  private record Marks(
+      long function, long table, long type, boolean inOrder, long functionsSum, long domainsSum) {}
 
   private final DriverConnection driver;
   private final Set<String> laterSchemas;
@@ -81,7 +85,8 @@ public final class Survey {
         ask(question("links")).forEach(row -> disconnects.add(row.get(0)));
       }
       if (thorough || found.containsKey(Finding.LOGIN_TRIGGER)) {
-        List<String> state = ask(question("fingerprint", array(laterSchemas))).get(0);
+        List<String> state =
+            ask(question("fingerprint", array(laterSchemas), foldedDomains())).get(0);
         Marks marks = marksIn(state, found);
         String fingerprint = state + " " + laterSchemas + marks.inOrder;
         boolean same = last != null && last.fingerprint().equals(fingerprint);
@@ -119,7 +124,12 @@ public final class Survey {
         hasNotWrapped(Collections.max(highest), state.get(5).equals("t"), found)
             && state.get(3).equals("f");
     return new Marks(
-        highest.get(0), highest.get(1), highest.get(2), inOrder, Long.parseLong(state.get(4)));
+        highest.get(0),
+        highest.get(1),
+        highest.get(2),
+        inOrder,
+        Long.parseLong(state.get(4)),
+        Long.parseLong(state.get(6)));
   }
 
   /** A counter that we cannot read may have wrapped around. */
@@ -144,12 +154,13 @@ public final class Survey {
         "pronamespace IN (SELECT oid FROM pg_catalog.pg_namespace WHERE nspname = ANY (%s))";
     common = common.formatted(array(laterSchemas) + " || 'public'::name");
     Map<Finding, String> found = new EnumMap<>(Finding.class);
-    Watchlist forPlans = watch("prorettype <> 'trigger'::regtype", marks, found);
-    Watchlist forTypes = watch(question("shared functions", common), marks, found);
+    String shared = question("shared functions", common);
+    Watchlist forPlans =
+        watch("(prorettype <> 'trigger'::regtype OR " + shared + ")", marks, found);
+    Watchlist forTypes = watch(shared, marks, found);
 
-    String body = driver.serverVersion() < 140_000 ? "NULL" : "pg_get_function_sqlbody(oid)";
     Set<String> plain =
-        new Functions(ask(question("functions", body, Functions.MOST))).judge(found);
+        new Functions(ask(question("functions", parsedBody(), Functions.MOST))).judge(found);
     note(ask(question("bodies")), found);
     note(ask(question("foreign types", common, "true")), found);
     Map<String, Boolean> hideable = new HashMap<>();
@@ -182,7 +193,16 @@ public final class Survey {
             : guard(forTypes),
         marks.inOrder ? question("new names", Escort.OWN_ERROR, marks.table, marks.type) : null,
         question("type check", Escort.OWN_ERROR, question("foreign types", common, changed)),
+        question("domain check", Escort.OWN_ERROR, foldedDomains(), marks.domainsSum),
         partitions);
+  }
+
+  private String foldedDomains() {
+    return question("folded domains", parsedBody(), array(Functions.READS_SESSION));
+  }
+
+  private String parsedBody() {
+    return driver.serverVersion() < 140_000 ? "NULL" : "pg_catalog.pg_get_function_sqlbody(oid)";
   }
 
   /** Returns null if no guard could rely on a list of such functions. */

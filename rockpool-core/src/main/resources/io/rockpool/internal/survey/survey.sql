@@ -34,7 +34,7 @@ FROM pg_proc WHERE proname IN ('dblink_get_connections', 'postgres_fdw_disconnec
 -- may yet commit an object with a lower one. A new table shows in the locks. For the others, we can
 -- only ask whether the transaction is about as old as the one that made the newest.
 -- A standby has no locks for its primary's transactions, but its snapshot shows the oldest.
--- Then come a sum over all functions, and whether we may read the OID counter.
+-- Then come a sum over all functions, whether we may read the OID counter, and the folded domains.
 WITH locks AS MATERIALIZED (SELECT pid, database, relation, transactionid FROM pg_locks),
 here AS (SELECT max(database) AS db FROM locks WHERE pid = pg_backend_pid()),
 open AS (
@@ -49,6 +49,7 @@ SELECT coalesce(f.oid, 16383), c.oid, t.oid,
       least(CASE WHEN age(f.xmin) >= 0 THEN age(f.xmin) - 100 END, CASE WHEN age(t.xmin) >= 0 THEN age(t.xmin) END)),
   (SELECT coalesce(sum(xmin::text::int8), 0) FROM pg_proc WHERE oid >= 16384),
   has_function_privilege(to_regprocedure('pg_control_checkpoint()'), 'EXECUTE') IS TRUE,
+  coalesce((%s), 0),
   (SELECT sum(xmin::text::int8) FROM pg_rewrite WHERE oid >= 16384),
   (SELECT sum(xmin::text::int8) FROM pg_policy),
   (SELECT sum(xmin::text::int8) FROM pg_operator WHERE oid >= 16384),
@@ -160,6 +161,26 @@ FROM (%s) found (finding, name)
 --: statement check
 SELECT pg_catalog.concat('%s (', pg_catalog.count(*), '). Try again.')::int
 FROM pg_catalog.pg_prepared_statement() WHERE from_sql HAVING pg_catalog.count(*) > 0
+
+--: link check
+SELECT pg_catalog.concat('%s', extname, ' is new, and a link of it may be open. Try again.')::int
+FROM pg_catalog.pg_extension WHERE extname = 'dblink'
+
+--: folded domains
+-- This is null unless a domain's check calls a user's function, and some IMMUTABLE function names
+-- a setting, a table or a function that is not IMMUTABLE. It then changes with any of those two.
+SELECT sum(xmin::text::int8) + (
+  SELECT sum(p.xmin::text::int8) FROM pg_catalog.pg_proc p, pg_catalog.regexp_split_to_array(lower(coalesce(%s, prosrc)), '[^[:alnum:]_]+') words
+  WHERE oid >= 16384 AND provolatile = 'i' AND prolang <> 13
+    AND (SELECT true FROM pg_catalog.pg_depend WHERE classid = p.tableoid AND objid = p.oid AND deptype = 'e') IS NULL
+    AND (words && %s::text[]
+      OR (SELECT true FROM pg_catalog.pg_proc WHERE proname = ANY (words::name[]) AND oid >= 16384 AND provolatile <> 'i' LIMIT 1)
+      OR ('from' = ANY (words) AND (SELECT true FROM pg_catalog.pg_class WHERE relname = ANY (words::name[]) LIMIT 1))))
+FROM pg_catalog.pg_constraint WHERE contypid >= 16384 AND conbin::text ~ 'funcid [0-9]{5}' HAVING count(*) > 0
+
+--: domain check
+SELECT pg_catalog.concat('%sa domain may have kept the result of a falsely IMMUTABLE function (', sum, '). Try again.')::int
+FROM (%s) domains (sum) WHERE sum <> %s
 
 --: hideable
 -- "$user" stands for public, where some role has a schema of its own.
