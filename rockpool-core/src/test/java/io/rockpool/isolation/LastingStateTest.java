@@ -11,6 +11,7 @@ import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.Arguments;
+import org.junit.jupiter.params.provider.CsvSource;
 import org.junit.jupiter.params.provider.MethodSource;
 import org.junit.jupiter.params.provider.ValueSource;
 
@@ -42,6 +43,23 @@ class LastingStateTest extends Neighbours {
                 + MINE),
         argumentSet(
             "it reads under a policy", NOTES + ME.formatted("(select owner from note)") + MINE),
+        argumentSet(
+            "it reads a table with a quoted name",
+            NOTES.replace("note", "\"My Note\"")
+                + ME.formatted("(select owner from public.\"My Note\")")
+                + MINE),
+        argumentSet(
+            "it calls a helper with a quoted name",
+            "create function \"myTenant\"() returns text stable return current_setting('app.tenant');"
+                + ME.formatted("\"myTenant\"()")
+                + MINE),
+        argumentSet(
+            "an operator's function is inlined",
+            READS_TENANT
+                + """
+                create function is_me(text) returns boolean language sql as 'select $1 = me()';
+                create operator ?# (rightarg = text, function = is_me);
+                create domain mine as text check (?# value);"""),
         argumentSet("a stable caller is inlined", READS_TENANT + INLINED.formatted("stable")),
         argumentSet("a volatile caller is inlined", READS_TENANT + INLINED.formatted("volatile")));
   }
@@ -70,33 +88,96 @@ class LastingStateTest extends Neighbours {
     assertAnswersAsFresh(rowTenants(), orRefusal(CAST), 1);
   }
 
+  @ParameterizedTest
+  @ValueSource(strings = {MINE, "alter domain mine add check (value = me())"})
+  void norDoesSuchADomainAmongSchemas(String ddl) throws SQLException {
+    List<String> tenants = targets("search_path=@");
+    Request cast = sql("select current_setting('search_path')::public.mine");
+    outside(ME.formatted("current_setting('search_path')"));
+    if (!ddl.equals(MINE)) {
+      outside("create domain mine as text");
+    }
+    lastTenantMeets(tenants, () -> outside(ddl), cast);
+
+    assertAnswersAsFresh(tenants, orRefusal(cast), 1);
+  }
+
   @Test
-  void anHonestDomainFailsNothing() throws SQLException {
-    String ddl =
-        """
-        create function short(text) returns boolean immutable language plpgsql
-          as $$ begin return length(substring($1 from 2)) < 5; end $$;
-        create function tenant() returns text stable return current_setting('app.tenant');
-        create domain mine as text check (short(value) and value = tenant())""";
+  void aNewDomainFailsOneRequestThoughSurveysGoUnanswered() throws SQLException {
+    warm(rowTenants(), sql("select 1"));
+    asSuperuser("revoke select on pg_rewrite from public");
+    try {
+      untilTheNextSurvey(rowTenants(), sql("select 1"));
+      lastTenantMeets(() -> outside(READS_TENANT + MINE), CAST);
+
+      assertAnswersAsFresh(rowTenants(), orRefusal(CAST), 1);
+    } finally {
+      asSuperuser("grant select on pg_rewrite to public");
+    }
+  }
+
+  static Stream<Arguments> honestDomains() {
+    return Stream.of(
+        argumentSet(
+            "its functions are what they declare",
+            """
+            create function short(text) returns boolean immutable language plpgsql
+              as $$ begin return length(substring($1 from 2)) < 5; end $$;
+            create function tenant() returns text stable return current_setting('app.tenant');
+            create domain mine as text check (short(value) and value = tenant())"""),
+        argumentSet(
+            "a comment and a string name a setting",
+            """
+            create function short(text) returns boolean immutable language plpgsql as $$ begin
+              -- The user's part is short.
+              return $1 <> 'user'; /* We show nothing. */ end $$;
+            create domain mine as text check (short(value))"""),
+        argumentSet(
+            "it has an extension's operator, beside a wrapper of a stable function",
+            """
+            create extension citext;
+            create extension unaccent;
+            create function plain(text) returns text immutable return unaccent($1);
+            create domain mine as citext check (value ~ '^.$')"""),
+        argumentSet(
+            "a false function is unrelated",
+            READS_TENANT
+                + """
+                create function short(text) returns boolean immutable return length($1) < 5;
+                create domain mine as text check (short(value))"""),
+        argumentSet(
+            "a volatile caller is not inlined",
+            READS_TENANT
+                + """
+                create function is_me(text) returns boolean language plpgsql
+                  as $$ begin return $1 = me(); end $$;
+                create domain mine as text check (is_me(value))"""));
+  }
+
+  @ParameterizedTest
+  @MethodSource("honestDomains")
+  void aNewDomainThatKeepsNoResultFailsNothing(String ddl) throws SQLException {
     lastTenantMeets(() -> outside(ddl), CAST);
 
     assertAnswersAsFresh(rowTenants(), CAST);
   }
 
-  @Test
-  void aSurveyedDomainBesideAnUnrelatedFalseFunctionFailsNothing() throws SQLException {
-    outside(
-        READS_TENANT
-            + """
-            create function short(text) returns boolean immutable return length($1) < 5;
-            create domain mine as text check (short(value))""");
+  @ParameterizedTest
+  @MethodSource("honestDomains")
+  void aDomainThatKeepsNoResultLetsTenantsShare(String ddl) throws SQLException {
+    outside(ddl);
 
     assertAnswersAsFresh(rowTenants(), CAST);
+    Request backend = sql("select pg_backend_pid()");
+    assertThat(pooled(rowTenants().get(0), backend))
+        .isEqualTo(pooled(rowTenants().get(1), backend));
   }
 
   @ParameterizedTest
-  @ValueSource(strings = {"app.tenant", "search_path"})
-  void aNewlyInstalledDblinkGivesNoTenantAnothersLink(String setting) throws SQLException {
+  @CsvSource({"app.tenant,citext", "search_path,citext", "app.tenant,postgres_fdw"})
+  void aNewlyInstalledDblinkGivesNoTenantAnothersLink(String setting, String beside)
+      throws SQLException {
+    asSuperuser("create extension " + beside);
     List<String> tenants = targets(setting + "=@");
     String server =
         "host=%s port=%d dbname=%s user=%s password=%s"
@@ -110,6 +191,13 @@ class LastingStateTest extends Neighbours {
     lastTenantMeets(tenants, () -> asSuperuser(ddl.formatted(server)), sql("select public.link()"));
 
     assertAnswersAsFresh(tenants, sql("select public.dblink_get_connections()"), 1);
+  }
+
+  @Test
+  void aSurveyedDblinkBesideAnotherWrapperFailsNothing() throws SQLException {
+    asSuperuser("create extension postgres_fdw; create extension dblink;" + READS_TENANT);
+
+    assertAnswersAsFresh(rowTenants(), sql("select me()"));
   }
 
   @Test

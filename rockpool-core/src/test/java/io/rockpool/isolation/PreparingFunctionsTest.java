@@ -36,12 +36,24 @@ class PreparingFunctionsTest extends Neighbours {
         "execute 'prepare ' || 'p' || ' as select 1'",
         "execute 'prepare '||'p'||' as select 1'",
         "-- A comment comes first.\n prepare p as select 1",
-        "/* A comment comes first. */ prepare p as select 1"
+        "/* A comment comes first. */ prepare p as select 1",
+        "perform '--'; prepare p as select 1",
+        "perform '/*'; prepare p as select 1; perform '*/'"
       })
   void theSurveyFindsEachWayToPrepare(String statement) throws SQLException {
     outside(RUNS.formatted(statement));
 
     assertAnswersAsFresh(rowTenants(), CALL);
+  }
+
+  @ParameterizedTest
+  @ValueSource(strings = {"/*\n Prepare rows as JSON. */ null", "-- We deallocate it.\n null"})
+  void aCommentCostsNoFullReset(String statement) throws SQLException {
+    outside(RUNS.formatted(statement));
+
+    warm(rowTenants(), CALL);
+
+    assertThat(pools.stats().totals().resetsByReason().values()).allMatch(count -> count == 0);
   }
 
   @Test

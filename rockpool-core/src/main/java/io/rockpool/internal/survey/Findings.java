@@ -190,10 +190,12 @@ public final class Findings {
    */
   public List<String> checks(boolean amongTenants) {
     List<String> checks = new ArrayList<>(List.of(Survey.STATEMENT_CHECK));
-    if (amongTenants && !has(Finding.LINKS)) {
+    if (amongTenants && !"dblink".equals(found.get(Finding.LINKS))) {
       checks.add(Survey.LINK_CHECK);
     }
     if (amongTenants && details != null) {
+      // The planner overrates a recursive query, and would spend a second compiling it.
+      checks.add("SET LOCAL jit = off");
       checks.add(details.domainCheck);
     }
     return checks;

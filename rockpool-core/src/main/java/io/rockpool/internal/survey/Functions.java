@@ -94,16 +94,10 @@ final class Functions {
       }
       if (function.immutable && varying.contains(function)) {
         found.putIfAbsent(Finding.FALSELY_IMMUTABLE, function.shown);
+        if (function.inDomain) {
+          found.putIfAbsent(Finding.FOLDED_DOMAIN, function.shown);
+        }
       }
-    }
-    String folded = found.get(Finding.FALSELY_IMMUTABLE);
-    if (folded != null) {
-      // The server inlines SQL functions into a check, and one that is in doubt may call anything.
-      Predicate<Function> folds = each -> each.immutable && varying.contains(each);
-      withCallers(folds.or(Function::inDoubt)).stream()
-          .filter(Function::inDomain)
-          .forEach(
-              each -> found.put(Finding.FOLDED_DOMAIN, folds.test(each) ? each.shown : folded));
     }
     if (all.size() == MOST) {
       found.putIfAbsent(Finding.STATEFUL_READ, "one of more functions than can be checked");

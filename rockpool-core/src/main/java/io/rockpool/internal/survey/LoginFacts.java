@@ -53,6 +53,11 @@ public final class LoginFacts {
   /** Whether a reset has met a function's prepared statement, which its body may not show. */
   private volatile boolean sawStatements;
 
+  /**
+   * Whether a reset's check has proved the findings wrong, so that they cannot serve any longer.
+   */
+  private volatile boolean refuted;
+
   /** Lets one survey run at a time, and guards all writes to the fields below. */
   private final ReentrantLock surveying = new ReentrantLock();
 
@@ -79,9 +84,7 @@ public final class LoginFacts {
   }
 
   private boolean isLacking(boolean thorough) {
-    return findings.equals(Findings.NONE)
-        || (thorough && !wasThorough)
-        || (sawStatements && !findings.has(Finding.PREPARES));
+    return findings.equals(Findings.NONE) || (thorough && !wasThorough) || refuted;
   }
 
   private boolean isOld(long now) {
@@ -113,7 +116,9 @@ public final class LoginFacts {
       if (isLacking(thorough) || isOld(now)) {
         Set<String> later = new TreeSet<>(laterSchemas);
         Survey survey = new Survey(driver, later, nanos - (System.nanoTime() - began));
+        lastDetails = refuted ? null : lastDetails;
         Findings found = survey.run(thorough, lastDetails, changes);
+        refuted = false;
         if (sawStatements) {
           found.found.putIfAbsent(Finding.PREPARES, "some function");
         }
@@ -158,6 +163,9 @@ public final class LoginFacts {
     accepted.remove(Namespace.of(settings));
     if (message.contains(Survey.LEFT_STATEMENTS)) {
       sawStatements = true;
+    }
+    if (message.contains(Survey.FAILED_CHECK)) {
+      refuted = true;
     }
   }
 

@@ -1,5 +1,7 @@
 package io.rockpool.internal.survey;
 
+import static java.util.Comparator.naturalOrder;
+import static java.util.function.BinaryOperator.minBy;
 import static java.util.stream.Collectors.joining;
 
 import io.rockpool.internal.pgjdbc.DriverConnection;
@@ -33,6 +35,9 @@ public final class Survey {
 
   private static final Map<String, String> QUESTIONS = readQuestions();
 
+  /** The message of each check that fails a request ends with this. */
+  static final String FAILED_CHECK = "Try again";
+
   static final String LEFT_STATEMENTS =
       Escort.OWN_ERROR + "a function has left prepared statements";
 
@@ -48,9 +53,16 @@ public final class Survey {
    *     ones
    * @param functionsSum changes with any function
    * @param domainsSum the answer to {@link #foldedDomains}, or 0
+   * @param checksSum changes with any domain's check
    */
   private record Marks(
-      long function, long table, long type, boolean inOrder, long functionsSum, long domainsSum) {}
+      long function,
+      long table,
+      long type,
+      boolean inOrder,
+      long functionsSum,
+      long domainsSum,
+      long checksSum) {}
 
   private final DriverConnection driver;
   private final Set<String> laterSchemas;
@@ -129,7 +141,8 @@ public final class Survey {
         highest.get(2),
         inOrder,
         Long.parseLong(state.get(4)),
-        Long.parseLong(state.get(6)));
+        Long.parseLong(state.get(6)),
+        Long.parseLong(state.get(7)));
   }
 
   /** A counter that we cannot read may have wrapped around. */
@@ -160,7 +173,8 @@ public final class Survey {
     Watchlist forTypes = watch(shared, marks, found);
 
     Set<String> plain =
-        new Functions(ask(question("functions", parsedBody(), Functions.MOST))).judge(found);
+        new Functions(ask(question("functions", parsedBody(), domainWords(), Functions.MOST)))
+            .judge(found);
     note(ask(question("bodies")), found);
     note(ask(question("foreign types", common, "true")), found);
     Map<String, Boolean> hideable = new HashMap<>();
@@ -182,15 +196,29 @@ public final class Survey {
       }
     }
     String changed = forTypes == null ? "true" : question("watched", forTypes.ranges());
+    String nameGuard =
+        forTypes == null
+            ? question(
+                "slow guard", Escort.OWN_ERROR + "functions", "pg_proc", "oid", marks.functionsSum)
+            : guard(forTypes);
+    if (found.containsKey(Finding.FALSELY_IMMUTABLE)) {
+      // A check that comes to call that function would keep one schema's result.
+      nameGuard +=
+          ", "
+              + question(
+                  "slow guard",
+                  Escort.OWN_ERROR + "domains",
+                  "pg_constraint",
+                  "contypid",
+                  marks.checksSum);
+    }
     return new Details(
         fingerprint,
         found,
         plain,
         hideable,
         forPlans == null ? null : guard(forPlans),
-        forTypes == null
-            ? question("slow guard", Escort.OWN_ERROR, marks.functionsSum)
-            : guard(forTypes),
+        nameGuard,
         marks.inOrder ? question("new names", Escort.OWN_ERROR, marks.table, marks.type) : null,
         question("type check", Escort.OWN_ERROR, question("foreign types", common, changed)),
         question("domain check", Escort.OWN_ERROR, foldedDomains(), marks.domainsSum),
@@ -198,7 +226,11 @@ public final class Survey {
   }
 
   private String foldedDomains() {
-    return question("folded domains", parsedBody(), array(Functions.READS_SESSION));
+    return question("folded domains", domainWords(), array(Functions.READS_SESSION));
+  }
+
+  private String domainWords() {
+    return question("domain words", parsedBody());
   }
 
   private String parsedBody() {
@@ -236,8 +268,10 @@ public final class Survey {
     found.put(Finding.UNANSWERED, "SQLSTATE " + cause.getSQLState());
   }
 
+  /** Of two objects with one finding, the first by name is kept, so dblink before postgres_fdw. */
   private static void note(List<List<String>> rows, Map<Finding, String> found) {
-    rows.forEach(row -> found.putIfAbsent(Finding.valueOf(row.get(0)), row.get(1)));
+    rows.forEach(
+        row -> found.merge(Finding.valueOf(row.get(0)), row.get(1), minBy(naturalOrder())));
   }
 
   private static String array(Collection<String> names) {

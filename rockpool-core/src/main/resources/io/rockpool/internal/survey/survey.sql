@@ -34,7 +34,8 @@ FROM pg_proc WHERE proname IN ('dblink_get_connections', 'postgres_fdw_disconnec
 -- may yet commit an object with a lower one. A new table shows in the locks. For the others, we can
 -- only ask whether the transaction is about as old as the one that made the newest.
 -- A standby has no locks for its primary's transactions, but its snapshot shows the oldest.
--- Then come a sum over all functions, whether we may read the OID counter, and the folded domains.
+-- Then come a sum over all functions, whether we may read the OID counter, the folded domains, and a
+-- sum over all domains' checks.
 WITH locks AS MATERIALIZED (SELECT pid, database, relation, transactionid FROM pg_locks),
 here AS (SELECT max(database) AS db FROM locks WHERE pid = pg_backend_pid()),
 open AS (
@@ -50,11 +51,11 @@ SELECT coalesce(f.oid, 16383), c.oid, t.oid,
   (SELECT coalesce(sum(xmin::text::int8), 0) FROM pg_proc WHERE oid >= 16384),
   has_function_privilege(to_regprocedure('pg_control_checkpoint()'), 'EXECUTE') IS TRUE,
   coalesce((%s), 0),
+  (SELECT coalesce(sum(xmin::text::int8), 0) FROM pg_constraint WHERE contypid >= 16384),
   (SELECT sum(xmin::text::int8) FROM pg_rewrite WHERE oid >= 16384),
   (SELECT sum(xmin::text::int8) FROM pg_policy),
   (SELECT sum(xmin::text::int8) FROM pg_operator WHERE oid >= 16384),
   (SELECT sum(xmin::text::int8) FROM pg_cast WHERE oid >= 16384),
-  (SELECT sum(xmin::text::int8) FROM pg_constraint WHERE contypid >= 16384),
   (SELECT sum(oid::int8) FROM pg_class WHERE relname IN (SELECT relname FROM pg_class WHERE relnamespace IN (TABLE later))),
   (SELECT sum(oid::int8) FROM pg_type WHERE typname IN (SELECT typname FROM pg_type WHERE typnamespace IN (TABLE later)))
 FROM (SELECT oid FROM pg_class WHERE relpersistence <> 't' AND relkind NOT IN ('i', 't') ORDER BY oid DESC LIMIT 1) c
@@ -96,8 +97,8 @@ oid = ANY (ARRAY(SELECT oid FROM (%s) watched (low, high),
   LATERAL (SELECT oid FROM pg_catalog.pg_proc WHERE oid BETWEEN low AND high ORDER BY oid OFFSET 0) functions))
 
 --: slow guard
-(SELECT pg_catalog.concat('%sfunctions have changed, so plans are made again (', pg_catalog.count(*), ').')::int
-  FROM pg_catalog.pg_proc WHERE oid >= 16384 HAVING coalesce(pg_catalog.sum(xmin::text::int8), 0) <> %s)
+(SELECT pg_catalog.concat('%s have changed, so plans are made again (', pg_catalog.count(*), ').')::int
+  FROM pg_catalog.%s WHERE %s >= 16384 HAVING coalesce(pg_catalog.sum(xmin::text::int8), 0) <> %s)
 
 --: functions
 -- A read reaches what a view, policy, cast, operator or domain calls, and a function of one row,
@@ -106,31 +107,33 @@ WITH own AS (
   SELECT proname, CASE WHEN prokind = 'a' AND NOT trusted THEN 'v' ELSE provolatile END AS volatility, trusted,
     CASE WHEN NOT trusted AND provolatile <> 'v' AND prolang IN (SELECT oid FROM pg_language WHERE lanname IN ('sql', 'plpgsql'))
       THEN coalesce(%s, prosrc) END AS body,
-    min(oid) AS oid, bool_or(reached OR in_domain) AS reached, bool_or(in_domain) AS in_domain
+    min(oid) AS oid, bool_or(reached) AS reached
   FROM (SELECT *, prolang = 13 OR (prolang = 12 AND prosrc ~ '^(multi)?range_constructor')
         OR oid IN (SELECT objid FROM pg_depend WHERE classid = 'pg_proc'::regclass AND deptype = 'e') AS trusted,
       (pronargs > 0 AND pronargs - pronargdefaults <= 1
           AND proargtypes[0] IN (SELECT oid FROM pg_type WHERE typtype IN ('c', 'p') AND typname <> 'internal'))
         OR oid IN (SELECT refobjid FROM pg_depend WHERE refclassid = 'pg_proc'::regclass AND refobjid >= 16384
           AND (classid = ANY ('{pg_policy,pg_cast,pg_operator,pg_amproc}'::regclass[])
+            OR (classid = 'pg_constraint'::regclass AND objid IN (SELECT oid FROM pg_constraint WHERE contypid >= 16384))
             OR (classid = 'pg_rewrite'::regclass AND objid IN (SELECT oid FROM pg_rewrite WHERE oid >= 16384
-              AND ev_class NOT IN (SELECT objid FROM pg_depend WHERE classid = 'pg_class'::regclass AND deptype = 'e'))))) AS reached,
-      oid IN (SELECT refobjid FROM pg_depend WHERE refclassid = 'pg_proc'::regclass AND classid = 'pg_constraint'::regclass
-        AND objid IN (SELECT oid FROM pg_constraint WHERE contypid >= 16384)) AS in_domain
+              AND ev_class NOT IN (SELECT objid FROM pg_depend WHERE classid = 'pg_class'::regclass AND deptype = 'e'))))) AS reached
     FROM pg_proc WHERE oid >= 16384 AND prokind <> 'p' AND prorettype <> 'trigger'::regtype) p
   GROUP BY 1, 2, 3, 4)
 -- The bodies that do not fit into an answer are in doubt.
 SELECT proname, volatility, trusted, reached, oid::regproc,
-  CASE WHEN sum(octet_length(body)) OVER (ORDER BY volatility, NOT reached ROWS UNBOUNDED PRECEDING) < 300000 THEN body END, in_domain
+  CASE WHEN sum(octet_length(body)) OVER (ORDER BY volatility, NOT reached ROWS UNBOUNDED PRECEDING) < 300000 THEN body END,
+  proname = ANY (ARRAY(SELECT word FROM (%s) words))
 FROM own LIMIT %s
 
 --: bodies
+-- Comments are taken out before the search for PREPARE. Strings stay, since EXECUTE runs them.
 WITH own AS MATERIALIZED (SELECT prosrc, min(oid) AS oid FROM pg_proc WHERE oid >= 16384 AND prolang > 13
   AND oid NOT IN (SELECT objid FROM pg_depend WHERE classid = 'pg_proc'::regclass AND deptype = 'e') GROUP BY 1)
 (SELECT 'FROZEN_TIME', oid::regproc::text FROM own WHERE prosrc ~* '''\s*(now|today|tomorrow|yesterday)[\s\d:]*''' LIMIT 1)
 UNION ALL (SELECT 'COPIED_TYPE', oid::regproc::text FROM own WHERE prosrc ~* '%%\s*type\M' LIMIT 1)
 UNION ALL (SELECT 'PREPARES', oid::regproc::text FROM own
-  WHERE prosrc ~* '(^|[;''$/\n]|\m(begin|then|else|loop))\s*prepare\s+\S+\s*(\(|as\M|''|\|\|)|\mdeallocate\s|pg_prepared_statement' LIMIT 1)
+  WHERE CASE WHEN prosrc ~* 'prepare|deallocate' THEN regexp_replace(prosrc, $r$('[^']*')|--[^\n]*|/\*(?:[^*]|\*+[^*/])*\*+/$r$, '\1 ', 'g') END
+    ~* '(^|[;''$/\n]|\m(begin|then|else|loop))\s*prepare\s+\S+\s*(\(|as\M|''|\|\|)|\mdeallocate\s|pg_prepared_statement' LIMIT 1)
 UNION ALL (SELECT 'PREPARES', ev_class::regclass::text FROM pg_depend JOIN pg_rewrite r ON classid = r.tableoid AND objid = r.oid
   WHERE refclassid = 'pg_class'::regclass AND refobjid = 'pg_prepared_statements'::regclass AND r.oid >= 16384 LIMIT 1)
 
@@ -166,17 +169,31 @@ FROM pg_catalog.pg_prepared_statement() WHERE from_sql HAVING pg_catalog.count(*
 SELECT pg_catalog.concat('%s', extname, ' is new, and a link of it may be open. Try again.')::int
 FROM pg_catalog.pg_extension WHERE extname = 'dblink'
 
+--: domain words
+-- A backend works out a domain's check once: it inlines SQL functions (language 14), and folds IMMUTABLE
+-- ones into their results. These are the names that this can reach, and whether it does so while folding.
+-- The pattern passes over comments, strings and qualifiers.
+WITH RECURSIVE reached (word, folds) AS (
+  SELECT (SELECT proname FROM pg_catalog.pg_proc
+      WHERE oid = coalesce((SELECT oprcode::oid FROM pg_catalog.pg_operator WHERE oid = refobjid), refobjid)), false
+    FROM pg_catalog.pg_constraint c, LATERAL (SELECT refobjid FROM pg_catalog.pg_depend WHERE classid = c.tableoid AND objid = c.oid
+      AND refclassid = ANY ('{pg_catalog.pg_proc,pg_catalog.pg_operator}'::regclass[]) OFFSET 0) called
+    WHERE contypid >= 16384
+  UNION SELECT coalesce(m[1], lower(m[2]))::name, folding FROM reached,
+    LATERAL (SELECT DISTINCT coalesce(%s, prosrc), folds OR provolatile = 'i' FROM pg_catalog.pg_proc p
+      WHERE proname = word AND oid >= 16384 AND prolang <> 13 AND (folds OR provolatile = 'i' OR prolang = 14)
+        AND (SELECT true FROM pg_catalog.pg_depend WHERE classid = p.tableoid AND objid = p.oid AND deptype = 'e') IS NULL) bodies (body, folding),
+    pg_catalog.regexp_matches(body, $r$--[^\n]*|/\*(?:[^*]|\*+[^*/])*\*+/|'[^']*'|(?:"[^"]+"|\w+)\.|"([^"]+)"|((?:[^[:space:][:punct:]]|_)+)$r$, 'g') m)
+TABLE reached
+
 --: folded domains
--- This is null unless a domain's check calls a user's function, and some IMMUTABLE function names
--- a setting, a table or a function that is not IMMUTABLE. It then changes with any of those two.
-SELECT sum(xmin::text::int8) + (
-  SELECT sum(p.xmin::text::int8) FROM pg_catalog.pg_proc p, pg_catalog.regexp_split_to_array(lower(coalesce(%s, prosrc)), '[^[:alnum:]_]+') words
-  WHERE oid >= 16384 AND provolatile = 'i' AND prolang <> 13
-    AND (SELECT true FROM pg_catalog.pg_depend WHERE classid = p.tableoid AND objid = p.oid AND deptype = 'e') IS NULL
-    AND (words && %s::text[]
-      OR (SELECT true FROM pg_catalog.pg_proc WHERE proname = ANY (words::name[]) AND oid >= 16384 AND provolatile <> 'i' LIMIT 1)
-      OR ('from' = ANY (words) AND (SELECT true FROM pg_catalog.pg_class WHERE relname = ANY (words::name[]) LIMIT 1))))
-FROM pg_catalog.pg_constraint WHERE contypid >= 16384 AND conbin::text ~ 'funcid [0-9]{5}' HAVING count(*) > 0
+-- There is no row unless what a domain folds names a setting or a table. The sum then changes with
+-- any domain's check, and with any function that one reaches.
+SELECT (SELECT sum(xmin::text::int8) FROM pg_catalog.pg_constraint WHERE contypid >= 16384)
+  + (SELECT sum(xmin::text::int8) FROM pg_catalog.pg_proc WHERE proname = ANY (reached))
+FROM (SELECT array_agg(word), array_agg(word) FILTER (WHERE folds) FROM (%s) words) words (reached, folded)
+WHERE folded && (%s || 'execute'::name)
+  OR ('from' = ANY (folded) AND (SELECT true FROM pg_catalog.pg_class WHERE relname = ANY (folded) AND relpersistence <> 't' LIMIT 1))
 
 --: domain check
 SELECT pg_catalog.concat('%sa domain may have kept the result of a falsely IMMUTABLE function (', sum, '). Try again.')::int
