@@ -136,6 +136,43 @@ class CancelTest {
     }
   }
 
+  @ParameterizedTest
+  @ValueSource(booleans = {false, true})
+  void aCancelThatHitsTheResetSkipsTheStatementAndEndsTheConnection(boolean autoCommit)
+      throws Exception {
+    try (Connection owner = tenant.open()) {
+      owner
+          .createStatement()
+          .execute(
+              """
+              create function litter() returns text language plpgsql as $$ begin
+                create temp table scratch ();
+                return pg_my_temp_schema()::regnamespace || '.scratch';
+              end $$""");
+    }
+    db.execute("table item");
+    Object scratch = db.queryOne("select litter()").orElseThrow().get("litter");
+    try (Connection admin = server.admin();
+        Connection connection = db.getConnection()) {
+      // The reset has to drop that table, so this lock holds it up.
+      admin.setAutoCommit(false);
+      admin.createStatement().execute("lock " + scratch);
+      connection.setAutoCommit(autoCommit);
+      Statement statement = connection.createStatement();
+      Future<Boolean> work = inThread(() -> statement.execute("insert into item values (1)"));
+      String waiting = "select count(*) from pg_locks where relation = '%s'::regclass";
+      eventually(
+          () -> assertThat(server.value(Long.class, waiting.formatted(scratch))).isEqualTo(2));
+
+      statement.cancel();
+
+      fails("57014", work);
+      assertThat(connection.isClosed()).isTrue();
+    }
+    assertNothingIsCommitted();
+    assertThat(db.query("table item")).as("the next borrower's answer").isEmpty();
+  }
+
   @Test
   void aBorrowerThatIsBeingCutOffCanSendNothingAheadOfTheCancel() throws Exception {
     Statement statement = db.getConnection().createStatement();

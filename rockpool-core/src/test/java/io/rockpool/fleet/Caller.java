@@ -226,7 +226,8 @@ final class Caller {
       try {
         statement.execute("select pg_sleep(0.02)");
       } catch (SQLException e) {
-        if (cancellable.get() == null && "57014".equals(e.getSQLState())) {
+        if (cancellable.get() == null && "57014".equals(e.getSQLState()) && !hitReset(e)) {
+          throwIfLost(e);
           assertOwn(connection, target);
         }
         throw e;
@@ -234,6 +235,12 @@ final class Caller {
         cancelled = cancellable.getAndSet(null) == null;
       }
     }
+  }
+
+  /** A cancel that lands on the reset in front of a statement ends the connection. */
+  private static boolean hitReset(SQLException cancel) {
+    SQLException next = cancel.getNextException();
+    return next != null && String.valueOf(next.getCause()).contains("could not be prepared");
   }
 
   private static void assertOwn(Connection connection, Target target) throws SQLException {
@@ -285,10 +292,15 @@ final class Caller {
     } catch (SQLException e) {
       if (!state.equals(e.getSQLState())) {
         throw e;
-      } else if (e.getNextException() != null) {
-        // The connection was lost just after the error, and the driver reports both.
-        throw e.getNextException();
       }
+      throwIfLost(e);
+    }
+  }
+
+  /** If the connection was lost just after an error, the driver reports both. */
+  private static void throwIfLost(SQLException error) throws SQLException {
+    if (error.getNextException() != null) {
+      throw error.getNextException();
     }
   }
 }

@@ -62,8 +62,7 @@ final class Excuses {
   /** The reason why a request that began at {@code start} may fail like this, or null. */
   String of(SQLException error, Target target, long start) {
     String state = String.valueOf(error.getSQLState());
-    boolean lost =
-        LOST.contains(state) || hitPoolersOwnSet(error) || says(error, "server conn crashed");
+    boolean lost = LOST.contains(state) || hitPoolersOwnSet(error) || lostPoolersBackend(error);
     boolean unreachable = state.equals("08001");
     boolean refused = state.equals("57P03");
     long since = start - (unreachable ? BACKOFF : ECHO);
@@ -91,6 +90,11 @@ final class Excuses {
   /** Whether a cancel or a backend's end has failed the SET that PgBouncer sends for a client. */
   static boolean hitPoolersOwnSet(SQLException error) {
     return says(error, "invalid server parameter");
+  }
+
+  /** PgBouncer has one message for a backend that it cannot read, and one if it cannot write. */
+  private static boolean lostPoolersBackend(SQLException error) {
+    return says(error, "server conn crashed") || says(error, "server connection closed");
   }
 
   /** PgBouncer has one state for all its errors, so only its words tell them apart. */
