@@ -127,8 +127,7 @@ class CancelTest {
       // More than the sockets hold, so the driver never gets to read the answer to its BEGIN.
       statement.setBytes(1, new byte[32 << 20]);
       Future<Boolean> work = inThread(statement::execute);
-      String waiting = "select count(*) from pg_locks where relation = '%s'::regclass";
-      eventually(() -> assertThat(server.value(Long.class, waiting.formatted(item))).isEqualTo(2));
+      awaitBlockedOn(item);
 
       statement.cancel();
 
@@ -151,7 +150,7 @@ class CancelTest {
               end $$""");
     }
     db.execute("table item");
-    Object scratch = db.queryOne("select litter()").orElseThrow().get("litter");
+    String scratch = (String) db.queryOne("select litter()").orElseThrow().get("litter");
     try (Connection admin = server.admin();
         Connection connection = db.getConnection()) {
       // The reset has to drop that table, so this lock holds it up.
@@ -160,9 +159,7 @@ class CancelTest {
       connection.setAutoCommit(autoCommit);
       Statement statement = connection.createStatement();
       Future<Boolean> work = inThread(() -> statement.execute("insert into item values (1)"));
-      String waiting = "select count(*) from pg_locks where relation = '%s'::regclass";
-      eventually(
-          () -> assertThat(server.value(Long.class, waiting.formatted(scratch))).isEqualTo(2));
+      awaitBlockedOn(scratch);
 
       statement.cancel();
 
@@ -199,6 +196,12 @@ class CancelTest {
   private static boolean cancel(Statement statement) throws SQLException {
     statement.cancel();
     return true;
+  }
+
+  /** Returns once the table has two locks: the one that is held, and the one that waits for it. */
+  private static void awaitBlockedOn(String table) {
+    String locks = "select count(*) from pg_locks where relation = '%s'::regclass".formatted(table);
+    eventually(() -> assertThat(server.value(Long.class, locks)).isEqualTo(2));
   }
 
   private static void awaitThreadIn(String name, String method) {
